@@ -108,7 +108,7 @@ def changed(place, value):
 @pytest.mark.parametrize(
     ("place", "value", "message"),
     [
-        ("version", 2, "version 2, which is newer"),
+        ("version", 3, "version 3, which is newer"),
         ("version", True, "version is True"),
         ("format", "other", "not a saved tree"),
         ("nodes", [], "at least one node"),

@@ -150,8 +150,8 @@ def read_features(
             sources = names
     elif table.positional:
         return [conform(read_cells(column.name, []), column) for column in wanted]
-    table.require(*sources)
     source = dict(zip(names, sources, strict=True))
+    table.require(*(source[column.name] for column in wanted))
     return [
         conform(read_cells(column.name, table.source(source[column.name])), column)
         for column in wanted

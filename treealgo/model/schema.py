@@ -7,6 +7,7 @@ import numpy as np
 from attrs import field, frozen
 
 from treealgo.arrays import Floats, Ints
+from treealgo.model.spelling import Spelling
 
 Name: TypeAlias = str | int
 Value: TypeAlias = str | bool | int | float | date | datetime | timedelta
@@ -28,31 +29,40 @@ class Column:
     """A feature or a target.
 
     Categorical, ordered and boolean columns have `levels`. The other kinds lie on a scale.
-    `utc` marks datetimes that came with a time zone, and are held in UTC.
+    `utc` marks datetimes that came with a time zone, and are held in UTC. `spelling` says
+    how a file wrote the values, if the command line read them, and takes no part in `==`.
     """
 
     name: Name
     kind: Kind
     levels: tuple[Value, ...] = ()
     utc: bool = False
+    spelling: Spelling | None = field(default=None, eq=False, repr=False, kw_only=True)
 
     @property
     def has_levels(self) -> bool:
         return self.kind in ("categorical", "ordered", "boolean")
 
+    @property
+    def holds_text(self) -> bool:
+        return bool(self.levels) and isinstance(self.levels[0], str)
+
 
 @frozen
 class Costs:
-    """How classes are weighed. Each field follows the order of the classes, or is `None`.
+    """How classes and cases are weighed. A list follows the order of the classes, or is `None`.
 
     `class_weights` multiply the weights of rows, so they are already in a node's counts.
     `prior_factors` (prior over training share) turn counts into probabilities.
     `loss[true][predicted]` turns probabilities into a label.
+    `case_weight` is the weight that counts as one case: 1, or the rows' mean weight if that is
+    less. It follows from the root's figures, up to rounding, so it takes no part in `==`.
     """
 
     class_weights: tuple[float, ...] | None = None
     prior_factors: tuple[float, ...] | None = None
     loss: tuple[tuple[float, ...], ...] | None = None
+    case_weight: float = field(default=1.0, eq=False, kw_only=True)
 
     @property
     def alter_priors(self) -> bool:

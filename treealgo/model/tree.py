@@ -7,7 +7,7 @@ from attrs import field, frozen
 
 from treealgo.errors import ArgumentError
 from treealgo.model.nodes import AnyNode, Fork, Leaf, preorder
-from treealgo.model.schema import Schema
+from treealgo.model.schema import Name, Schema
 
 T = TypeVar("T")
 
@@ -101,6 +101,13 @@ def depth(tree: Tree | AnyNode) -> int:
     """The number of tests on the longest path. A lone root has depth 0."""
     deepest: int = fold(tree, lambda node, below: 1 + max(below, default=-1))
     return deepest
+
+
+def tested_features(tree: Tree) -> frozenset[Name]:
+    """The features that some fork's test or surrogate reads."""
+    forks = [node for node in walk(tree) if isinstance(node, Fork)]
+    tests = [each.test for fork in forks for each in (fork, *fork.surrogates)]
+    return frozenset(test.feature for test in tests)
 
 
 def _root(tree: Tree | AnyNode) -> AnyNode:

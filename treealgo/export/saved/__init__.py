@@ -4,6 +4,7 @@ import json
 from typing import Any, NoReturn
 
 from treealgo.errors import ArgumentError, FormatError
+from treealgo.export.saved.migration import migrate
 from treealgo.export.saved.parts import Part
 from treealgo.export.saved.reading import read_tree
 from treealgo.export.saved.writing import write_tree
@@ -11,7 +12,7 @@ from treealgo.model.tree import Tree, require_tree
 
 __all__ = ["from_json", "to_json"]
 
-FORMAT, VERSION = "treealgo", 1
+FORMAT, VERSION = "treealgo", 2
 
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
@@ -47,6 +48,7 @@ def from_json(text: str | bytes) -> Tree:
             f"The tree was saved in format version {version}, which is newer than the version "
             f"{VERSION} that this release reads. Upgrade treealgo."
         )
+    migrate(top, version)
     return read_tree(top)
 
 

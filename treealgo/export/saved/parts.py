@@ -86,6 +86,14 @@ class Part:
             raise self.error(f"has no {key!r}")
         return Part(self.content[key], key, self)
 
+    def put(self, key: str, content: Any) -> None:
+        if not isinstance(self.content, dict):
+            raise self.expected("an object")
+        self.content[key] = content
+
+    def items(self) -> tuple["Part", ...]:
+        return self.each(lambda item: item)
+
     def each(self, read: "Callable[[Part], T]", length: int | None = None) -> tuple[T, ...]:
         if not isinstance(self.content, list) or length not in (None, len(self.content)):
             raise self.expected("a list" if length is None else f"a list of {length}")

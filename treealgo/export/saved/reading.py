@@ -12,6 +12,7 @@ from typing import Any, get_args
 from attrs import frozen
 
 from treealgo.export.saved.parts import Part
+from treealgo.export.saved.spelling import read_spelling
 from treealgo.model.conditions import (
     Comparison,
     Groups,
@@ -33,7 +34,7 @@ def read_tree(top: Part) -> Tree:
     schema = _schema(top)
     columns = {column.name: _Values.of(column) for column in schema.features}
     reader = _NodeReader(schema, columns, _Values.of(schema.target))
-    parts = top["nodes"].each(lambda part: part)
+    parts = top["nodes"].items()
     if not parts:
         raise top["nodes"].expected("at least one node")
     children = _children(parts)
@@ -81,7 +82,8 @@ def _schema(top: Part) -> Schema:
 
 def _column(part: Part) -> Column:
     kind, levels = part["kind"].choice(get_args(Kind)), part["levels"].each(_known)
-    column = Column(_name(part["name"]), kind, levels, part["utc"].flag())
+    spelling = part["spelling"].optional(read_spelling)
+    column = Column(_name(part["name"]), kind, levels, part["utc"].flag(), spelling=spelling)
     sorts = set(map(_sort, levels))
     if levels and not column.has_levels:
         raise part["levels"].expected(f"empty in a {kind} column")
@@ -104,7 +106,9 @@ def _costs(part: Part, classes: int) -> Costs:
     if loss is not None and not any(map(any, loss)):
         raise part["loss"].expected("null, or a matrix with a positive entry")
     weights, factors = (part[key].optional(by_class) for key in ("class_weights", "prior_factors"))
-    return Costs(weights, factors, loss)
+    if not 0 < (case_weight := part["case_weight"].number()) <= 1:
+        raise part["case_weight"].expected("above 0 and at most 1")
+    return Costs(weights, factors, loss, case_weight=case_weight)
 
 
 @frozen

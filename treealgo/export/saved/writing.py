@@ -3,6 +3,7 @@
 from typing import Any
 
 from treealgo.export.saved.parts import write_value
+from treealgo.export.saved.spelling import write_spelling
 from treealgo.model.conditions import Groups, Intervals, Presence, Surrogate, Test, Threshold
 from treealgo.model.nodes import AnyNode, Leaf
 from treealgo.model.schema import Column
@@ -16,13 +17,14 @@ def write_tree(tree: Tree) -> dict[str, Any]:
         "recipe": tree.recipe,
         "features": [_column(column) for column in tree.schema.features],
         "target": _column(tree.schema.target),
-        "costs": _members(costs, "class_weights", "prior_factors", "loss"),
+        "costs": _members(costs, "class_weights", "prior_factors", "loss", "case_weight"),
         "nodes": [_node(*pair) for pair in zip(walk(tree), child_numbers(tree), strict=True)],
     }
 
 
 def _column(column: Column) -> dict[str, Any]:
-    return _members(column, "name", "kind", "levels", "utc")
+    spelling = None if column.spelling is None else write_spelling(column.spelling)
+    return {**_members(column, "name", "kind", "levels", "utc"), "spelling": spelling}
 
 
 def _node(node: AnyNode, children: list[int]) -> dict[str, Any]:
