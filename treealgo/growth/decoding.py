@@ -12,6 +12,7 @@ from treealgo.contracts import Algorithm, Plans, Scale, Splitter
 from treealgo.contracts.plans import BRANCH, FIRST, GAP, LAST
 from treealgo.data.cells import TIME_UNITS, decode
 from treealgo.growth.bulk import blanks, fill
+from treealgo.growth.decimals import with_decimals
 from treealgo.model.conditions import Groups, Intervals, Presence, Test, Threshold
 from treealgo.model.schema import Column
 
@@ -78,9 +79,7 @@ def _of_numbers(
     is_cut = (branch[1:] != branch[:-1]) & (first[1:] != GAP)
     is_cut[start[1:-1] - 1] = False
     below = is_cut.nonzero()[0]
-    cuts = splitter.cut_values(column, scale, last[below], first[below + 1]) if len(below) else []
-    if column.kind in TIME_UNITS:
-        cuts = decode(column, np.array(cuts, np.int64))
+    cuts = _cuts(column, scale, splitter, last[below], first[below + 1]) if len(below) else []
     begin, low, high = below.searchsorted(start), branch[start[:-1]], branch[start[1:] - 1]
     comparisons = ("<", ">=") if splitter.strict else ("<=", ">")
     worded: list[Any] = fill(
@@ -98,3 +97,11 @@ def _of_numbers(
         worded[i] = Intervals(column.name, own) if own else Presence(column.name)
         leads[i] = tuple(range(len(own) + 1))
     return worded, leads
+
+
+def _cuts(column: Column, scale: Scale, splitter: Splitter, below: Ints, above: Ints) -> list[Any]:
+    """The value of each cut between the codes `below` and `above`."""
+    cuts = splitter.cut_values(column, scale, below, above)
+    if column.kind in TIME_UNITS:
+        return decode(column, np.array(cuts, np.int64))
+    return with_decimals(cuts, scale, below, above, strict=splitter.strict)
