@@ -58,7 +58,8 @@ class above_average_gain(Selector):
 
     def select(self, offers: Offers) -> Ints:
         root = offers.nodes.root
-        many = 0.3 * (root.rows if self.count_rows else root.weight) * (1 - TIE)
+        cases = root.rows if self.count_rows else root.weight / root.case_weight
+        many = 0.3 * cases * (1 - TIE)
         usual = np.array(
             [not each.has_levels or len(each.levels) < many for each in offers.columns]
         )

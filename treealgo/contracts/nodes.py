@@ -17,6 +17,15 @@ class Root:
     weight: float
     risk: float
 
+    @property
+    def case_weight(self) -> float:
+        """The weight that counts as one case: 1, or the rows' mean weight if that is less.
+
+        A policy that counts cases divides weights by this, so that weights which are only
+        shares of a whole do not pass for a handful of cases.
+        """
+        return self.schema.costs.case_weight
+
 
 @frozen(eq=False)
 class Nodes:

@@ -143,6 +143,11 @@ class Splits:
         return self.pairs.nodes.tolerance[self.pairs.node][self.pair]
 
     @property
+    def case_weight(self) -> float:
+        """The weight that counts as one case. See `Root.case_weight`."""
+        return self.pairs.nodes.root.case_weight
+
+    @property
     def bins(self) -> Ints:
         """How many values or levels the feature has at the node. Placed gaps count as one."""
         if self.pairs.bins is None:

@@ -47,7 +47,7 @@ class ChiSquare(Named, Criterion):
     concave = True
 
     def score(self, splits: Splits) -> Floats:
-        return pearson(splits.stats)
+        return pearson(splits.stats) / splits.case_weight
 
 
 @frozen
@@ -57,7 +57,8 @@ class GStatistic(Named, Criterion):
     concave = True
 
     def score(self, splits: Splits) -> Floats:
-        statistic: Floats = 2 * np.log(2) * splits.parent.sum(-1) * entropy.score(splits)
+        cases = splits.parent.sum(-1) / splits.case_weight
+        statistic: Floats = 2 * np.log(2) * cases * entropy.score(splits)
         return statistic
 
 

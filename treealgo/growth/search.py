@@ -131,7 +131,8 @@ def _appraise(found: Found, nodes: Nodes, algorithm: Algorithm) -> tuple[Floats,
     if len(made := np.flatnonzero(score > -np.inf)):
         splits = found.splits(made)
         if by_gain:
-            charge = np.log2(found.tried[made]) / nodes.tables[found.node[made], WEIGHT]
+            cases = nodes.weight[found.node[made]] / nodes.root.case_weight
+            charge = np.log2(found.tried[made]) / cases
             splits = evolve(splits, charge=charge)
         gain[made] = scores(criterion.gain, splits)
         if by_gain:

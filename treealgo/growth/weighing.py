@@ -11,6 +11,7 @@ from treealgo.contracts import Algorithm, Missing
 from treealgo.data.sample import Sample
 from treealgo.growth.costs import costs
 from treealgo.growth.shards import Local, Shards
+from treealgo.kernels.records import TIE
 from treealgo.kernels.workers import Workers
 from treealgo.model.schema import Schema
 from treealgo.tally.census import Census
@@ -20,7 +21,17 @@ from treealgo.tally.totals import altered_priors
 
 def weighed(sample: Sample, algorithm: Algorithm) -> Sample:
     """The rows that the algorithm learns from, with its costs in their schema and weights."""
-    return _only(weighed_shards(_whole(sample), sample.schema, algorithm)[0])
+    samples, _ = weighed_shards(_whole(sample), sample.schema, algorithm, weighted=sample.weighted)
+    return _only(samples)
+
+
+def with_case_weight(sample: Sample) -> Sample:
+    """The sample, with the `case_weight` of its own rows in the costs of its schema.
+
+    Any class weights must be in the rows' weights already. A part of a training set, such as a
+    fold of cross-validation, keeps the case weight of the whole, and is not given to this.
+    """
+    return _with_schema(_with_case_weight(sample.schema, _whole(sample)), sample)
 
 
 def usable(sample: Sample, algorithm: Algorithm) -> Sample:
@@ -29,14 +40,20 @@ def usable(sample: Sample, algorithm: Algorithm) -> Sample:
 
 
 def weighed_shards(
-    samples: Shards[Sample], schema: Schema, algorithm: Algorithm
+    samples: Shards[Sample], schema: Schema, algorithm: Algorithm, *, weighted: bool = True
 ) -> tuple[Shards[Sample], Schema]:
-    """As `weighed`, with the schema that the shards then have."""
+    """As `weighed`, with the schema that the shards then have.
+
+    A caller that was given no weights says that they are not `weighted`, which saves a pass.
+    """
     samples = _usable(samples, algorithm.missing)
-    if (algorithm.class_weight, algorithm.priors, algorithm.loss) == (None, None, None):
-        return samples, schema
-    schema = evolve(schema, costs=costs(algorithm, schema.classes, _class_counts(samples)))
-    return samples.map(partial(_costed, schema)), schema
+    if (algorithm.class_weight, algorithm.priors, algorithm.loss) != (None, None, None):
+        schema = evolve(schema, costs=costs(algorithm, schema.classes, _class_counts(samples)))
+        samples = samples.map(partial(_costed, schema))
+    if weighted or schema.costs.class_weights is not None:
+        schema = _with_case_weight(schema, samples)
+        samples = samples.map(partial(_with_schema, schema))
+    return samples, schema
 
 
 def class_factors(samples: Shards[Sample], schema: Schema) -> Floats | None:
@@ -72,6 +89,21 @@ def _costed(schema: Schema, sample: Sample) -> Sample:
         return sample
     sample = evolve(sample, weights=sample.weights * np.take(schema.costs.class_weights, sample.y))
     return sample if sample.weights.all() else sample.take(sample.weights > 0)
+
+
+def _with_schema(schema: Schema, sample: Sample) -> Sample:
+    return evolve(sample, schema=schema)
+
+
+def _with_case_weight(schema: Schema, samples: Shards[Sample]) -> Schema:
+    """A census has compensated sums, so neither the order of the rows nor the shards show."""
+    census = samples.sum(_census)
+    sums = census.sums.total()[0]
+    weight = sums.sum() if schema.classes else sums[0]
+    mean = float(weight / census.rows[0])
+    # Balanced class weights have a mean of 1, which rounding must not turn into less.
+    case_weight = mean if mean < 1 - TIE else 1.0
+    return evolve(schema, costs=evolve(schema.costs, case_weight=case_weight))
 
 
 def _class_counts(samples: Shards[Sample]) -> Floats:

@@ -47,7 +47,7 @@ class cost_complexity(Pruner):
 class entropy_loss(Pruner):
     """The smallest subtree T that minimises Σ Nₜ·Hₜ + α·|T| (Li Hang, 2012).
 
-    Nₜ is the weight of leaf t and Hₜ its entropy in bits, whatever criterion grew the tree.
+    Nₜ is the cases of leaf t and Hₜ its entropy in bits, whatever criterion grew the tree.
     """
 
     alpha: float = number(most=1e100)

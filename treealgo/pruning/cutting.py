@@ -85,7 +85,7 @@ def class_factors(tree: Tree, pruner: Pruner) -> Floats:
 
 
 def cases(tree: Tree, pruner: Pruner) -> Floats:
-    """The weight of each class at each node, times its factor."""
-    factors = class_factors(tree, pruner)
+    """The cases of each class at each node, times its factor."""
+    factors = class_factors(tree, pruner) / tree.schema.costs.case_weight
     counts: Floats = np.array([node.counts for node in walk(tree)], float) * factors
     return counts

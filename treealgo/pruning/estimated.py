@@ -53,7 +53,7 @@ class error_based(Pruner):
 class pessimistic(Pruner):
     """Add half an error to each leaf, and cut from the root down (Quinlan, 1987).
 
-    A fork of weight n whose leaves make E such errors is cut if, as a leaf, it would make no more
+    A fork of n cases whose leaves make E such errors is cut if, as a leaf, it would make no more
     than E + `standard_errors` × √(E·(n − E)/n). Empty leaves do not count.
     """
 
@@ -73,7 +73,7 @@ class pessimistic(Pruner):
 class minimum_error(Pruner):
     """Keep the subtree with the least expected error (Niblett and Bratko, 1986).
 
-    A leaf of weight n, with nₖ in class k, errs at the rate 1 − max (nₖ + 1)/(n + classes).
+    A leaf of n cases, with nₖ in class k, errs at the rate 1 − max (nₖ + 1)/(n + classes).
     Given `m`, the rate is 1 − max (nₖ + m·πₖ)/(n + m), where π has the shares of the classes at
     the root (Cestnik and Bratko, 1991).
     """

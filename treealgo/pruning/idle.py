@@ -11,18 +11,19 @@ from treealgo.pruning.cutting import cut_upwards
 
 @frozen(kw_only=True)
 class collapse(Pruner):
-    """Cut each fork whose leaves save no training risk, or no more than `slack` (Quinlan, 1993)."""
+    """Cut each fork whose leaves save no training risk (Quinlan, 1993), or just `slack` cases."""
 
     slack: float = number(0, kw_only=True)
 
     def prune(self, tree: Tree, training: Training | None) -> Tree:
         reason = repr(self)
+        slack = self.slack * tree.schema.costs.case_weight
 
         def collapsed(node: AnyNode, below: list[tuple[AnyNode, float]]) -> tuple[AnyNode, float]:
             if isinstance(node, Leaf):
                 return node, node.risk
             children, risks = zip(*below, strict=True)
-            is_idle = (as_grown := sum(risks)) >= node.risk * (1 - TIE) - self.slack
+            is_idle = (as_grown := sum(risks)) >= node.risk * (1 - TIE) - slack
             return node.as_leaf(reason) if is_idle else with_children(node, children), as_grown
 
         return evolve(tree, root=fold(tree, collapsed)[0])

@@ -20,15 +20,17 @@ from treealgo.pruning.sending import Descent, Ends
 class Raising:
     """One pass over a tree, from the leaves up. Its nodes are *places* that keep their numbers.
 
-    For each place, `counts` has the class weights that reach it and `own` those that end there.
-    `as_leaf` and `as_tree` are its estimated errors if it is cut, and as it stands. `limit` has
-    the confidence of those estimates, and its normal quantile.
+    For each place, `counts` has the cases of each class that reach it and `own` those that end
+    there. `as_leaf` and `as_tree` are its estimated errors if it is cut, and as it stands.
+    `limit` has the confidence of those estimates, and its normal quantile.
     """
 
     def __init__(
         self, tree: Tree, training: Training, factors: Floats, limit: tuple[float, float]
     ) -> None:
-        self.tree, self.training, self.factors, self.limit = tree, training, factors, limit
+        self.tree, self.training, self.limit = tree, training, limit
+        self.case_weight = training.sample.schema.costs.case_weight
+        self.factors = factors / self.case_weight
         self.y = np.array(training.sample.y, np.int32)
         self.descent = Descent.of(tree, training.sample, learning=True)
         self.acting, self.after = self.descent.acting, self.descent.after
@@ -61,7 +63,10 @@ class Raising:
                 self._settle(place, self.descent.send(place, *ends.between(begin, end)))
             else:
                 self.as_tree[place] = kept
-        return evolve(self.tree, root=self._frozen(reason))
+        # Every node now has the figures of these rows, so the tree takes their case weight.
+        costs = evolve(self.tree.schema.costs, case_weight=self.case_weight)
+        schema = evolve(self.tree.schema, costs=costs)
+        return evolve(self.tree, root=self._frozen(reason), schema=schema)
 
     def _settle(self, top: int, ends: Ends) -> None:
         """Count the rows that have just been sent from `top`, and put its forks up for pruning."""

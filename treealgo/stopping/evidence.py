@@ -1,4 +1,4 @@
-"""Rules that refuse a winner whose effect could be chance. Weights count as cases."""
+"""Rules that refuse a winner whose effect could be chance. They count cases by weight."""
 
 import math
 
@@ -34,7 +34,7 @@ class significance(_OnClasses):
     alpha: float = number(0.05, most=1)
 
     def after(self, splits: Splits) -> Bools:
-        counts = splits.stats
+        counts = splits.stats / splits.case_weight
         freedom = (counts.shape[1] - 1) * (counts.any(1).sum(-1) - 1)
         return chi_square_tail(pearson(counts), freedom) >= self.alpha
 
@@ -48,7 +48,8 @@ class mdl(_OnClasses):
     """
 
     def after(self, splits: Splits) -> Bools:
-        counts, whole = splits.stats, splits.stats.sum(1)
+        counts = splits.stats / splits.case_weight
+        whole = counts.sum(1)
         sizes, cases, present = counts.sum(-1), whole.sum(-1), (whole > 0).sum(-1)
         before, within = bits(whole / cases[:, None]), bits(counts / sizes[..., None])
         saved = cases * before - (sizes * within).sum(-1)

@@ -15,7 +15,7 @@ from treealgo.kernels.records import TIE
 class pure(Stop):
     """Do not split a node whose rows all have the same target.
 
-    With `slack`, a node is also pure if its other classes weigh less than that together.
+    With `slack`, a node is also pure if its other classes have fewer cases than that together.
     """
 
     slack: float = number(0, kw_only=True)
@@ -23,7 +23,8 @@ class pure(Stop):
     def before(self, nodes: Nodes) -> Bools:
         if not self.slack:
             return nodes.pure
-        nearly: Bools = nodes.weight - nodes.counts.max(-1, initial=0) < self.slack
+        others = nodes.weight - nodes.counts.max(-1, initial=0)
+        nearly: Bools = others < self.slack * nodes.root.case_weight * (1 - TIE)
         return nodes.pure | nearly
 
 

@@ -75,9 +75,9 @@ class min_leaf_weight(Stop):
 
 @frozen
 class min_cases(Stop):
-    """C4.5's rule: at least two branches must have this much weight (Quinlan, 1993).
+    """C4.5's rule: at least two branches must have this many cases (Quinlan, 1993).
 
-    A cut needs more in a large node: a tenth of the weight per class, up to 25. J48 compares with
+    A cut needs more in a large node: a tenth of the cases per class, up to 25. J48 compares with
     a fixed `slack`, and with `count_rows` also asks for twice that minimum in rows.
     """
 
@@ -86,7 +86,7 @@ class min_cases(Stop):
     count_rows: bool = field(default=False, kw_only=True)
 
     def before(self, nodes: Nodes) -> Bools:
-        return nodes.weight < self._just_under(2 * self.cases)
+        return nodes.weight / nodes.root.case_weight < self._just_under(2 * self.cases)
 
     def forbids(self, splits: Splits) -> Bools:
         placed = splits.rows.sum(-1), splits.weights.sum(-1)
@@ -96,11 +96,12 @@ class min_cases(Stop):
         return forbidden
 
     def floors(self, nodes: Nodes, rows: Floats, weight: Floats, numeric: Bools) -> Floors:
-        share = 0.1 * weight / max(1, nodes.counts.shape[1])
+        case_weight = nodes.root.case_weight
+        share = 0.1 * (weight / case_weight) / max(1, nodes.counts.shape[1])
         raised = numeric & (self._just_under(share) > self.cases)
         least = np.where(raised, np.minimum(share, 25), self.cases)
         too_few = self.count_rows & numeric & (rows < self._just_under(2 * least))
-        return np.where(too_few, np.inf, 0), self._just_under(least)
+        return np.where(too_few, np.inf, 0), self._just_under(least) * case_weight
 
-    def _just_under(self, weight: Array | float) -> Array | float:
-        return weight * (1 - TIE) - self.slack
+    def _just_under(self, cases: Array | float) -> Array | float:
+        return cases * (1 - TIE) - self.slack

@@ -57,4 +57,4 @@ class logworth(Criterion):
         return worth
 
     def scale(self, nodes: Nodes) -> Floats:
-        return np.maximum(nodes.weight, 1)
+        return np.maximum(nodes.weight / nodes.root.case_weight, 1)

@@ -83,7 +83,8 @@ def offer(rows: Subset, feature: int) -> Offer:
     plans, splits, number = best
     splits = splits.take(np.array([number]))
     if splitter.by_gain:
-        splits = evolve(splits, charge=math.log2(tried) / rows.node.weight)
+        cases = rows.node.weight / rows.setting.root.case_weight
+        splits = evolve(splits, charge=math.log2(tried) / cases)
     score = float(scores(criterion, splits)[0])
     if score == -math.inf:
         return Offer(tried)
