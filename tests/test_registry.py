@@ -142,6 +142,23 @@ def test_a_distribution_found_twice_is_one_owner(install, tmp_path, monkeypatch)
     assert repr(ta.cart(criterion="errors").criterion) == "impurity(errors)"
 
 
+@pytest.mark.parametrize("spelling", ["my-plug", "My.Plug", "my__plug"])
+@pytest.mark.parametrize("target", ["errors", None])
+def test_of_two_spellings_of_a_distribution_only_the_earlier_counts(
+    spelling, target, install, tmp_path, monkeypatch
+):
+    install("my_plug", "[treealgo.criteria]\nerrors = my_plug:faulty")
+    info = tmp_path / "earlier" / "my_plug-2.0.dist-info"
+    info.mkdir(parents=True)
+    (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {spelling}\nVersion: 2.0\n")
+    if target:
+        (info / "entry_points.txt").write_text(f"[treealgo.criteria]\nerrors = my_plug:{target}")
+    monkeypatch.syspath_prepend(info.parent)
+    owners = [(each.distribution, each.target) for each in registry.registered()]
+    theirs = [owner for owner in owners if owner[1].startswith("my_plug")]
+    assert theirs == ([(spelling, "my_plug:errors")] if target else [])
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -6,10 +6,11 @@ import warnings
 from contextlib import suppress
 from functools import lru_cache
 from importlib import import_module, metadata
+from operator import attrgetter
 from typing import Any
 
 from attrs import frozen
-from toolz import groupby
+from toolz import groupby, unique
 
 from treealgo.errors import (
     RegistryError,
@@ -93,31 +94,46 @@ def names(role: str) -> dict[str, list[Registration]]:
 @lru_cache(maxsize=1)
 def _discover(path: tuple[str, ...]) -> list[Registration]:
     """What the distributions on a path register. Of two with one name, the earlier counts."""
-    found: dict[str, list[Registration]] = {}
+    try:
+        return _registrations(metadata.entry_points())
+    except Exception:  # `entry_points` gives up at any distribution whose metadata is damaged.
+        return _salvaged()
+
+
+def _registrations(points: Any) -> list[Registration]:
+    """The entry points in our groups. Python 3.11 and 3.12 hold `points` in different types."""
+    roles = {f"treealgo.{role}": role for role in ROLES}
+    found = []
+    for group in sorted(each for each in points.groups if each.startswith("treealgo.")):
+        by_distribution = groupby(attrgetter("dist"), points.select(group=group))
+        for distribution, offered in by_distribution.items():
+            owner = distribution.name
+            if group in roles:
+                role = roles[group]
+                found += [Registration(each.name, role, owner, each.value) for each in offered]
+            else:
+                message = f"{owner} has entry points in {group!r}, a group that is not read."
+                warnings.warn(f"{message} {suggest(group, roles)}", TreeAlgoWarning, stacklevel=2)
+    return found
+
+
+def _salvaged() -> list[Registration]:
+    """The names of each distribution that can be read, with a warning for a plugin that cannot."""
+    found: list[Registration] = []
     with suppress(Exception):  # Where distributions cannot be listed, `_built_in` serves.
         for distribution in metadata.distributions():
-            if offered := _offered_by(distribution):
-                found.setdefault(offered[0].distribution, offered)
-    return [each for offered in found.values() for each in offered]
+            try:
+                found += _registrations(distribution.entry_points)
+            except Exception as error:
+                _warn_of_damage(distribution, error)
+    return list(unique(found, key=attrgetter("name", "role", "target")))
 
 
-def _offered_by(distribution: metadata.Distribution) -> list[Registration]:
-    """One distribution's names. Damage to its metadata hides no other's."""
-    groups = {f"treealgo.{role}": role for role in ROLES}
-    try:
-        points = [each for each in distribution.entry_points if each.group.startswith("treealgo.")]
-        owner = distribution.name if points else ""
-    except Exception as error:
-        with suppress(Exception):
-            if "[treealgo." in (distribution.read_text("entry_points.txt") or ""):
-                message = f"The entry points of {distribution.name} cannot be read ({error})."
-                warnings.warn(f"{message} Reinstall it.", TreeAlgoWarning, stacklevel=2)
-        return []
-    for stray in sorted({each.group for each in points} - set(groups)):
-        message = f"{owner} has entry points in {stray!r}, a group that is not read."
-        warnings.warn(f"{message} {suggest(stray, groups)}", TreeAlgoWarning, stacklevel=2)
-    known = [each for each in points if each.group in groups]
-    return [Registration(each.name, groups[each.group], owner, each.value) for each in known]
+def _warn_of_damage(distribution: metadata.Distribution, error: Exception) -> None:
+    with suppress(Exception):
+        if "[treealgo." in (distribution.read_text("entry_points.txt") or ""):
+            message = f"The entry points of {distribution.name} cannot be read ({error})."
+            warnings.warn(f"{message} Reinstall it.", TreeAlgoWarning, stacklevel=2)
 
 
 def _built_in(role: str) -> list[Registration]:
