@@ -4,8 +4,6 @@ import gc
 import multiprocessing
 import os
 import signal
-import subprocess
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -13,6 +11,7 @@ import numpy as np
 import pytest
 
 import treealgo as ta
+from tests.growth.processes import python
 from treealgo.kernels.runtime import compiled
 from treealgo.kernels.tables import either_side
 from treealgo.kernels.workers import WORTH_SHARING, Workers
@@ -27,14 +26,6 @@ def table(rows=12_000):
 def grown(threads=2):
     with compiled(True):
         return ta.grow(*table(), threads=threads)
-
-
-def python(code, **environment):
-    done = subprocess.run(
-        [sys.executable, "-c", code], env=os.environ | environment, capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stderr
-    return done.stdout.strip()
 
 
 def test_concurrent_calls_give_the_tree_of_a_single_one():
@@ -136,15 +127,3 @@ def test_a_small_table_needs_neither_numba_nor_any_extra():
         TREEALGO_COMPILE="",
     )
     assert loaded == "set()"
-
-
-def test_kernels_compile_where_no_cache_folder_is_writable():
-    result = python(
-        "import tempfile, numpy as np\n"
-        "def refuse(*args, **kwargs): raise PermissionError\n"
-        "tempfile.TemporaryFile = refuse  # How numba finds out whether it can write.\n"
-        "from treealgo.kernels.records import best_in_rows\n"
-        "print(best_in_rows(np.array([[0.0, 1.0]]), np.zeros(1)))",
-        TREEALGO_COMPILE="always",
-    )
-    assert result == "[1]"

@@ -1,6 +1,7 @@
 """Making many frozen values at once, several times faster than one by one."""
 
 import gc
+import os
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -8,6 +9,8 @@ from itertools import repeat
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+
+_paused = False
 
 
 def blanks(cls: type[T], count: int) -> list[T]:
@@ -25,10 +28,26 @@ def fill(cls: type[T], instances: list[T], **columns: Iterable[Any]) -> list[T]:
 @contextmanager
 def without_collection() -> Iterator[None]:
     """Pause the cycle collector, which would otherwise walk the whole heap in search of none."""
-    was_enabled = gc.isenabled()
-    gc.disable()
+    global _paused
+    if not gc.isenabled():
+        yield
+        return
     try:
+        _paused = True
+        gc.disable()
         yield
     finally:
-        if was_enabled:
-            gc.enable()
+        gc.enable()
+        _paused = False
+
+
+def _resume_in_child() -> None:
+    """The child of a fork lacks the thread that would have ended the pause."""
+    global _paused
+    if _paused:
+        gc.enable()
+        _paused = False
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_resume_in_child)

@@ -10,7 +10,6 @@ would otherwise wait out each cache miss in turn.
 """
 
 import os
-import threading
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -22,6 +21,7 @@ from typing import Any, ParamSpec, TypeVar
 import numpy as np
 
 from treealgo.arrays import Array
+from treealgo.kernels.forking import loading
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -33,7 +33,6 @@ _SETTING = {"always": True, "never": False}.get(os.environ.get("TREEALGO_COMPILE
 _forced: ContextVar[bool | None] = ContextVar("compiled", default=_SETTING)
 _interpreted = 0
 _unregistered: list[Callable[..., Any]] = []
-_lock = threading.Lock()
 
 
 @contextmanager
@@ -70,7 +69,7 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
             with np.errstate(all="ignore"):
                 return function(*args, **kwargs)
         if machine_code is None:
-            with _lock:
+            with loading:
                 machine_code = machine_code or _compile(function)
         try:
             return machine_code(*args, **kwargs)
@@ -102,16 +101,14 @@ def _compile(function: Callable[P, R]) -> Callable[P, R]:
     from numba.extending import register_jitable
 
     import treealgo.kernels.hints  # noqa: F401
+    from treealgo.kernels.caching import enable_caching
 
     while _unregistered:
         register_jitable(error_model="numpy", forceinline=True)(_unregistered.pop())
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
     # numba's cache watches only a kernel's own file, and goes by its name.
     function.__qualname__ = f"{function.__name__}_{_checksum():x}"
-    try:
-        result: Callable[P, R] = numba.njit(function, cache=True, **options)
-    except RuntimeError:  # No cache folder is writable.
-        result = numba.njit(function, **options)
+    result: Callable[P, R] = numba.njit(function, nogil=True, error_model="numpy")
+    enable_caching(result)
     return result
 
 
@@ -119,12 +116,3 @@ def _compile(function: Callable[P, R]) -> Callable[P, R]:
 def _checksum() -> int:
     sources = sorted(Path(__file__).parent.glob("*.py"))
     return zlib.crc32(b"".join(each.read_bytes() for each in sources))
-
-
-def _renew_lock() -> None:
-    global _lock
-    _lock = threading.Lock()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_renew_lock)
