@@ -246,7 +246,8 @@ def test_equal_rows_with_different_labels_end_in_one_leaf(preset):
 def test_92_levels_and_5_classes_are_fitted(preset):
     levels = np.arange(92).repeat(4)
     X = {"x": [f"level {n}" for n in levels]}
-    assert ta.predict(ta.grow(X, levels % 5, preset), X).tolist() == (levels % 5).tolist()
+    tree = ta.grow(X, levels % 5, preset, kinds={"x": "categorical"})
+    assert ta.predict(tree, X).tolist() == (levels % 5).tolist()
 
 
 def test_an_identifier_of_100000_strings_draws_a_warning_and_growth_ends(preset):

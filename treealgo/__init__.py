@@ -58,6 +58,8 @@ from treealgo.model.tree import Tree, depth, fold, leaves, paths, walk
 from treealgo.prediction.predict import apply, predict, predict_proba
 from treealgo.presets import c45, cart, id3, j48, rpart
 
+__version__ = "0.2.0"
+
 __all__ = [
     "Algorithm",
     "Among",

@@ -9,14 +9,17 @@ from typing import Any
 import numpy as np
 from attrs import evolve
 
-from treealgo.contracts.recipes import algorithm_of, noted
-from treealgo.data.sample import Sample, read_sample_like
+from treealgo.contracts import Algorithm
+from treealgo.contracts.recipes import algorithm_of, noted, unknown_algorithm
+from treealgo.data.matching import read_sample_like
+from treealgo.data.sample import Sample
 from treealgo.errors import ArgumentError
-from treealgo.growth.weighing import usable
+from treealgo.growth.weighing import usable, with_case_weight
 from treealgo.model.conditions import Groups, Test
 from treealgo.model.nodes import AnyNode, Fork, Leaf, with_children
 from treealgo.model.schema import Column, Schema
-from treealgo.model.tree import Tree, derived, fold, require_tree, walk
+from treealgo.model.tree import Tree, derived, fold, require_tree, tested_features, walk
+from treealgo.model.withholding import is_withheld
 from treealgo.prediction.answers import parents
 from treealgo.pruning.recount import class_totals, described, summaries, unreached
 from treealgo.pruning.sending import send_down
@@ -51,16 +54,23 @@ def replace(tree: Tree, path: Sequence[int], new: Tree | AnyNode) -> Tree:
     counts, so `refit` the result if `new` was grown on other rows than those that reach it.
     """
     *above, _ = _along(tree, path)
-    schema = tree.schema
+    schema = _with_levels_of(new, tree.schema) if isinstance(new, Tree) else tree.schema
     _check_graft(schema, new)
     node = new.root if isinstance(new, Tree) else new
     if isinstance(new, Tree) and new.classes != schema.classes:
         node = _with_classes(new, schema.classes)
     root = _grafted(above, path, node)
-    return noted(evolve(tree, root=root), f"another subtree at {_text(path)}")
+    return noted(evolve(tree, root=root, schema=schema), f"another subtree at {_text(path)}")
 
 
-def refit(tree: Tree, X: Any, y: Any = None, *, weights: Any = None) -> Tree:
+def refit(
+    tree: Tree,
+    X: Any,
+    y: Any = None,
+    *,
+    weights: Any = None,
+    algorithm: Algorithm | str | None = None,
+) -> Tree:
     """The same tests, with every node's counts and prediction taken from other rows.
 
     A node that none of them reaches predicts as its parent does. Arguments are as for `prune`.
@@ -69,11 +79,14 @@ def refit(tree: Tree, X: Any, y: Any = None, *, weights: Any = None) -> Tree:
     >>> [leaf.prediction for leaf in ta.leaves(ta.edits.refit(tree, {"x": [1, 2]}, ["b", "a"]))]
     ['b', 'a']
     """
-    algorithm = algorithm_of(tree)
+    algorithm = algorithm_of(tree, algorithm)
+    if algorithm is None and tree.recipe and not tree.classes:
+        raise unknown_algorithm(tree)  # Another program grew it, perhaps to predict medians.
     criterion = algorithm.criterion if algorithm else None
     side = criterion.statistic.side if criterion else ()
     sample = read_sample_like(tree.schema, X, y, weights=weights, side=side)
-    sample = _with_priors(tree, usable(sample, algorithm) if algorithm else sample)
+    sample = usable(sample, algorithm) if algorithm else sample
+    sample = with_case_weight(_with_priors(tree, sample))
     above = derived(tree, parents).tolist()
     fresh = summaries(sample, criterion, send_down(tree, sample, learning=True), range(len(above)))
     for number, parent in enumerate(above):
@@ -85,7 +98,7 @@ def refit(tree: Tree, X: Any, y: Any = None, *, weights: Any = None) -> Tree:
         node = with_children(node, children) if isinstance(node, Fork) else node
         return described(node, fresh[numbers.pop()], "refit")
 
-    result = Tree(fold(tree, refitted), sample.schema, tree.recipe)
+    result = evolve(tree, root=fold(tree, refitted), schema=sample.schema)
     return noted(result, f"refitted on {len(sample)} rows")
 
 
@@ -117,6 +130,19 @@ def _grafted(above: list[Fork], path: Sequence[int], node: AnyNode) -> AnyNode:
     for fork, branch in zip(above[::-1], path[::-1], strict=True):
         node = with_children(fork, (*fork.children[:branch], node, *fork.children[branch + 1 :]))
     return node
+
+
+def _with_levels_of(new: Tree, schema: Schema) -> Schema:
+    """A loaded tree lacks the levels of the text columns that it does not test. `new` has them."""
+    tested = {name: new.schema.feature(name) for name in tested_features(new)}
+
+    def filled(column: Column) -> Column:
+        theirs = tested.get(column.name)
+        if theirs is None or not is_withheld(column):
+            return column
+        return evolve(column, levels=theirs.levels, withheld_order=())
+
+    return evolve(schema, features=tuple(map(filled, schema.features)))
 
 
 def _check_graft(schema: Schema, new: Tree | AnyNode) -> None:
@@ -163,7 +189,7 @@ def _with_classes(tree: Tree, classes: tuple[Any, ...]) -> AnyNode:
 
 def _with_priors(tree: Tree, sample: Sample) -> Sample:
     """The sample, with the factors that turn its own class shares into the tree's priors."""
-    costs = tree.schema.costs
+    costs = sample.schema.costs
     if costs.prior_factors is None:
         return sample
     counts = class_totals(sample)
@@ -172,4 +198,4 @@ def _with_priors(tree: Tree, sample: Sample) -> Sample:
     if np.allclose(factors, costs.prior_factors, rtol=1e-12, atol=0):
         return sample
     costs = evolve(costs, prior_factors=tuple(factors.tolist()))
-    return evolve(sample, schema=evolve(tree.schema, costs=costs))
+    return evolve(sample, schema=evolve(sample.schema, costs=costs))

@@ -1,5 +1,7 @@
 """Every error and warning that treealgo raises on purpose."""
 
+import sys
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -35,6 +37,14 @@ class MissingExtraError(TreeAlgoError, ImportError, ValueError):
 
 class TreeAlgoWarning(UserWarning):
     """The input is usable, but probably not what was meant."""
+
+
+def warn(message: str) -> None:
+    """Give a `TreeAlgoWarning` that points at the user's own line, however deep the call."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] == "treealgo":
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, TreeAlgoWarning, stacklevel=level)
 
 
 def suggest(word: object, known: Iterable[object]) -> str:

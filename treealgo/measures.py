@@ -71,7 +71,7 @@ def _table(y: Any, x: Any, weights: Any) -> Floats:
         )
     X = {} if x is None else {"x": x}
     kinds: dict[Name, Kind] = dict.fromkeys(X, "categorical")
-    sample = read_sample(X, y, "classification", weights=weights, kinds=kinds)
+    sample = read_sample(X, y, "classification", weights=weights, kinds=kinds, screen=False)
     codes = np.zeros(len(sample), int) if x is None else sample.features[0].values
     row = np.unique(codes, return_inverse=True)[1]
     table = np.zeros((row.max() + 1, len(sample.schema.classes)))

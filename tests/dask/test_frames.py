@@ -1,6 +1,7 @@
 """What needs no cluster. Without a client, Dask runs the same tasks on threads."""
 
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
+from decimal import Decimal
 
 import dask
 import dask.dataframe as dd
@@ -81,10 +82,53 @@ def test_without_max_bins_there_are_255():
     assert tree.recipe == repr(ta.cart(max_bins=255))
 
 
-def test_an_identifier_draws_a_warning_though_no_partition_shows_it():
-    table = pd.DataFrame({"id": [f"n{i}" for i in range(120)], "y": [0, 1] * 60})
-    with pytest.warns(ta.TreeAlgoWarning, match="120 levels in 120 rows"):
-        treealgo.dask.grow(dd.from_pandas(table, 2), "y")
+def test_an_identifier_is_left_out_though_no_partition_shows_it():
+    table = pd.DataFrame({"id": [f"n{i}" for i in range(120)], "x": [0, 1] * 60, "y": [0, 1] * 60})
+    with pytest.warns(ta.TreeAlgoWarning, match="Left out 'id'") as caught:
+        tree = treealgo.dask.grow(dd.from_pandas(table, 6), "y")
+    assert len(caught) == 1
+    assert tree == ta.grow(table[["x", "y"]], "y")
+    kept = treealgo.dask.grow(dd.from_pandas(table, 6), "y", kinds={"id": "categorical"})
+    assert kept.root.test.feature == "id"
+
+
+def test_levels_that_are_rare_only_within_partitions_are_kept(recwarn):
+    table = pd.DataFrame({"town": [f"t{i % 40}" for i in range(240)], "y": [0, 1] * 120})
+    assert treealgo.dask.grow(dd.from_pandas(table, 6), "y") == ta.grow(table, "y")
+    assert not [each for each in recwarn if each.category is ta.TreeAlgoWarning]
+
+
+def test_amounts_are_refused_as_classes_though_no_partition_shows_them():
+    frame = dd.from_pandas(pd.DataFrame({"x": range(60), "price": np.arange(60) ** 2}), 6)
+    with pytest.raises(ta.DataError, match=r"squared_error.*kinds="):
+        treealgo.dask.grow(frame, "price")
+    assert len(treealgo.dask.grow(frame, "price", kinds={"price": "categorical"}).classes) == 60
+
+
+def test_ordered_partitions_that_each_lack_a_level_keep_the_order():
+    orders = (["S", "L"], ["M", "L"], ["S", "M"])
+    frame = frame_of(*({"x": pd.Categorical(x, x, ordered=True), "y": x} for x in orders))
+    assert treealgo.dask.grow(frame, "y").schema.features[0].levels == ("S", "M", "L")
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [DATES, [Decimal("1.5"), Decimal("10")], [True, False], [timedelta(1), timedelta(0, 5)]],
+)
+def test_objects_that_dask_made_text_draw_a_warning_with_the_cause(cells):
+    table = pd.DataFrame({"x": pd.Series([*cells, None], dtype=object), "y": [0, 1, 1]})
+    with pytest.warns(ta.TreeAlgoWarning, match="'x'.*convert-string"):
+        treealgo.dask.grow(dd.from_pandas(table, 1), "y")
+    with dask.config.set({"dataframe.convert-string": False}):
+        assert treealgo.dask.grow(dd.from_pandas(table, 1), "y") == ta.grow(table, "y")
+
+
+@pytest.mark.parametrize("labels", [["a", "b"], DATES, [datetime(2024, 1, 1, 5), datetime.max]])
+def test_predicted_labels_can_be_saved_as_parquet(labels, tmp_path):
+    tree = ta.grow({"x": [1, 2], "unused": [0, 0]}, labels)
+    predicted = treealgo.dask.predict(tree, dd.from_pandas(pd.DataFrame({"x": [2, 1]}), 2))
+    predicted.to_frame().to_parquet(tmp_path)
+    assert pd.read_parquet(tmp_path)["y"].tolist() == labels[::-1]
 
 
 @pytest.mark.parametrize(
@@ -95,7 +139,7 @@ def test_an_identifier_draws_a_warning_though_no_partition_shows_it():
         (
             pd.Categorical(["low"], ["low", "high"], ordered=True),
             pd.Categorical(["mid"], ordered=True),
-            "List them all in `kinds`",
+            "List all its levels in `kinds`",
         ),
     ],
 )

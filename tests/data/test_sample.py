@@ -4,7 +4,8 @@ import pandas as pd
 import pytest
 
 from treealgo.data.checks import MAX_CLASSES
-from treealgo.data.sample import read_sample, read_sample_like
+from treealgo.data.matching import read_sample_like
+from treealgo.data.sample import read_sample
 from treealgo.errors import ArgumentError, DataError, TreeAlgoWarning
 from treealgo.model.schema import Column, Costs
 
@@ -68,7 +69,7 @@ def test_a_shuffle_does_not_depend_on_the_order_that_rows_came_in():
         (["a", "b", "c"], "regression", "needs numbers"),
         ([0, np.inf, 0], "regression", "inf in row 1"),
         ([0, 1e-200, 0], "regression", "Rescale"),
-        (np.zeros((3, 1)), "regression", "shape"),
+        (np.zeros((3, 2)), "regression", "shape"),
         ("Y", "classification", "Did you mean 'y'"),
         (None, "classification", "'y' is a NoneType"),
     ],
@@ -92,11 +93,6 @@ def test_kinds_and_side_columns_are_checked():
         classify({"s": [1, None]}, [0, 1], side=["s"])
 
 
-def test_an_identifier_draws_a_warning():
-    with pytest.warns(TreeAlgoWarning, match="'id' has 200 levels"):
-        classify({"id": [f"n{n}" for n in range(200)]}, [0, 1] * 100)
-
-
 @pytest.mark.parametrize("form", ["${},000.50", "($1{})", "{}%", "{}.5", "3/{}/2024", "2024-01-{}"])
 def test_figures_held_as_text_draw_a_warning_unless_they_are_declared_levels(form, recwarn):
     X, y = {"x": ["?", *(form.format(n) for n in range(1, 30))]}, [0, 1] * 15
@@ -104,11 +100,6 @@ def test_figures_held_as_text_draw_a_warning_unless_they_are_declared_levels(for
     assert not recwarn
     with pytest.warns(TreeAlgoWarning, match="'x' holds text .* Convert it to numbers or dates"):
         classify(X, y)
-
-
-def test_prices_held_as_text_are_not_called_an_identifier(recwarn):
-    classify({"x": [f"${n}" for n in range(200)]}, [0, 1] * 100)
-    assert ["Convert it" in str(each.message) for each in recwarn] == [True]
 
 
 @pytest.mark.parametrize("form", ["{:05}", "{}-49", "A{}.1"])

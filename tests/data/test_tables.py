@@ -66,7 +66,7 @@ def test_a_column_that_is_not_asked_for_is_not_read():
     [
         (pd.DataFrame([[1, 2]], columns=["a", "a"]), "2 columns named 'a'"),
         (pa.table([[1], [2]], names=["a", "a"]), "2 columns named 'a'"),
-        (pd.DataFrame({("a", "b"): [1]}), "Rename it to text or an integer"),
+        (pd.DataFrame({1.5: [1]}), "Rename it to text or an integer"),
         (pl.LazyFrame(COLUMNS), "Collect it"),
         ({"a": [1, 2], "b": [1]}, "'a' has 2 values and 'b' has 1"),
         ({"a": "text"}, "single value"),

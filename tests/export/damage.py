@@ -70,6 +70,7 @@ def check(text):
         return False
     assert ta.from_json(ta.to_json(tree)) == tree
     with warnings.catch_warnings(action="error"), compiled(False):
+        warnings.simplefilter("ignore", ta.TreeAlgoWarning)  # These rows are mostly gaps.
         _check_indices(flatten(tree), len(tree.schema.features))
         rows = {each.name: [None, *(each.levels or [None])[:1]] for each in tree.schema.features}
         for row in [{name: cells[:1] for name, cells in rows.items()}, rows] if rows else []:

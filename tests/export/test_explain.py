@@ -87,9 +87,9 @@ def test_arrays_and_weights_are_read_as_grow_reads_them():
     assert "x[0] wins" in str(why)
 
 
-def test_a_function_of_ones_own_needs_its_algorithm():
+def test_a_loaded_tree_of_a_function_of_ones_own_needs_its_algorithm():
     mine, loan = ta.cart(criterion=ta.impurity(lambda p: 1 - p.max(-1))), example("loan")
-    grown = ta.grow(loan, "类别", mine)
+    grown = ta.from_json(ta.to_json(ta.grow(loan, "类别", mine)))
     with pytest.raises(ta.ArgumentError, match="algorithm"):
         ta.explain(grown, loan)
     assert "Impurity: 0.400" in str(ta.explain(grown, loan, algorithm=mine))

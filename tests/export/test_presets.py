@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import treealgo as ta
 from tests.export.engines import RUNNERS, assert_equals_predict, skip_if_absent
+from treealgo.model.tree import tested_features as features_read
 from treealgo.testing.strategies import tables
 
 PRESETS = ["id3", "c45", "cart", "j48", "rpart"]
@@ -90,6 +91,12 @@ def test_a_tree_saved_by_an_earlier_release_opens_whole_and_predicts_as_recorded
     if tree.classes:
         np.testing.assert_allclose(ta.predict_proba(tree, X), record["predict_proba"], atol=1e-12)
     saved, again = json.loads(path.read_bytes()), json.loads(ta.to_json(tree))
+    # It opens with every level, and saving it again leaves out those of untested text.
+    for column, before, after in zip(
+        tree.schema.features, saved["features"], again["features"], strict=True
+    ):
+        if column.holds_text and column.name not in features_read(tree):
+            assert (list(column.levels), after["levels"]) == (before.pop("levels"), [])
     assert _includes(again, saved | {"version": again["version"]})
 
 

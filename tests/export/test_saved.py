@@ -15,6 +15,7 @@ import treealgo as ta
 from tests.export.damage import check, damaged
 from tests.handmade import LARGE, cases, chain, fork, leaf, tree_of
 from treealgo.model.schema import Column
+from treealgo.model.tree import saved_schema
 
 COLOUR = Column("颜色", "categorical", ("blue", "green", "red"))
 DAY = Column("day", "date")
@@ -32,8 +33,7 @@ def everything(tree):
         | {"children": len(node.children)}
         for node in ta.walk(tree)
     ]
-    rest = [getattr(tree, each.name) for each in attrs.fields(ta.Tree)[1:] if each.init]
-    return repr((nodes, rest))
+    return repr((nodes, attrs.asdict(saved_schema(tree)), tree.recipe))
 
 
 def refuse_constant(word):
@@ -141,6 +141,10 @@ def changed(place, value):
         ("features 0 levels", ["blue", "green", "red", 1], "of one type"),
         ("target levels", [], "has no classes"),
         ("costs loss", [[0, 0], [0, 0]], "a positive entry"),
+        ("costs case_weight", 0, "above 0 and at most 1"),
+        ("left_out", [4], "from 0 to 3"),
+        ("left_out", [1, 1], "ascending"),
+        ("features 0 withheld_order", [0], "only to an ordered column"),
     ],
 )
 def test_damage_is_named_and_placed(place, value, message):
@@ -187,9 +191,20 @@ def test_oversized_documents_are_refused_within_caps_on_time_and_memory():
     assert "refused" in done.stdout
 
 
-@pytest.mark.parametrize("seed", [6006, 6012, 6099, 6115])
-def test_a_loaded_tree_with_weightless_nodes_or_odd_text_can_still_be_read(seed):
-    tree = ta.from_json(damaged(seed))
+@pytest.mark.parametrize(
+    ("place", "value"),
+    [
+        *((f"nodes {number} weight", 0) for number in (0, 1, 2, 5)),
+        *((f"nodes {number} counts", [0, 0]) for number in (0, 1, 2)),
+        *(
+            (place, text)
+            for place in ("target name", "nodes 2 reason")
+            for text in ("\ud800", "\0")
+        ),
+    ],
+)
+def test_a_loaded_tree_with_weightless_nodes_or_odd_text_can_still_be_read(place, value):
+    tree = ta.from_json(changed(place, value))
     assert len(ta.rules(tree)) == len(list(ta.leaves(tree)))
     assert "<svg" in ta.to_svg(tree) and "<html" in ta.to_html(tree)
     assert len(ta.importances(tree)) == len(tree.schema.features)

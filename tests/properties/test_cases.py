@@ -9,7 +9,7 @@ from pytest import approx
 import treealgo as ta
 from tests.pruning.samples import forks, noisy, size, taken
 from treealgo.contracts import Training
-from treealgo.data.sample import read_sample_like
+from treealgo.data.matching import read_sample_like
 from treealgo.growth import shards
 from treealgo.growth.weighing import with_case_weight
 from treealgo.testing import brute_force, check_tree

@@ -34,14 +34,21 @@ def test_a_step_that_growth_would_not_repeat_is_a_comment_in_the_recipe():
     pruned = ta.prune(TREE, ["reduced_error", "collapse"], *noisy(1))
     assert pruned.recipe == TREE.recipe + "  # then reduced_error()  # then collapse()"
     assert ta.Algorithm.of(pruned.recipe) == ta.cart()
+
+
+def test_a_pruner_of_ones_own_joins_the_algorithm_as_a_registered_one_does():
     mine = ta.pruning.pruner(lambda fork: fork.rows < 9)
-    assert ta.Algorithm.of(mine(TREE).recipe) == ta.cart()
+    assert mine(TREE).algorithm == ta.cart(prune=mine)
 
 
-def test_a_tree_from_an_unregistered_criterion_needs_its_algorithm_only_to_regrow():
+def test_a_loaded_tree_from_an_unregistered_criterion_needs_its_algorithm_for_training_rows():
     algorithm = ta.cart(criterion=ta.impurity(lambda p: 1 - (p * p).sum(-1)))
-    tree = ta.grow(X, Y, algorithm)
-    assert forks(ta.prune(tree, "error_based", X, Y)) == forks(ta.prune(TREE, "error_based", X, Y))
+    tree = ta.from_json(ta.to_json(ta.grow(X, Y, algorithm)))
+    assert forks(ta.prune(tree, "reduced_error", X, Y)) == forks(
+        ta.prune(TREE, "reduced_error", X, Y)
+    )
+    raised = ta.prune(tree, "error_based", X, Y, algorithm=algorithm)
+    assert forks(raised) == forks(ta.prune(TREE, "error_based", X, Y))
     with pytest.raises(ta.ArgumentError, match="algorithm="):
         ta.prune(tree, "cross_validated", X, Y)
     assert size(ta.prune(tree, "cross_validated(folds=3)", X, Y, algorithm=algorithm)) < size(tree)

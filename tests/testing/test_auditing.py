@@ -3,6 +3,7 @@ import pytest
 from attrs import evolve
 
 import treealgo as ta
+from treealgo.contracts.recipes import grown_by
 from treealgo.testing import check_tree
 
 X = {"x": [1, 2, 3, 4, 5, None], "colour": ["red", "red", "blue", None, "red", "blue"]}
@@ -65,7 +66,7 @@ def test_a_damaged_tree_breaks_the_law_that_speaks_of_the_damage(damage, law):
 )
 def test_a_tree_that_outgrew_a_rule_of_its_recipe_is_caught(rule):
     table = {"x": [1, 2, 3, 4]}, ["a", "b", "b", "a"]
-    tree = evolve(ta.grow(*table), recipe=repr(ta.cart(stop=rule)))
+    tree = grown_by(ta.grow(*table), ta.cart(stop=rule))
     with pytest.raises(AssertionError, match=r"^The law stopping_honoured"):
         check_tree(tree, *table)
 

@@ -3,9 +3,11 @@
 import inspect
 import math
 import numbers
+import pkgutil
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, ClassVar, Self
+from functools import partial, reduce
+from typing import Any, ClassVar, Self, SupportsIndex
 
 import attrs
 import numpy as np
@@ -58,32 +60,67 @@ class Policy:
 
 @frozen(getstate_setstate=False)
 class FromFunction(Policy):
-    """Base of the policies that a decorator makes from one function."""
+    """Base of the policies that a decorator makes from one function.
+
+    The decorator gives the function's name to the policy, so pickle cannot find the function by
+    that name. It can find `_fetch`, a function that returns it, one step on from the policy.
+    cloudpickle sends `_fetch` by value if it is a script's, and the user's function with it.
+    """
 
     decorator: ClassVar[str]
     function: Callable[..., Any] = field()
+    _fetch: Callable[[], Any] = field(init=False, eq=False)
 
     @function.validator
     def _check(self, attribute: object, value: object) -> None:
         if not callable(value):
             raise ArgumentError(f"{self.decorator} takes a function, not {value!r:.80}.")
 
+    @_fetch.default
+    def _make_fetch(self) -> Callable[[], Any]:
+        function = self.function
+
+        def fetch() -> Any:
+            return function
+
+        fetch.__module__, name = _home(function)
+        fetch.__qualname__ = f"{name}._fetch"
+        return fetch
+
     def __repr__(self) -> str:
         name = getattr(self.function, "__name__", None) or repr(self.function)
         return f"{self.decorator}({name})"
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        # The decorator gave the function's name to this policy, so pickle must look one step on.
-        module = sys.modules.get(getattr(self.function, "__module__", ""))
-        holder = getattr(module, getattr(self.function, "__qualname__", ""), None)
-        if isinstance(holder, FromFunction) and holder.function is self.function:
-            self.function.__qualname__ += ".function"
-        fields = attrs.fields(type(self))
-        return _rebuild, (type(self), {each.alias: getattr(self, each.name) for each in fields})
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
+        fields = [each for each in attrs.fields(type(self)) if each.init]
+        arguments = {each.alias: getattr(self, each.name) for each in fields}
+        module, name = _home(self.function)
+        holder = reduce(_attribute, name.split("."), sys.modules.get(module))
+        if not (isinstance(holder, FromFunction) and holder.function is self.function):
+            return _rebuild, (type(self), arguments)
+        del arguments["function"]
+        if int(protocol) >= 4:
+            return _rebuild_around, (type(self), holder._fetch, arguments)
+        # Older protocols would reach a dotted name by pickling its first part: this very policy.
+        fetch = partial(pkgutil.resolve_name, f"{module}:{name}.function")
+        return _rebuild_around, (type(self), fetch, arguments)
+
+
+def _home(function: object) -> tuple[str, str]:
+    """The module and the name under which a function was defined."""
+    return getattr(function, "__module__", None) or "", getattr(function, "__qualname__", "")
+
+
+def _attribute(owner: object, name: str) -> Any:
+    return getattr(owner, name, None)
 
 
 def _rebuild(cls: type, arguments: dict[str, Any]) -> Any:
     return cls(**arguments)
+
+
+def _rebuild_around(cls: type, fetch: Callable[[], Any], arguments: dict[str, Any]) -> Any:
+    return cls(function=fetch(), **arguments)
 
 
 class FrozenDict(Mapping[Any, Any]):

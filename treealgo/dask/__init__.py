@@ -6,9 +6,9 @@ from typing import Any
 from attrs import evolve
 
 from treealgo.contracts import Algorithm
-from treealgo.contracts.recipes import pruned
+from treealgo.contracts.recipes import grown_by, pruned
+from treealgo.data.arguments import is_name
 from treealgo.data.kinds import KindChoice
-from treealgo.data.sample import is_name
 from treealgo.errors import ArgumentError, needs_extra
 from treealgo.growth import binned
 from treealgo.growth.freeze import freeze
@@ -16,13 +16,14 @@ from treealgo.growth.loop import Progress, develop
 from treealgo.growth.weighing import class_factors, weighed_shards
 from treealgo.kernels.workers import Workers
 from treealgo.model.schema import Name
-from treealgo.model.tree import Tree
+from treealgo.model.tree import Tree, tested_features
 from treealgo.prediction.predict import predict as predict_rows
 from treealgo.splitters import threshold
 
 with needs_extra("dask"):
     import dask.dataframe as dd
     import pandas as pd
+    import pyarrow as pa
     from dask.delayed import delayed
 
     from treealgo.dask.reading import read_frame
@@ -52,12 +53,12 @@ def grow(
     if weights is not None:
         _require_name("weights", weights)
     samples, schema = read_frame(X, y, algorithm.criterion.statistic, weights, kinds)
-    samples, schema = weighed_shards(samples, schema, algorithm)
+    samples, schema = weighed_shards(samples, schema, algorithm, weighted=weights is not None)
     factors = class_factors(samples, schema)
     bins = binned.find_bins(samples, schema, algorithm.numeric.max_bins or _DEFAULT_BINS)
     with Workers(None) as workers:
         root = binned.start(samples, schema, bins, algorithm, factors, workers)
-        tree = freeze(develop(root, schema, algorithm, progress))
+        tree = grown_by(freeze(develop(root, schema, algorithm, progress)), algorithm)
     for pruner in algorithm.prune:
         tree = pruned(tree, pruner, None)
     return tree
@@ -67,7 +68,8 @@ def predict(tree: Tree, X: dd.DataFrame) -> dd.Series:
     """As `treealgo.predict`, but lazy: a series with the index and the partitions of `X`."""
     _require_frame(X, "predict")
     meta = _predict_partition(X._meta, tree)  # An absent column is an error now, not on a worker.
-    features = X[[column.name for column in tree.schema.features]]
+    tested = tested_features(tree)
+    features = X[[column.name for column in tree.schema.features if column.name in tested]]
     predictions: dd.Series = features.map_partitions(
         _predict_partition, delayed(tree, traverse=False), meta=meta
     )
@@ -76,7 +78,15 @@ def predict(tree: Tree, X: dd.DataFrame) -> dd.Series:
 
 def _predict_partition(partition: pd.DataFrame, tree: Tree) -> "pd.Series[Any]":
     values = predict_rows(tree, partition, threads=1)
-    return pd.Series(values, partition.index, values.dtype, tree.schema.target.name)
+    dtype = _label_type(tree) if values.dtype == object else values.dtype
+    return pd.Series(values, partition.index, dtype, tree.schema.target.name)
+
+
+def _label_type(tree: Tree) -> Any:
+    """A type that says what text or time labels are. Dask cannot save a column of `object`."""
+    if tree.schema.target.holds_text:
+        return pd.StringDtype("pyarrow")
+    return pd.ArrowDtype(pa.array(tree.classes).type)
 
 
 def _on_bins(algorithm: Algorithm) -> Algorithm:

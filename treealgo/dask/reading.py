@@ -1,80 +1,65 @@
 """A Dask frame as samples that share one schema: the union of what its partitions hold."""
 
+import re
 import zlib
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
+import dask.config
 import numpy as np
 from attrs import evolve, frozen
 from dask.delayed import delayed
 
 from treealgo.contracts import Statistic
+from treealgo.dask.forms import Form, fitted
 from treealgo.dask.partitions import Partitions
 from treealgo.data.cells import Cells
-from treealgo.data.checks import check_classes, warn_of_identifier
-from treealgo.data.kinds import KindChoice, conform
-from treealgo.data.sample import Sample, read_sample
+from treealgo.data.checks import check_classes
+from treealgo.data.kinds import KindChoice
+from treealgo.data.sample import Sample, leaving_out, read_kinds, read_sample
+from treealgo.data.suspects import are_amounts, refuse_amounts, screen_text
 from treealgo.data.tables import read_table
-from treealgo.errors import DataError
+from treealgo.errors import DataError, warn
 from treealgo.growth.shards import Shards
 from treealgo.model.schema import Column, Name, Schema
 
-
-@frozen(eq=False)
-class _Form:
-    """What some partitions hold in a column. If that is only gaps, it is `blank`."""
-
-    column: Column
-    dtype: np.dtype[Any]
-    blank: bool
-
-    @classmethod
-    def of(cls, cells: Cells) -> "_Form":
-        return cls(cells.column, cells.values.dtype, bool(cells.gaps().all()))
-
-    def __add__(self, other: "_Form") -> "_Form":
-        mine, theirs = self.column, other.column
-        if (mine.kind, mine.utc) == (theirs.kind, theirs.utc):
-            column = mine if mine == theirs else evolve(mine, levels=_all_levels(mine, theirs))
-            return _Form(column, np.result_type(self.dtype, other.dtype), self.blank & other.blank)
-        if self.blank or other.blank:
-            return min(self, other, key=lambda form: (form.blank, form.column.kind == "numeric"))
-        raise DataError(
-            f"Column {mine.name!r} is {_described(mine)} in one partition and "
-            f"{_described(theirs)} in another. Give it one type with `astype`."
-        )
-
-    def fitted(self, cells: Cells) -> Cells:
-        """A partition's cells in this form."""
-        cells = conform(cells, self.column)
-        values = cells.values.astype(self.dtype, copy=False)
-        if cells.mask is not None and self.dtype.kind == "f":
-            return Cells(self.column, np.where(cells.mask, np.nan, values))
-        return evolve(cells, values=values)
+# How Python prints booleans, numbers and decimals, dates and times, and durations.
+_PRINTED = re.compile(
+    r"True|False|-?(0|[1-9]\d*)(\.\d+)?([eE][-+]\d+)?|\d{4}-\d\d-\d\d( \d\d:\S+)?"
+    r"|(-?\d+ days?,? \+?)?\d\d?:\d\d:\d\d(\.\d+)?"
+)
 
 
 @frozen(eq=False)
 class _Contents:
-    """The `rows` that have weight, a checksum of each partition with any, and the columns."""
+    """A checksum of each partition that has rows with weight, and the columns by name."""
 
-    rows: int
     partitions: dict[int, int]
-    features: tuple[_Form, ...]
-    side: Mapping[Name, _Form]
-    target: _Form
+    features: Mapping[Name, Form]
+    side: Mapping[Name, Form]
+    target: Form
 
     def __add__(self, other: "_Contents") -> "_Contents":
         return _Contents(
-            self.rows + other.rows,
             self.partitions | other.partitions,
-            tuple(a + b for a, b in zip(self.features, other.features, strict=True)),
+            {name: form + other.features[name] for name, form in self.features.items()},
             {name: form + other.side[name] for name, form in self.side.items()},
             self.target + other.target,
         )
 
-    def schema(self) -> Schema:
-        return Schema(tuple(form.column for form in self.features), self.target.column)
+
+@frozen(eq=False)
+class _Plan:
+    """What every partition is fitted to. `dtypes` covers features, side columns and the target."""
+
+    checksums: dict[int, int]
+    schema: Schema
+    side: tuple[Column, ...]
+    dtypes: Mapping[Name, np.dtype[Any]]
+
+    def fitted(self, cells: Cells, column: Column) -> Cells:
+        return fitted(cells, column, self.dtypes[column.name])
 
 
 @frozen(eq=False)
@@ -84,13 +69,13 @@ class _Reader:
     y: Name
     statistic: Statistic
     weights: Name | None
-    kinds: Mapping[Name, KindChoice] | None
+    kinds: Mapping[Name, KindChoice]
 
     def sample(self, number: int, table: Any) -> Sample:
         task, side = self.statistic.task, self.statistic.side
         try:
             return read_sample(
-                table, self.y, task, weights=self.weights, side=side, kinds=self.kinds
+                table, self.y, task, weights=self.weights, side=side, kinds=self.kinds, screen=False
             )
         except DataError as error:
             raise DataError(f"In partition {number}: {error}") from None
@@ -100,25 +85,27 @@ class _Reader:
         if table.empty or (self.weights is not None and table[self.weights].isin([0]).all()):
             return None
         sample = self.sample(number, table)
-        features = tuple(map(_Form.of, sample.features))
-        side = {name: _Form.of(cells) for name, cells in sample.side.items()}
-        checksums = {number: _checksum(sample)}
-        return _Contents(len(sample), checksums, features, side, _Form.of(_target(sample)))
+        features = {cells.column.name: Form.of(cells) for cells in sample.features}
+        side = {name: Form.of(cells) for name, cells in sample.side.items()}
+        is_listed = isinstance(self.kinds.get(self.y), list | tuple)
+        target = _target(sample, declared=is_listed or table[self.y].dtype == "category")
+        return _Contents({number: _checksum(sample)}, features, side, Form.of(target))
 
-    def fitted(self, contents: _Contents, partition: tuple[int, Any]) -> Sample:
+    def fitted(self, plan: _Plan, partition: tuple[int, Any]) -> Sample:
         number, table = partition
         sample = self.sample(number, table)
-        if _checksum(sample) != contents.partitions[number]:
+        if _checksum(sample) != plan.checksums[number]:
             raise DataError(
                 f"Partition {number} changed between two readings. Seed whatever is random in X "
                 "and leave its files alone, or write it to Parquet first."
             )
+        cells = {each.column.name: each for each in sample.features}
         return evolve(
             sample,
-            schema=contents.schema(),
-            features=tuple(map(_Form.fitted, contents.features, sample.features)),
-            y=contents.target.fitted(_target(sample)).values,
-            side={name: contents.side[name].fitted(cells) for name, cells in sample.side.items()},
+            schema=plan.schema,
+            features=tuple(plan.fitted(cells[each.name], each) for each in plan.schema.features),
+            y=plan.fitted(_target(sample), plan.schema.target).values,
+            side={each.name: plan.fitted(sample.side[each.name], each) for each in plan.side},
         )
 
 
@@ -130,23 +117,61 @@ def read_frame(
     kinds: Mapping[Name, KindChoice] | None,
 ) -> tuple[Shards[Sample], Schema]:
     """One pass finds the schema. The samples are lazy, and leave out partitions without rows."""
-    named = (y, *([] if weights is None else [weights]), *statistic.side)
-    read_table(frame._meta).require(*named, *(kinds if isinstance(kinds, Mapping) else ()))
+    kinds, meta = read_kinds(kinds), read_table(frame._meta)
+    meta.require(y, *([] if weights is None else [weights]), *statistic.side, *kinds)
     reader = _Reader(y, statistic, weights, kinds)
     parts = [delayed(numbered) for numbered in enumerate(frame.to_delayed())]
     contents: _Contents | None = Partitions(parts).sum(reader.contents)
     if contents is None:
         raise DataError(f"X has no rows{'' if weights is None else ' with weight'}. Give some.")
-    schema = contents.schema()
-    check_classes(schema.target)
-    for column in schema.features:
-        warn_of_identifier(column, contents.rows)
+    schema = _screened(contents, kinds)
+    side = tuple(form.settled() for form in contents.side.values())
+    forms = {**contents.features, **contents.side, y: contents.target}
+    plan = _Plan(contents.partitions, schema, side, {n: form.dtype for n, form in forms.items()})
     occupied: Partitions[Any] = Partitions([parts[number] for number in contents.partitions])
-    return occupied.map(partial(reader.fitted, contents)), schema
+    return occupied.map(partial(reader.fitted, plan)), schema
 
 
-def _target(sample: Sample) -> Cells:
-    return Cells(sample.schema.target, sample.y)
+def _screened(contents: _Contents, kinds: Mapping[Name, KindChoice]) -> Schema:
+    """The schema, judged on the whole table as `grow` judges one in memory."""
+    features = tuple(form.settled() for form in contents.features.values())
+    target = contents.target.settled()
+    forms = {**contents.features, target.name: contents.target}
+    in_doubt = [
+        column
+        for column in (*features, target)
+        if column.kind == "categorical"
+        and column.name not in kinds
+        and not forms[column.name].declared
+    ]
+    if target in in_doubt and isinstance(target.levels[0], int | float):
+        values = np.array(target.levels)
+        if are_amounts(values, contents.target.level_counts(target)):
+            refuse_amounts(target.name, values)
+    check_classes(target)
+    text = [column for column in in_doubt if column.holds_text]
+    _warn_of_conversion(text)
+    counted = [(each, forms[each.name].level_counts(each)) for each in text if each is not target]
+    return leaving_out(Schema(features, target), screen_text(counted))
+
+
+def _warn_of_conversion(text: list[Column]) -> None:
+    """Dask turns every pandas column of Python objects into text, whatever they were."""
+    if dask.config.get("dataframe.convert-string", None) is False:
+        return
+    for column in text:
+        if all(_PRINTED.fullmatch(str(level)) for level in column.levels):
+            warn(
+                f"Column {column.name!r} holds text such as {column.levels[0]!r}. Dask turns a "
+                "pandas column of `object` type into text, even if it holds dates, decimals or "
+                "booleans. Give the column a type of its own first, or make the frame under "
+                "dask.config.set({'dataframe.convert-string': False}). If it is meant as text, "
+                f"pass kinds={{{column.name!r}: 'categorical'}}."
+            )
+
+
+def _target(sample: Sample, declared: bool = False) -> Cells:
+    return Cells(sample.schema.target, sample.y, declared=declared)
 
 
 def _checksum(sample: Sample) -> int:
@@ -154,28 +179,3 @@ def _checksum(sample: Sample) -> int:
     columns = (*sample.features, *sample.side.values(), _target(sample))
     sums = [int(cells.values.view(f"u{cells.values.itemsize}").sum()) for cells in columns]
     return zlib.crc32(repr((len(sample), sums, [cells.column for cells in columns])).encode())
-
-
-def _all_levels(first: Column, second: Column) -> tuple[Any, ...]:
-    """Partitions that differ in their levels declare no order, so the levels are sorted."""
-    if not (first.levels and second.levels):
-        return first.levels or second.levels
-    try:
-        levels = tuple(sorted({*first.levels, *second.levels}))
-    except TypeError:
-        raise DataError(
-            f"Column {first.name!r} holds {first.levels[0]!r} in one partition and "
-            f"{second.levels[0]!r} in another. Give it one type with `astype`."
-        ) from None
-    if first.kind == "ordered" and any(
-        list(column.levels) != sorted(column.levels) for column in (first, second)
-    ):
-        raise DataError(
-            f"Column {first.name!r} is ordered, and its partitions differ in their levels. "
-            "List them all in `kinds`, from lowest to highest."
-        )
-    return levels
-
-
-def _described(column: Column) -> str:
-    return f"{column.kind}{' with a time zone' * column.utc}"

@@ -12,16 +12,14 @@ from attrs import evolve, frozen
 from narwhals.dependencies import get_pandas, get_pyarrow
 
 from treealgo.arrays import Array, Bools
+from treealgo.data.categories import read_categories
 from treealgo.data.sorts import common_sort, is_gap, sort_of
+from treealgo.data.times import TIME_UNITS as TIME_UNITS
+from treealgo.data.times import as_ticks, duration_array, moment_array
 from treealgo.errors import DataError
 from treealgo.model.schema import EXACT_IN_FLOAT, Column, Kind, Name, Value
 
-# Times are whole numbers of these units. A microsecond is the finest that Python's types hold.
-TIME_UNITS: dict[Kind, str] = {"date": "M8[D]", "datetime": "M8[us]", "duration": "m8[us]"}
-
-_FIRST_DAY, _LAST_DAY = np.datetime64(date.min), np.datetime64(date.max)
 _WHOLE = (int, np.integer)
-_LONGEST = timedelta(days=100_000_000)
 
 
 @frozen(eq=False)
@@ -61,13 +59,21 @@ def decode(column: Column, values: Array) -> list[Any]:
     return [moment.replace(tzinfo=UTC) for moment in plain] if column.utc else plain
 
 
-def read_cells(name: Name, source: Any) -> Cells:
-    """Read a series, a one-dimensional array or a sequence."""
+def read_cells(name: Name, source: Any, *, declared: bool = True) -> Cells:
+    """Read a series, a one-dimensional array or a sequence.
+
+    With `declared=False`, only the cells count, and not the levels that their type may list.
+    """
     if isinstance(source, np.ndarray):
         return _from_array(name, source)
     if isinstance(source, list | tuple | range):
         return _from_objects(name, source)
-    series = nw.from_native(_native_series(source), series_only=True, pass_through=True)
+    native = _native_series(source)
+    if (categories := read_categories(name, native, declared)) is not None:
+        kind: Kind = "ordered" if categories.ordered else "categorical"
+        column = Column(name, kind, plain_levels(name, categories.levels))
+        return evolve(_coded(column, categories.codes), declared=declared)
+    series = nw.from_native(native, series_only=True, pass_through=True)
     if isinstance(series, nw.Series):
         return _from_series(name, series)
     if hasattr(source, "__array__"):
@@ -101,11 +107,8 @@ def _from_series(name: Name, series: nw.Series[Any]) -> Cells:
         naive = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None) if zoned else series
         cells = _from_array(name, naive.to_numpy())
         return evolve(cells, column=evolve(cells.column, utc=zoned))
-    # A polars Categorical shares its categories with other columns, so they declare nothing.
-    if dtype == nw.Enum or (dtype == nw.Categorical and not series.implementation.is_polars()):
-        return _from_categories(name, series)
     # narwhals takes pandas' objects for text if the first few are.
-    if dtype in (nw.String, nw.Categorical) and not series.implementation.is_pandas_like():
+    if dtype in (nw.String, nw.Categorical, nw.Enum) and not series.implementation.is_pandas_like():
         text = series.cast(nw.String)
         if levels := sorted(text.unique().drop_nulls().to_list()):
             return _coded(Column(name, "categorical", tuple(levels)), _codes(text, levels))
@@ -122,20 +125,6 @@ def _from_nullable(name: Name, series: nw.Series[Any]) -> Cells:
     if cells.column.has_levels:
         return _coded(cells.column, np.where(gaps, -1, cells.values))
     return evolve(cells, mask=gaps)
-
-
-def _from_categories(name: Name, series: nw.Series[Any]) -> Cells:
-    if series.implementation.is_pandas_like():
-        native = series.to_native().cat
-        levels, codes = native.categories.tolist(), native.codes.to_numpy()
-    else:
-        if isinstance(dtype := series.dtype, nw.Enum):
-            levels = list(dtype.categories)
-        else:
-            levels = series.cat.get_categories().drop_nulls().to_list()
-        codes = _codes(series, levels) if levels else np.full(len(series), -1)
-    kind: Kind = "ordered" if nw.is_ordered_categorical(series) else "categorical"
-    return evolve(_coded(Column(name, kind, plain_levels(name, levels)), codes), declared=True)
 
 
 def _codes(series: nw.Series[Any], levels: list[Any]) -> Array:
@@ -167,17 +156,7 @@ def _from_array(name: Name, array: Array) -> Cells:
 
 
 def _from_times(name: Name, array: Array) -> Cells:
-    kind: Kind = "duration"
-    if array.dtype.kind == "M":
-        kind = "date" if np.datetime_data(array.dtype)[0] in ("Y", "M", "W", "D") else "datetime"
-        days = array.astype(TIME_UNITS["date"])
-        if (beyond := (days < _FIRST_DAY) | (days > _LAST_DAY)).any():
-            row = int(beyond.argmax())
-            raise DataError(
-                f"Column {name!r} holds {array[row]} in row {row}, outside the years 1 to 9999. "
-                "Correct the cell, or convert the column to numbers."
-            )
-    ticks = array.astype(TIME_UNITS[kind]).view(np.int64)
+    kind, ticks = as_ticks(name, array)
     return Cells(Column(name, kind), ticks, _any_or_none(np.isnat(array)))
 
 
@@ -212,9 +191,7 @@ def _from_objects(name: Name, cells: Sequence[Any]) -> Cells:
     is_plain = types <= {int, date, datetime, timedelta, type(None)}
     known = list(cells) if is_plain else [None if is_gap(cell) else cell for cell in cells]
     if sort == "duration":
-        if any(type(cell) is timedelta and abs(cell) > _LONGEST for cell in known):
-            raise DataError(f"Column {name!r} holds a duration above {_LONGEST}. Make it a number.")
-        return _from_array(name, np.array(known, TIME_UNITS["duration"]))
+        return _from_times(name, duration_array(name, known))
     return _from_moments(name, known) if sort == "date" else _from_numbers(name, known)
 
 
@@ -242,17 +219,8 @@ def _from_moments(name: Name, cells: list[Any]) -> Cells:
         raise DataError(
             f"Column {name!r} mixes times with and without a time zone. Give all of them one."
         )
-    utc = True in zoned
-    if utc:
-        cells = [cell and _in_utc(cell) for cell in cells]
-    read = _from_array(name, np.array(cells, "datetime64"))
-    return evolve(read, column=evolve(read.column, utc=utc))
-
-
-def _in_utc(moment: datetime) -> np.datetime64:
-    return np.datetime64(moment.replace(tzinfo=None)) - np.timedelta64(
-        moment.utcoffset() or 0, "us"
-    )
+    read = _from_times(name, moment_array(name, cells))
+    return evolve(read, column=evolve(read.column, utc=True in zoned))
 
 
 def _any_or_none(mask: Bools) -> Bools | None:

@@ -1,7 +1,5 @@
 """What a target, weights and features must be like to learn from."""
 
-import re
-import warnings
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -9,7 +7,7 @@ import numpy as np
 from treealgo.arrays import Floats
 from treealgo.data.cells import Cells
 from treealgo.data.kinds import cell_at, conform
-from treealgo.errors import DataError, TreeAlgoWarning
+from treealgo.errors import DataError
 from treealgo.model.schema import Column
 
 Task: TypeAlias = Literal["classification", "regression"]
@@ -17,13 +15,6 @@ Task: TypeAlias = Literal["classification", "regression"]
 MAX_CLASSES = 5_000
 # Within this factor of 1, the squares and products that criteria take stay finite and distinct.
 _MAX_MAGNITUDE = 1e100
-_IDENTIFIER_LEVELS = 100
-_FIGURE_LEVELS = 20
-# A price, a percentage, a fraction or a date. Digits alone are as likely to be a code.
-_FIGURE = re.compile(
-    r"[-+( ]*(?:[$€£¥₹][-( ]*\d[\d.,]*|\d[\d.,]* ?[%$€£¥₹]|\d+[.,]\d+|\d+,[\d,]+\.\d+)[) ]*"
-    r"|\d{1,4}([-/.])\d\d?\1\d{1,4}(?:[T ]\d.*)?"
-)
 
 
 def refuse_gaps(cells: Cells, subject: str) -> None:
@@ -82,33 +73,6 @@ def check_classes(column: Column) -> None:
         )
 
 
-def warn_of_figures(column: Column) -> bool:
-    """Warn of numbers or dates that came as text, and say whether this column holds such."""
-    if column.kind != "categorical" or len(column.levels) < _FIGURE_LEVELS:
-        return False
-    some = column.levels[:: len(column.levels) // _FIGURE_LEVELS]
-    figures = [level for level in some if isinstance(level, str) and _FIGURE.fullmatch(level)]
-    if found := 2 * len(figures) > len(some):
-        warnings.warn(
-            f"Column {column.name!r} holds text such as {figures[0]!r}, so its "
-            f"{len(column.levels)} values are levels with no order. Convert it to numbers or "
-            f"dates. If they are levels, pass kinds={{{column.name!r}: 'categorical'}}.",
-            TreeAlgoWarning,
-            stacklevel=4,
-        )
-    return found
-
-
 def is_identifier(column: Column, rows: int) -> bool:
-    enough = max(_IDENTIFIER_LEVELS, 0.9 * rows)
+    enough = max(100, 0.9 * rows)
     return column.kind == "categorical" and len(column.levels) >= enough
-
-
-def warn_of_identifier(column: Column, rows: int) -> None:
-    if is_identifier(column, rows):
-        warnings.warn(
-            f"Column {column.name!r} has {len(column.levels)} levels in {rows} rows, like an "
-            "identifier. A split on it will not carry over to new rows; consider dropping it.",
-            TreeAlgoWarning,
-            stacklevel=4,
-        )

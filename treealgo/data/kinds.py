@@ -1,5 +1,6 @@
 """Reading a column as another kind: one that the user asks for, or one that a tree expects."""
 
+import re
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 from typing import Any, TypeAlias, cast, get_args
@@ -10,13 +11,17 @@ from attrs import evolve
 from treealgo.data.cells import TIME_UNITS, Cells, decode, plain_levels, read_cells
 from treealgo.data.sorts import sort_of
 from treealgo.errors import ArgumentError, DataError, suggest
-from treealgo.model.schema import Column, Kind
+from treealgo.model.schema import Column, Kind, code_of
 
 # A kind, or the levels of an ordered column from lowest to highest.
 KindChoice: TypeAlias = Kind | Sequence[Any]
 
 # The position given to a level that a column's schema does not have.
 UNSEEN = -2
+
+# An interval as `pandas.cut` prints it.
+_EDGE = r"(-?(?:inf|\d+(?:\.\d+)?(?:e[-+]\d+)?))"
+_INTERVAL = re.compile(rf"([(\[]){_EDGE}, {_EDGE}([)\]])")
 
 
 def with_levels(cells: Cells) -> Cells:
@@ -49,7 +54,7 @@ def as_kind(cells: Cells, choice: KindChoice) -> Cells:
         return cells
     if kind == "boolean":
         return _within_levels(cells, Column(name, "boolean", (False, True)))
-    parsed = _parse(cells, kind)
+    parsed = parse_text(cells, kind)
     return conform(parsed, Column(name, kind, utc=kind == "datetime" and parsed.column.utc))
 
 
@@ -101,8 +106,7 @@ def _within_levels(cells: Cells, column: Column) -> Cells:
 
 def _match_levels(cells: Cells, column: Column) -> Cells:
     given = cells if cells.column.has_levels else with_levels(cells)
-    position = {_comparable(level): code for code, level in enumerate(column.levels)}
-    found = [position.get(_comparable(level), UNSEEN) for level in given.column.levels]
+    found = [_position(level, column) for level in given.column.levels]
     codes = np.array([*found, -1], np.int32)[given.values]
     if column.levels and UNSEEN in found and (strangers := codes == UNSEEN).any():
         row = int(strangers.argmax())
@@ -111,9 +115,20 @@ def _match_levels(cells: Cells, column: Column) -> Cells:
     return Cells(column, codes, given.mask, declared=True)
 
 
-def _comparable(level: Any) -> Any:
-    """A date equals its midnight, since pandas holds the one as the other."""
-    return datetime(level.year, level.month, level.day) if type(level) is date else level
+def _position(level: Any, column: Column) -> int:
+    if (code := code_of(column, level)) is not None:
+        return code
+    # `pandas.cut` prints the same edges as (0, 2] or as (0.0, 2.0], by their type.
+    if (edges := _edges(level)) is not None:
+        same = (code for code, own in enumerate(column.levels) if _edges(own) == edges)
+        return next(same, UNSEEN)
+    return UNSEEN
+
+
+def _edges(level: Any) -> tuple[str, float, float, str] | None:
+    if not (isinstance(level, str) and (found := _INTERVAL.fullmatch(level))):
+        return None
+    return found[1], float(found[2]), float(found[3]), found[4]
 
 
 def _family(level: Any) -> tuple[type, bool]:
@@ -122,25 +137,27 @@ def _family(level: Any) -> tuple[type, bool]:
     return sort, getattr(level, "tzinfo", None) is not None
 
 
-def _parse(cells: Cells, kind: Kind) -> Cells:
-    """Text as the numbers or ISO dates that it spells."""
+def parse_text(cells: Cells, kind: Kind) -> Cells:
+    """Text as the numbers or ISO dates that it spells. A blank cell is a gap."""
     if not cells.column.has_levels or kind == "duration":
         return cells
     cells = with_levels(evolve(cells, declared=False))
     parsed = []
     for code, level in enumerate(cells.column.levels):
         try:
-            parsed.append(_parse_text(level, kind) if isinstance(level, str) else level)
+            parsed.append(_parse_cell(level, kind) if isinstance(level, str) else level)
         except ValueError:
             row = int((cells.values == code).argmax())
             raise _wrong_kind(cells, Column(cells.column.name, kind), row) from None
     return _replace_levels(cells, parsed)
 
 
-def _parse_text(text: str, kind: Kind) -> Any:
+def _parse_cell(text: str, kind: Kind) -> Any:
+    if not (text := text.strip()):
+        return None
     if kind != "numeric":
         return datetime.fromisoformat(text)
-    return int(text) if text.strip().lstrip("+-").isdigit() else float(text)
+    return int(text) if text.lstrip("+-").isdigit() else float(text)
 
 
 def _replace_levels(cells: Cells, values: list[Any]) -> Cells:

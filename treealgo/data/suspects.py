@@ -1,23 +1,39 @@
 """Columns that would grow a wrong tree if they were taken at face value."""
 
+import re
+from collections.abc import Sequence
+from typing import NoReturn
+
 import numpy as np
 
 from treealgo.arrays import Array, Ints
+from treealgo.data.arguments import are_equal
 from treealgo.data.cells import Cells
+from treealgo.errors import DataError, warn
+from treealgo.model.schema import Column, Name
 
 # With no more distinct values than this, a column is never in doubt.
 _FEW_VALUES = 32
 # A value is rare if fewer rows than this have it.
 _RARE = 5
+# In fewer rows than this, a feature may well equal the target by chance.
+_TOO_LONG_FOR_CHANCE = 20
+
+_FIGURE_LEVELS = 20
+# A price, a percentage, a fraction or a date. Digits alone are as likely to be a code.
+_FIGURE = re.compile(
+    r"[-+( ]*(?:[$€£¥₹][-( ]*\d[\d.,]*|\d[\d.,]* ?[%$€£¥₹]|\d+[.,]\d+|\d+,[\d,]+\.\d+)[) ]*"
+    r"|\d{1,4}([-/.])\d\d?\1\d{1,4}(?:[T ]\d.*)?"
+)
 
 
 def identifies_rows(cells: Cells) -> bool:
     """Whether a column is text like names or ticket numbers, of which no split carries over."""
-    return may_identify_rows(cells) and is_mostly_rare(level_counts(cells))
+    return is_plain_text(cells) and is_mostly_rare(level_counts(cells))
 
 
-def may_identify_rows(cells: Cells) -> bool:
-    """Whether a column is plain text. One whose levels were declared is meant as it is."""
+def is_plain_text(cells: Cells) -> bool:
+    """Whether a column is text and no more. One whose levels were declared is meant as it is."""
     column = cells.column
     return column.kind == "categorical" and column.holds_text and not cells.declared
 
@@ -34,6 +50,68 @@ def is_mostly_rare(counts: Ints) -> bool:
     """
     many = np.count_nonzero(counts) > _FEW_VALUES
     return bool(many and 2 * counts[counts < _RARE].sum() > counts.sum())
+
+
+def screen_text(columns: Sequence[tuple[Column, Ints]]) -> set[Name]:
+    """Of plain text columns, each with its `level_counts`, those to leave out. It warns of them."""
+    identifiers = []
+    for column, counts in columns:
+        if is_mostly_rare(counts):
+            identifiers.append(column)
+        else:
+            _warn_of_figures(column)
+    if identifiers:
+        _warn_of_identifiers(identifiers)
+    return {column.name for column in identifiers}
+
+
+def screen_copies(features: Sequence[Cells], target: Cells) -> set[Name]:
+    """The features that are the target itself, as after `y = frame["sold"].to_numpy()`."""
+    if len(target) < _TOO_LONG_FOR_CHANCE or (target.values == target.values[0]).all():
+        return set()
+    copies = [cells.column for cells in features if are_equal(cells, target)]
+    for column in copies:
+        warn(
+            f"Left out column {column.name!r}, which equals y in every row. "
+            f"To keep it, pass kinds={{{column.name!r}: {column.kind!r}}}."
+        )
+    return {column.name for column in copies}
+
+
+def _warn_of_identifiers(columns: Sequence[Column]) -> None:
+    """One warning names all the columns that are left out."""
+    names = ", ".join(repr(column.name) for column in columns)
+    message = (
+        f"Left out {names}: most of the text there is rare, like an identifier, so a split on it "
+        f"would not carry over to new rows. To keep such a column, pass "
+        f"kinds={{{columns[0].name!r}: 'categorical'}}."
+    )
+    for column in columns:
+        if figure := _figure(column):
+            message += (
+                f" Column {column.name!r} holds text such as {figure!r}: "
+                "convert it to numbers or dates to use it."
+            )
+    warn(message)
+
+
+def _warn_of_figures(column: Column) -> None:
+    """Warn of numbers or dates that came as text."""
+    if figure := _figure(column):
+        warn(
+            f"Column {column.name!r} holds text such as {figure!r}, so its "
+            f"{len(column.levels)} values are levels with no order. Convert it to numbers or "
+            f"dates. If they are levels, pass kinds={{{column.name!r}: 'categorical'}}."
+        )
+
+
+def _figure(column: Column) -> str | None:
+    """An example, if most of a column's many levels are numbers or dates written as text."""
+    if len(column.levels) < _FIGURE_LEVELS:
+        return None
+    some = column.levels[:: len(column.levels) // _FIGURE_LEVELS]
+    figures = [level for level in some if isinstance(level, str) and _FIGURE.fullmatch(level)]
+    return figures[0] if 2 * len(figures) > len(some) else None
 
 
 def holds_amounts(target: Cells) -> bool:
@@ -57,3 +135,12 @@ def are_amounts(values: Array, counts: Ints) -> bool:
     if filled > 0.95 or (counts_from_zero and filled > 0.5):
         return False
     return bool(np.mean(counts < _RARE) > 0.1)
+
+
+def refuse_amounts(name: Name, values: Array) -> NoReturn:
+    raise DataError(
+        f"The target {name!r} holds {len(values)} different numbers from {values[0]:.0f} to "
+        f"{values[-1]:.0f}, like an amount, and the criterion expects classes. For a regression "
+        "tree, use criterion='squared_error', as in cart(criterion='squared_error'). "
+        f"If they are classes, pass kinds={{{name!r}: 'categorical'}}."
+    )

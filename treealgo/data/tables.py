@@ -1,13 +1,14 @@
 """Any table as named columns."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence, Sized
+from collections.abc import Callable, Collection, Mapping, Sequence, Sized
+from functools import partial
 from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
-from attrs import frozen
-from narwhals.dependencies import get_pyarrow
+from attrs import evolve, field, frozen
+from narwhals.dependencies import get_pandas, get_pyarrow
 
 from treealgo.data.cells import Cells, read_cells
 from treealgo.errors import DataError, suggest
@@ -22,26 +23,38 @@ _ACCEPTED = (
 class Table:
     """Columns that are read only on request. Those of arrays and plain rows are numbered.
 
-    `rows` is `None` where nothing tells: in a dict with no columns.
+    `rows` is `None` where nothing tells: in a dict with no columns. Where columns stand under
+    several `headings`, those are joined to make their names.
     """
 
     names: tuple[Name, ...]
     rows: int | None
     source: Callable[[Any], Any]
     positional: bool = False
+    is_frame: bool = False
+    headings: Collection[tuple[Any, ...]] = ()
+    _present: frozenset[Name] = field(init=False)
 
-    def cells(self, name: Name) -> Cells:
+    @_present.default
+    def _index(self) -> frozenset[Name]:
+        return frozenset(self.names)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._present
+
+    def cells(self, name: Name, *, declared: bool = True) -> Cells:
         self.require(name)
-        return read_cells(name, self.source(name))
+        return read_cells(name, self.source(name), declared=declared)
 
     def require(self, *names: Name) -> None:
-        present = set(self.names)
         for name in names:
-            if name not in present:
+            if name not in self:
                 raise DataError(f"X has no column {name!r}. {suggest(name, self.names)}")
 
 
 def read_table(X: Any) -> Table:
+    if isinstance(X, Table):
+        return X
     if isinstance(X, np.ndarray):
         return _from_array(X)
     if isinstance(X, Mapping):
@@ -55,16 +68,29 @@ def read_table(X: Any) -> Table:
         )
     if (pyarrow := get_pyarrow()) and isinstance(X, pyarrow.RecordBatch):
         X = pyarrow.table(X)
+    if (pandas := get_pandas()) and isinstance(X, pandas.DataFrame) and X.columns.nlevels > 1:
+        joined = X.set_axis([joined_name(name) for name in X.columns], axis="columns")
+        return evolve(read_table(joined), headings=list(X.columns))
     try:
         frame = nw.from_native(X, pass_through=True)
     except nw.exceptions.DuplicateError:
         _check_names(list(X.column_names if hasattr(X, "column_names") else X.columns))
         raise
     if isinstance(frame, nw.DataFrame):
-        return Table(_check_names(frame.columns), len(frame), frame.get_column)
+        names = _check_names(frame.columns)
+        return Table(names, len(frame), partial(_native_column, frame), is_frame=True)
     if isinstance(frame, nw.LazyFrame):
         raise DataError("X is a lazy frame. Collect it first.")
     raise DataError(f"X is a {type(X).__name__}, not a table. {_ACCEPTED}")
+
+
+def joined_name(name: Any) -> Any:
+    """The name of a column under several headings: `("price", "mean")` is `price_mean`."""
+    return "_".join(str(part) for part in name if part != "") if isinstance(name, tuple) else name
+
+
+def _native_column(frame: nw.DataFrame[Any], name: Any) -> Any:
+    return frame.get_column(name).to_native()
 
 
 def _from_array(array: np.ndarray[Any, Any]) -> Table:

@@ -41,7 +41,7 @@ def explain(
     - `node`: a position in `walk(tree)`, such as `apply` gives. The root is 0.
     - `X`, `y`, `weights`: the training rows, as for `grow`. With them, every feature's offer is
       shown. `y` may be left out if it is a column of `X`.
-    - `algorithm`: the one that grew the tree, if `tree.recipe` cannot be read back.
+    - `algorithm`: the one that grew a loaded tree, if its recipe names an unknown policy.
     - `row`: a dict, a sequence, or a table of one row.
 
     >>> X, y = {"a": [1, 2, 3, 4], "b": [0, 1, 1, 1]}, ["no", "no", "yes", "yes"]

@@ -1,34 +1,41 @@
 """How much each feature contributes to a tree."""
 
+import math
 from collections.abc import Callable
-from functools import partial
 
-from treealgo.contracts import Impurity
+from treealgo.contracts import Algorithm, Impurity
 from treealgo.contracts.recipes import algorithm_of
+from treealgo.errors import warn
 from treealgo.model.nodes import AnyNode, Fork, altered_weight
 from treealgo.model.schema import Name
 from treealgo.model.tree import Tree, walk
 
 __all__ = ["importances"]
 
+# Two formulas for one quantity may differ by this part of its largest value.
+_ROUNDING = 1e-10
 
-def importances(tree: Tree, *, normalize: bool = True) -> dict[Name, float]:
+
+def importances(
+    tree: Tree, *, normalize: bool = True, algorithm: Algorithm | str | None = None
+) -> dict[Name, float]:
     """Every feature's importance, greatest first. They add up to 1 unless `normalize=False`.
 
     Each fork credits its feature with its improvement, and the feature of each surrogate with
     improvement × adjusted agreement (Breiman et al. 1984). The improvement is the fall in
     weight × impurity: for gain ratio, that is the information gain. Where gaps were set aside, or
     the criterion has no impurity, it is weight × score. Scores that go below zero cannot be
-    added up, so Gini impurity or variance stands in for them.
+    added up, so Gini impurity or variance stands in for them, with a warning.
+
+    `algorithm` is the one that grew a loaded tree, if its recipe names an unknown policy.
 
     >>> ta.importances(ta.grow({"a": [0, 0, 0, 0], "b": [1, 2, 3, 4]}, [0, 0, 1, 1]))
     {'b': 1.0, 'a': 0.0}
     """
     forks = [node for node in walk(tree) if isinstance(node, Fork)]
-    improvement = _measure(tree, forks)
     credit = {column.name: 0.0 for column in tree.schema.features}
-    for fork in forks:
-        gained = max(improvement(fork), 0.0)
+    for fork, improvement in zip(forks, _improvements(tree, forks, algorithm), strict=True):
+        gained = max(improvement, 0.0)
         credit[fork.test.feature] += gained
         for surrogate in fork.surrogates:
             credit[surrogate.test.feature] += gained * surrogate.adjusted
@@ -36,28 +43,59 @@ def importances(tree: Tree, *, normalize: bool = True) -> dict[Name, float]:
     return {name: credit[name] / total for name in sorted(credit, key=lambda name: -credit[name])}
 
 
-def _measure(tree: Tree, forks: list[Fork]) -> Callable[[Fork], float]:
-    weight = partial(altered_weight, costs=tree.schema.costs)
+def _improvements(tree: Tree, forks: list[Fork], given: Algorithm | str | None) -> list[float]:
+    by_score = _weighted_scores(tree, forks)
+    if any(node.impurity is None for node in walk(tree) if node.weight):
+        return _plain_falls(tree, forks) if by_score is None else by_score
+    by_impurity = _falls(tree, forks, lambda node: node.impurity or 0.0)
+    if by_score is None:
+        return by_impurity
+    if any(fork.surrogates for fork in forks):
+        return by_score
+    if _agree(by_score, by_impurity):
+        return by_impurity
+    # Where gaps were set aside, a split was judged on its known rows, which only its score recalls.
+    algorithm = algorithm_of(tree, given)
+    if algorithm is None or algorithm.missing.placement != "aside":
+        return by_impurity
+    return by_score if isinstance(algorithm.criterion, Impurity) else by_impurity
 
-    def fall(impurity: Callable[[AnyNode], float]) -> Callable[[Fork], float]:
-        return lambda fork: sum(
-            weight(child) * (impurity(fork) - impurity(child))
+
+def _weighted_scores(tree: Tree, forks: list[Fork]) -> list[float] | None:
+    """Weight × score at each fork, unless the scores are not such as can be added up."""
+    scores = [math.nan if fork.score is None else fork.score for fork in forks]
+    # Rounding can take a score of zero just below it.
+    floor = -_ROUNDING * max(map(abs, scores), default=0.0)
+    if not all(floor <= score < math.inf for score in scores):
+        return None
+    weights = [altered_weight(fork, tree.schema.costs) for fork in forks]
+    return [weight * score for weight, score in zip(weights, scores, strict=True)]
+
+
+def _falls(tree: Tree, forks: list[Fork], impurity: Callable[[AnyNode], float]) -> list[float]:
+    """The fall in weight × impurity at each fork."""
+    return [
+        sum(
+            altered_weight(child, tree.schema.costs) * (impurity(fork) - impurity(child))
             for child in fork.children
             if child.weight
         )
+        for fork in forks
+    ]
 
-    has_impurity = all(node.impurity is not None for node in walk(tree) if node.weight)
-    # Rounding can take a score of zero just below it.
-    floor = -1e-10 * max((abs(fork.score or 0.0) for fork in forks), default=0.0)
-    adds_up = all(fork.score is not None and floor <= fork.score < float("inf") for fork in forks)
-    # Where gaps were set aside, a split was judged on its known rows, which only its score recalls.
-    algorithm = algorithm_of(tree)
-    by_score = algorithm is not None and (
-        isinstance(algorithm.criterion, Impurity) and algorithm.missing.placement == "aside"
+
+def _agree(first: list[float], second: list[float]) -> bool:
+    margin = _ROUNDING * max(first, default=0.0)
+    return all(abs(a - b) <= margin for a, b in zip(first, second, strict=True))
+
+
+def _plain_falls(tree: Tree, forks: list[Fork]) -> list[float]:
+    measure = "Gini impurity" if tree.classes else "variance"
+    warn(
+        "The tree's criterion has no impurity, and its scores cannot be added up, because some "
+        f"are negative or absent. These importances measure the fall in {measure} instead."
     )
-    if adds_up and (not has_impurity or by_score or any(fork.surrogates for fork in forks)):
-        return lambda fork: weight(fork) * (fork.score or 0.0)
-    return fall((lambda node: node.impurity or 0.0) if has_impurity else _plain_impurity)
+    return _falls(tree, forks, _plain_impurity)
 
 
 def _plain_impurity(node: AnyNode) -> float:

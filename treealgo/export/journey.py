@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 from attrs import frozen
 
 from treealgo.data.kinds import UNSEEN, cell_at
-from treealgo.data.sample import read_features
+from treealgo.data.matching import read_features, read_given
 from treealgo.data.tables import read_table
 from treealgo.errors import DataError
 from treealgo.model.conditions import Among, Between, Condition, Known, Surrogate, Test
@@ -42,13 +42,11 @@ def read_row(tree: Tree, row: Any) -> Row:
     table = read_table([row] if is_bare else row)
     if table.rows != 1:
         raise DataError(f"Expected one row, and got a table of {table.rows}. Pick one of them.")
-    features = tree.schema.features
     wanted = [axis.column for axis in derived(tree, flatten).axes]
-    by_position = table.positional and len(table.names) == len(features)
     values = {}
-    for column, cells in zip(wanted, read_features(table, features, wanted), strict=True):
+    for column, cells in zip(wanted, read_features(table, tree.schema, wanted), strict=True):
         if column.has_levels and cells.values[0] == UNSEEN:
-            cells = table.cells(features.index(column) if by_position else column.name)
+            cells = read_given(table, tree.schema, column)
         values[column.name] = None if cells.gaps()[0] else cell_at(cells, 0)
     return values
 

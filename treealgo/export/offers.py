@@ -8,9 +8,9 @@ from attrs import evolve, frozen
 
 from treealgo.arrays import Ints
 from treealgo.contracts import Algorithm
-from treealgo.contracts.recipes import algorithm_of
-from treealgo.data.kinds import UNSEEN
-from treealgo.data.sample import Sample, read_sample_like
+from treealgo.contracts.recipes import algorithm_of, unknown_algorithm
+from treealgo.data.matching import read_sample_like, require_known_levels
+from treealgo.data.sample import Sample
 from treealgo.errors import ArgumentError, DataError
 from treealgo.export.wording import count_text, edge_texts, number_text
 from treealgo.growth import survey
@@ -102,12 +102,8 @@ def replay(
         if y is not None or weights is not None:
             raise ArgumentError("X is missing. Give the rows that the tree was grown on.")
         return None
-    algorithm = algorithm_of(tree) if given is None else Algorithm.of(given)
-    if algorithm is None:
-        raise ArgumentError(
-            f"The tree's recipe cannot be read back: {tree.recipe!r:.200}. "
-            "Pass the algorithm that grew it as `algorithm`."
-        )
+    if (algorithm := algorithm_of(tree, given)) is None:
+        raise unknown_algorithm(tree)
     side = algorithm.criterion.statistic.side
     sample = read_sample_like(tree.schema, X, y, weights=weights, side=side)
     # The tree's schema has its costs already, and reading has applied them.
@@ -156,8 +152,4 @@ def _check_rows(root: AnyNode, sample: Sample) -> None:
             f"{number_text(root.weight)}, and these are {len(sample)} of weight "
             f"{number_text(weight)}. {cure} To explain a prediction, use `row=`."
         )
-    for cells in sample.features:
-        if cells.column.has_levels and ((cells.values == UNSEEN) & ~cells.gaps()).any():
-            raise DataError(
-                f"Column {cells.column.name!r} holds a level that the tree has never seen. {cure}"
-            )
+    require_known_levels(sample)

@@ -9,13 +9,13 @@ from attrs import evolve
 from treealgo.contracts import Algorithm, Pruner, Training
 from treealgo.contracts.algorithm import pruners
 from treealgo.contracts.recipes import algorithm_of, pruned_later
-from treealgo.data.kinds import UNSEEN
-from treealgo.data.sample import Sample, read_sample_like
-from treealgo.errors import ArgumentError, DataError
+from treealgo.data.matching import read_sample_like, require_known_levels
+from treealgo.data.sample import Sample
+from treealgo.errors import ArgumentError
 from treealgo.growth.grow import fit
 from treealgo.growth.weighing import usable
 from treealgo.kernels.workers import Workers
-from treealgo.model.tree import Tree
+from treealgo.model.tree import Tree, require_tree
 from treealgo.pruning import Subtree, complexity_pass, cross_validated
 from treealgo.pruning.complexity import weakest_links
 
@@ -35,19 +35,23 @@ def prune(
 
     - `X`, `y`, `weights`: as for `grow`, if a pruner needs rows. `reduced_error` wants held-out
       rows, and the others want the training rows. `y` may be left out if it is a column of `X`.
-    - `algorithm`: the one that grew the tree, if `tree.recipe` cannot be read back.
+    - `algorithm`: the one that grew a loaded tree, if its recipe names an unknown policy.
 
     >>> tree = ta.grow({"x": [1, 2, 3, 4]}, ["a", "a", "a", "b"])
     >>> ta.prune(tree, ta.pruning.cost_complexity(0.3))
     <Tree for 'y': leaves=1, depth=0>
     """
-    grown_by = _algorithm(tree, algorithm)
+    require_tree(tree)
+    steps = pruners(pruner)
+    if algorithm is not None or any(map(_needs_training_rows, steps)):
+        grown_by = algorithm_of(tree, algorithm)
+    else:
+        grown_by = tree.algorithm
     sample = _sample(tree, X, y, weights, grown_by)
-    for each in pruners(pruner):
-        tree = pruned_later(
-            tree, each, None if sample is None else _training(sample, grown_by, each)
-        )
-        grown_by = grown_by and evolve(grown_by, prune=(*grown_by.prune, each))
+    for step in steps:
+        training = None if sample is None else _training(sample, grown_by, step)
+        tree = pruned_later(tree, step, training)
+        grown_by = grown_by and evolve(grown_by, prune=(*grown_by.prune, step))
     return tree
 
 
@@ -70,7 +74,8 @@ def cp_table(
     >>> [(row.cp, row.splits, row.rel_error) for row in ta.cp_table(tree)]
     [(1.0, 0, 1.0), (0.0, 1, 0.0)]
     """
-    grown_by, judge = _algorithm(tree, algorithm), cross_validated(folds=folds, seed=seed)
+    grown_by = algorithm_of(tree, algorithm)
+    judge = cross_validated(folds=folds, seed=seed)
     steps = grown_by.prune if grown_by else ()
     passes = [each.complexities for each in steps if isinstance(each, complexity_pass)]
     complexities = passes[-1] if passes else partial(weakest_links, on="risk")
@@ -81,9 +86,9 @@ def cp_table(
     return judge.appraised(tree, training, complexities)[::-1]
 
 
-def _algorithm(tree: Tree, given: Algorithm | str | None) -> Algorithm | None:
-    recorded = algorithm_of(tree)
-    return recorded if given is None else Algorithm.of(given)
+def _needs_training_rows(pruner: Pruner) -> bool:
+    """A pruner that reserves rows wants held-out ones instead, which no algorithm has seen."""
+    return pruner.needs_rows and not pruner.overrides(Pruner, "reserve")
 
 
 def _sample(tree: Tree, X: Any, y: Any, weights: Any, algorithm: Algorithm | None) -> Sample | None:
@@ -104,11 +109,6 @@ def _training(sample: Sample, algorithm: Algorithm | None, pruner: Pruner) -> Tr
 
 
 def _regrow(algorithm: Algorithm, sample: Sample) -> Tree:
-    for cells in sample.features:
-        if cells.column.has_levels and ((cells.values == UNSEEN) & ~cells.gaps()).any():
-            raise DataError(
-                f"Column {cells.column.name!r} holds a level that the tree has never seen. "
-                "Give the rows that it was grown on."
-            )
+    require_known_levels(sample)
     with Workers(None) as workers:
         return fit(sample, algorithm, algorithm.prune, workers)

@@ -1,6 +1,7 @@
 """The columns that a tree was grown on, and how its classes are weighed."""
 
 from datetime import date, datetime, timedelta
+from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -8,6 +9,7 @@ from attrs import field, frozen
 
 from treealgo.arrays import Floats, Ints
 from treealgo.model.spelling import Spelling
+from treealgo.model.versions import Extensible
 
 Name: TypeAlias = str | int
 Value: TypeAlias = str | bool | int | float | date | datetime | timedelta
@@ -24,13 +26,15 @@ MICROSECOND = timedelta(microseconds=1)
 VOTE_TOLERANCE = 1e-9
 
 
-@frozen
-class Column:
+@frozen(getstate_setstate=False)
+class Column(Extensible):
     """A feature or a target.
 
     Categorical, ordered and boolean columns have `levels`. The other kinds lie on a scale.
-    `utc` marks datetimes that came with a time zone, and are held in UTC. `spelling` says
-    how a file wrote the values, if the command line read them, and takes no part in `==`.
+
+    - `utc` marks datetimes that came with a time zone, and are held in UTC.
+    - `spelling` says how a file wrote the values, if the command line read them.
+    - `withheld_order` has the alphabetical rank of each ordered level that saving left out.
     """
 
     name: Name
@@ -38,6 +42,7 @@ class Column:
     levels: tuple[Value, ...] = ()
     utc: bool = False
     spelling: Spelling | None = field(default=None, eq=False, repr=False, kw_only=True)
+    withheld_order: tuple[int, ...] = field(default=(), repr=False, kw_only=True)
 
     @property
     def has_levels(self) -> bool:
@@ -47,9 +52,23 @@ class Column:
     def holds_text(self) -> bool:
         return bool(self.levels) and isinstance(self.levels[0], str)
 
+    @cached_property
+    def _codes(self) -> dict[Value, int]:
+        return {_comparable(level): code for code, level in enumerate(self.levels)}
 
-@frozen
-class Costs:
+
+def code_of(column: Column, level: Value) -> int | None:
+    """The position of a level in a column, which indexes its levels once."""
+    return column._codes.get(_comparable(level))
+
+
+def _comparable(level: Value) -> Value:
+    """A date equals its midnight, since pandas holds the one as the other."""
+    return datetime(level.year, level.month, level.day) if type(level) is date else level
+
+
+@frozen(getstate_setstate=False)
+class Costs(Extensible):
     """How classes and cases are weighed. A list follows the order of the classes, or is `None`.
 
     `class_weights` multiply the weights of rows, so they are already in a node's counts.
@@ -103,13 +122,18 @@ class Costs:
         return risks
 
 
-@frozen
-class Schema:
-    """The features in training order, and the target, whose levels are the classes."""
+@frozen(getstate_setstate=False)
+class Schema(Extensible):
+    """The features in training order, and the target, whose levels are the classes.
+
+    `left_out` says where the columns stood, among the features, that growth left out, such as
+    identifiers. An array of the same columns can then be matched by position.
+    """
 
     features: tuple[Column, ...]
     target: Column
     costs: Costs = Costs()
+    left_out: tuple[int, ...] = field(default=(), eq=False, repr=False, kw_only=True)
     _by_name: dict[Name, Column] = field(init=False, eq=False, repr=False)
 
     @_by_name.default

@@ -1,28 +1,46 @@
 """The tree as a whole, and the traversals that everything else is built on."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from attrs import field, frozen
 
 from treealgo.errors import ArgumentError
+from treealgo.model.conditions import Test
 from treealgo.model.nodes import AnyNode, Fork, Leaf, preorder
 from treealgo.model.schema import Name, Schema
+from treealgo.model.versions import FORMAT_VERSION, require_known_version
+from treealgo.model.withholding import withhold_text
+
+if TYPE_CHECKING:
+    from treealgo.contracts.algorithm import Algorithm
 
 T = TypeVar("T")
 
 
-@frozen(repr=False, getstate_setstate=False)
+@frozen(eq=False, repr=False, getstate_setstate=False)
 class Tree:
     """A decision tree: frozen nodes, and the schema of the table that it reads.
 
-    `recipe` is the text of the algorithm that grew it, and takes no part in `==`.
+    `algorithm` grew it, and `recipe` is the text of that. Neither takes part in `==`, and nor do
+    the levels of a text column that no test reads, which saving leaves out.
     """
 
     root: AnyNode
     schema: Schema
-    recipe: str = field(default="", eq=False)
-    _derived: dict[Any, Any] = field(init=False, factory=dict, eq=False)
+    recipe: str = ""
+    _algorithm: "Algorithm | None" = field(default=None, kw_only=True)
+    _derived: dict[Any, Any] = field(init=False, factory=dict)
+
+    @property
+    def algorithm(self) -> "Algorithm | None":
+        """The algorithm that grew the tree.
+
+        A loaded tree reads it from `recipe`, and has `None` if that names an unknown policy.
+        """
+        from treealgo.contracts.recipes import read_recipe
+
+        return derived(self, read_recipe) if self._algorithm is None else self._algorithm
 
     @property
     def classes(self) -> tuple[Any, ...]:
@@ -43,15 +61,44 @@ class Tree:
 
         return to_svg(self)
 
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Tree):
+            return NotImplemented
+        return self.root == other.root and saved_schema(self) == saved_schema(other)
+
+    def __hash__(self) -> int:
+        return hash((self.root, saved_schema(self)))
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
     def __reduce__(self) -> tuple[Any, ...]:
-        return Tree, (self.root, self.schema, self.recipe)
+        from treealgo.contracts.recipes import recipe_to_save
+
+        return _unpickle, (FORMAT_VERSION, self.root, saved_schema(self), recipe_to_save(self))
+
+
+def _unpickle(version: int, root: AnyNode, schema: Schema, recipe: str) -> Tree:
+    """Pickles name this function. Those of version 1 have no version, and call `Tree` itself."""
+    require_known_version(version)
+    return Tree(root, schema, recipe)
 
 
 def require_tree(value: object) -> None:
-    if not isinstance(value, Tree):
-        raise ArgumentError(
-            f"Expected a tree, not a {type(value).__name__}. Pass what `grow` returned."
+    if isinstance(value, Tree):
+        return
+    cure = "Pass what `grow` returned."
+    if isinstance(getattr(value, "tree_", None), Tree):
+        cure = "Pass the fitted estimator's `.tree_`."
+    elif hasattr(value, "fit"):
+        cure = (
+            "Pass the `.tree_` of a fitted TreeClassifier or TreeRegressor, or convert one of "
+            "scikit-learn's trees with `treealgo.sklearn.from_sklearn`."
         )
+    raise ArgumentError(f"Expected a tree, not a {type(value).__name__}. {cure}")
 
 
 def derived(tree: Tree, compute: Callable[[Tree], T]) -> T:
@@ -103,11 +150,20 @@ def depth(tree: Tree | AnyNode) -> int:
     return deepest
 
 
+def tests_of(tree: Tree) -> list[Test]:
+    """The test of every fork and of every surrogate."""
+    forks = [node for node in walk(tree) if isinstance(node, Fork)]
+    return [fork.test for fork in forks] + [each.test for fork in forks for each in fork.surrogates]
+
+
 def tested_features(tree: Tree) -> frozenset[Name]:
     """The features that some fork's test or surrogate reads."""
-    forks = [node for node in walk(tree) if isinstance(node, Fork)]
-    tests = [each.test for fork in forks for each in (fork, *fork.surrogates)]
-    return frozenset(test.feature for test in tests)
+    return frozenset(test.feature for test in tests_of(tree))
+
+
+def saved_schema(tree: Tree) -> Schema:
+    """The schema as it is saved: without the values of text columns that no test reads."""
+    return withhold_text(tree.schema, derived(tree, tested_features))
 
 
 def _root(tree: Tree | AnyNode) -> AnyNode:

@@ -8,7 +8,8 @@ from attrs import evolve
 
 from treealgo.arrays import Array, Floats, Ints
 from treealgo.data.cells import Cells
-from treealgo.data.sample import Sample, read_features
+from treealgo.data.matching import read_features
+from treealgo.data.sample import Sample
 from treealgo.data.tables import read_table
 from treealgo.errors import ArgumentError
 from treealgo.kernels.descent import AFTER, IF_MISSING, IF_UNSEEN, SPREAD, blend, descend
@@ -16,6 +17,7 @@ from treealgo.kernels.runtime import charge
 from treealgo.kernels.workers import Workers
 from treealgo.model.tree import Tree, depth, derived
 from treealgo.prediction.answers import answers, class_array, heaviest, predictions
+from treealgo.prediction.doubts import warn_of_doubts, warn_of_empty_columns
 from treealgo.prediction.flat import FlatTree, flatten
 
 _BLOCK_ROWS = 16_384
@@ -26,7 +28,8 @@ Reader: TypeAlias = Callable[[Tree, Array], Array]
 def predict(tree: Tree, X: Any, *, threads: int | None = None) -> Array:
     """The label or the number that the tree gives each row of `X`.
 
-    Columns are matched by name, or by position in an array, and others are ignored.
+    Columns are matched by name, or by position in an array, and others are ignored. Only
+    those that the tree's tests and surrogates read are needed.
     """
     return _in_blocks(_predict, tree, X, threads)
 
@@ -101,6 +104,7 @@ def _without_spreading(tree: Tree) -> FlatTree:
 def _in_blocks(read: Reader, tree: Tree, X: Any, threads: int | None) -> Array:
     flat, width = derived(tree, flatten), len(tree.schema.features)
     if flat.plain and _is_float_matrix(X, width):
+        warn_of_empty_columns(X, flat)
         rows, block = len(X), X.__getitem__
     else:
         rows, features = _read(tree, flat, X)
@@ -129,4 +133,6 @@ def _read(tree: Tree, flat: FlatTree, X: Any) -> tuple[int, Sequence[Cells]]:
         return len(X), [X.features[axis.number] for axis in flat.axes]
     table = read_table(X)
     wanted = [axis.column for axis in flat.axes]
-    return table.rows or 0, read_features(table, tree.schema.features, wanted)
+    features = read_features(table, tree.schema, wanted)
+    warn_of_doubts(tree, table, features)
+    return table.rows or 0, features

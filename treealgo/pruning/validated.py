@@ -67,8 +67,8 @@ class cross_validated(Pruner):
         sample, regrow = training.sample, training.regrow
         if regrow is None:
             raise ArgumentError(
-                f"{self!r} grows more trees like this one, and its recipe names a policy that is "
-                "not registered. Give the algorithm that grew it, as `algorithm=`."
+                f"{self!r} grows more trees like this one, and no algorithm of ours grew it. "
+                "Give one to grow them, as `algorithm=`."
             )
         if len(sample) < 2:
             raise ArgumentError(f"{self!r} got one row. Give it the training rows.")

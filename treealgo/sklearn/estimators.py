@@ -8,16 +8,16 @@ import numpy as np
 from attrs import evolve
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
 from sklearn.utils import Bunch
-from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from treealgo.arrays import Array, Floats, Ints
 from treealgo.contracts import Algorithm, Criterion
-from treealgo.data.cells import read_cells
+from treealgo.data.arguments import name_of
+from treealgo.data.cells import Cells, read_cells
 from treealgo.data.kinds import KindChoice, with_levels
-from treealgo.data.sample import Sample, read_sample
-from treealgo.data.tables import read_table
+from treealgo.data.sample import Sample, Task, read_sample
+from treealgo.data.tables import Table, read_table
 from treealgo.errors import ArgumentError
 from treealgo.export.importance import importances
 from treealgo.growth.grow import fit
@@ -28,7 +28,7 @@ from treealgo.model.tree import Tree, depth, leaves
 from treealgo.prediction.predict import apply, predict, predict_proba
 from treealgo.pruning import cost_complexity_path
 from treealgo.sklearn.inputs import checked_table, checked_target
-from treealgo.sklearn.parameters import base_algorithm, limited
+from treealgo.sklearn.parameters import base_algorithm, class_factors, limited
 
 
 # scikit-learn reads the parameters from `__init__`, which must do nothing but store them.
@@ -61,15 +61,11 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Grow `tree_` on a frame of any columns, an array or a sparse matrix."""
-        X = checked_table(self, X, reset=True)
-        table = read_table(X)
+        table = read_table(checked_table(self, X, reset=True))
         if np.isscalar(sample_weight):
             sample_weight = np.full(table.rows or 0, sample_weight)
-        sample, algorithm = self._read(X, y, sample_weight)
-        label = getattr(y, "name", None)
-        target = evolve(sample.schema.target, name=label if label and type(label) is str else "y")
-        sample = evolve(sample, schema=evolve(sample.schema, target=target))
-        sample = weighed(_as_cases(sample), algorithm)
+        sample, algorithm = self._read(table, y, sample_weight)
+        sample = weighed(sample, algorithm)
         algorithm = limited(algorithm, self, sample, table.rows or 0)
         with Workers(self.threads) as workers:
             self.tree_: Tree = fit(sample, algorithm, algorithm.prune, workers)
@@ -93,7 +89,10 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
     def feature_importances_(self) -> Floats:
         """`importances` of `tree_`, in the order of the columns."""
         check_is_fitted(self)
-        found = importances(self.tree_)
+        # A pickled tree does not keep the user's own policies, but the estimator's parameters do.
+        task: Task = "classification" if self.tree_.classes else "regression"
+        algorithm = self.tree_.algorithm or base_algorithm(self, task)
+        found = importances(self.tree_, algorithm=algorithm)
         return np.array([found.get(name, 0.0) for name in self._columns])
 
     def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
@@ -113,12 +112,12 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
 
-    def _read(self, X: Any, y: Any, weights: Any) -> tuple[Sample, Algorithm]:
+    def _read(self, table: Table, y: Any, weights: Any) -> tuple[Sample, Algorithm]:
         raise NotImplementedError
 
-    def _sample(self, X: Any, y: Array, weights: Any, algorithm: Algorithm) -> Sample:
+    def _sample(self, table: Table, y: Cells, weights: Any, algorithm: Algorithm) -> Sample:
         task, side = algorithm.criterion.statistic.task, algorithm.criterion.statistic.side
-        return read_sample(X, y, task, weights=weights, side=side, kinds=self.kinds)
+        return read_sample(table, y, task, weights=weights, side=side, kinds=self.kinds)
 
     def _table(self, X: Any) -> Any:
         """X under the names that `fit` saw. scikit-learn pairs columns by position."""
@@ -127,7 +126,8 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         if isinstance(X, np.ndarray) and len(self._columns) == len(self.tree_.schema.features):
             return X
         table = read_table(X)
-        return dict(zip(self._columns, map(table.source, table.names), strict=True))
+        theirs = dict(zip(self._columns, table.names, strict=True))
+        return Table(self._columns, table.rows, lambda name: table.source(theirs[name]))
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -161,20 +161,20 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         with np.errstate(divide="ignore"):
             return np.log(self.predict_proba(X))
 
-    def _read(self, X: Any, y: Any, weights: Any) -> tuple[Sample, Algorithm]:
-        algorithm, y = base_algorithm(self, "classification"), checked_target(self, y, None)
-        check_classification_targets(y)
-        self.classes_, codes = np.unique(y, return_inverse=True)
+    def _read(self, table: Table, y: Any, weights: Any) -> tuple[Sample, Algorithm]:
+        algorithm = base_algorithm(self, "classification")
+        labels = checked_target(self, y, None)
+        check_classification_targets(labels)
+        self.classes_, codes = np.unique(labels, return_inverse=True)
         self.n_classes_ = len(self.classes_)
-        sample = self._sample(X, codes, weights, algorithm)
-        # A class stays although its rows have no weight, as happens in bagging.
-        target = with_levels(read_cells("y", self.classes_)).column
-        positions = np.array(sample.schema.classes, sample.y.dtype)[sample.y]
-        sample = evolve(sample, schema=evolve(sample.schema, target=target), y=positions)
+        # Declared classes are never taken for amounts, and stay although their rows have no
+        # weight, as happens in bagging.
+        classes = with_levels(read_cells(name_of(y, "y"), self.classes_)).column
+        target = Cells(classes, codes.astype(np.int32), declared=True)
+        sample = self._sample(table, target, weights, algorithm)
         if self.class_weight is None:
             return sample, algorithm
-        factors = np.zeros(self.n_classes_)
-        factors[codes] = compute_sample_weight(self.class_weight, y)
+        factors = class_factors(self.class_weight, self.classes_, codes)
         return sample, evolve(algorithm, class_weight=factors)
 
 
@@ -188,12 +188,7 @@ class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
         table = self._table(X)
         return predict(self.tree_, table, threads=self.threads)
 
-    def _read(self, X: Any, y: Any, weights: Any) -> tuple[Sample, Algorithm]:
-        algorithm, y = base_algorithm(self, "regression"), checked_target(self, y, float)
-        return self._sample(X, y, weights, algorithm), algorithm
-
-
-def _as_cases(sample: Sample) -> Sample:
-    """Boosting gives shares that add up to 1, which C4.5 would take for a single case."""
-    shares = np.isclose(sample.weights.sum(), 1)
-    return evolve(sample, weights=sample.weights * len(sample)) if shares else sample
+    def _read(self, table: Table, y: Any, weights: Any) -> tuple[Sample, Algorithm]:
+        algorithm = base_algorithm(self, "regression")
+        target = read_cells(name_of(y, "y"), checked_target(self, y, float))
+        return self._sample(table, target, weights, algorithm), algorithm

@@ -1,5 +1,6 @@
 """X and y, checked as scikit-learn checks them, but with every column left in its own type."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,16 +11,27 @@ from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
 from treealgo.arrays import Array
 from treealgo.data.sorts import is_gap, sort_of
-from treealgo.errors import ArgumentError
+from treealgo.data.tables import Table
+from treealgo.errors import ArgumentError, DataError
+
+# Growth makes a sparse matrix dense, at about 24 bytes a cell.
+_MOST_SPARSE_CELLS = 250_000_000
 
 
 def checked_table(estimator: Any, X: Any, *, reset: bool) -> Any:
-    """A frame as it is, and anything else as a dense array. `reset` records its columns."""
+    """A frame as it is, and anything else as columns. `reset`, in `fit`, records those."""
     if isinstance(X, Mapping) and not issparse(X):
         raise ArgumentError("X is a dict. Give an estimator a frame or an array, or use `grow`.")
-    if not is_into_dataframe(X):
-        X = _dense(estimator, X)
-    return validate_data(estimator, X, reset=reset, skip_check_array=True)
+    if issparse(X):
+        if reset:
+            _check_size(X.shape)
+        X = check_array(X, accept_sparse="csc", dtype=None, ensure_all_finite=False)
+    elif not is_into_dataframe(X):
+        X = _array(estimator, X)
+    X = validate_data(estimator, X, reset=reset, skip_check_array=True)
+    if not issparse(X):
+        return X
+    return X.toarray() if reset else _on_demand(X)
 
 
 def checked_target(estimator: Any, y: Any, dtype: type | None) -> Array:
@@ -34,10 +46,23 @@ def checked_target(estimator: Any, y: Any, dtype: type | None) -> Array:
     return flat
 
 
-def _dense(estimator: Any, X: Any) -> Array:
-    if issparse(X):
-        X = X.toarray()
-    elif isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U":
+def _check_size(shape: tuple[int, ...]) -> None:
+    if (cells := math.prod(shape)) > _MOST_SPARSE_CELLS:
+        raise DataError(
+            f"X is a sparse matrix of shape {shape}. Growth makes it dense, and its {cells:,} "
+            f"cells pass the limit of {_MOST_SPARSE_CELLS:,}. Select fewer columns first, as "
+            "with SelectKBest, or pass X.toarray() if there is memory for it."
+        )
+
+
+def _on_demand(matrix: Any) -> Table:
+    """A sparse matrix of which only the columns that a tree tests are ever made dense."""
+    rows, width = matrix.shape
+    return Table(tuple(range(width)), rows, lambda column: matrix[:, [column]].toarray().ravel())
+
+
+def _array(estimator: Any, X: Any) -> Array:
+    if isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U":
         X = np.array(X, object)  # Or the numbers among the text would become text.
     array: Array = check_array(X, dtype=None, ensure_all_finite=False, estimator=estimator)
     if array.dtype == object:

@@ -1,20 +1,27 @@
 """scikit-learn's parameters as the policies that they stand for."""
 
 import math
+from collections.abc import Mapping
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
 from attrs import evolve
 from sklearn.utils import check_random_state
+from sklearn.utils.class_weight import compute_class_weight
 
 from treealgo import stopping
+from treealgo.arrays import Array, Floats, Ints
 from treealgo.contracts import Algorithm, Criterion, Stop
+from treealgo.criteria import entropy, poisson_deviance, weighted_sum
 from treealgo.data.sample import Sample, Task
-from treealgo.errors import ArgumentError
+from treealgo.errors import ArgumentError, suggest
 from treealgo.pruning import cost_complexity
 from treealgo.selection import subsample
 
-_ALIASES = {"log_loss": "entropy", "poisson": "poisson_deviance"}
+# scikit-learn's names. Its "poisson" is half the deviance, which matters wherever a parameter or a
+# result is an amount of impurity.
+_CRITERIA = {"log_loss": entropy, "poisson": weighted_sum([poisson_deviance], [0.5])}
 
 
 def base_algorithm(estimator: Any, task: Task) -> Algorithm:
@@ -23,7 +30,7 @@ def base_algorithm(estimator: Any, task: Task) -> Algorithm:
     if criterion is None and task == "regression" and algorithm.criterion.statistic.task != task:
         criterion = "squared_error"
     if isinstance(criterion, str):
-        criterion = _ALIASES.get(criterion, criterion)
+        criterion = _CRITERIA.get(criterion, criterion)
     if criterion is not None:
         algorithm = evolve(algorithm, criterion=Criterion.of(criterion))
     if algorithm.criterion.statistic.task != task:
@@ -47,6 +54,24 @@ def limited(algorithm: Algorithm, estimator: Any, sample: Sample, rows: int) -> 
         selector = subsample(count, seed=seed, then=algorithm.selector)
         algorithm = evolve(algorithm, selector=selector)
     return algorithm
+
+
+def class_factors(class_weight: Any, classes: Array, codes: Ints) -> Floats:
+    """The weight of each class, where `codes` has each row's position in `classes`."""
+    if isinstance(class_weight, list) and len(class_weight) == 1:  # A dict for each target.
+        class_weight = class_weight[0]
+    if isinstance(class_weight, Mapping):
+        # Not by scikit-learn's own function, which may take the label "1" for the number.
+        labels = classes.tolist()
+        # As there, a label that this fold lacks is fine if every class that it has is named.
+        strangers = [label for label in class_weight if label not in labels]
+        if strangers and not all(label in class_weight for label in labels):
+            raise ArgumentError(
+                f"class_weight names {strangers[0]!r}, not a class. {suggest(strangers[0], labels)}"
+            )
+        return np.array([class_weight.get(label, 1.0) for label in labels])
+    factors: Floats = compute_class_weight(class_weight, classes=np.arange(len(classes)), y=codes)
+    return factors
 
 
 def _rules(estimator: Any, rows: int, weight: float) -> list[Stop]:

@@ -10,9 +10,9 @@ from sklearn.model_selection import RepeatedKFold, RepeatedStratifiedKFold
 
 from treealgo.arrays import Ints
 from treealgo.contracts import Statistic
-from treealgo.data.cells import read_cells
+from treealgo.data.arguments import read_arguments
 from treealgo.data.kinds import KindChoice
-from treealgo.data.sample import Sample, is_name, read_sample
+from treealgo.data.sample import Sample, read_sample
 from treealgo.data.tables import read_table
 from treealgo.errors import DataError
 from treealgo.model.schema import Name
@@ -38,10 +38,7 @@ def row_numbers(data: Dataset, sample: Sample) -> Ints:
     """Where in the table each row of the sample stands. Those of no weight were left out."""
     if data.weights is None:
         return np.arange(len(sample))
-    named = is_name(data.weights)
-    cells = read_table(data.X).cells(data.weights) if named else read_cells("", data.weights)
-    levels = cells.column.levels
-    return np.flatnonzero(np.take(np.array(levels), cells.values) if levels else cells.values)
+    return np.flatnonzero(read_arguments(read_table(data.X), data.y, data.weights, {}).weights)
 
 
 def held_out(sample: Sample, folds: int, repeats: int, seed: int) -> list[Ints]:

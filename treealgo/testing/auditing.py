@@ -22,16 +22,15 @@ def check_tree(
 ) -> None:
     """Raise `AssertionError` at the first law that a tree breaks on its training rows.
 
-    `algorithm` is the one that grew it, if `tree.recipe` cannot be read back. Without either, the
-    laws ask only what is true of every algorithm.
+    `algorithm` is the one that grew a loaded tree, if its recipe names an unknown policy. Of a
+    tree that no algorithm grew, the laws ask only what is true of every algorithm.
 
     >>> from treealgo.testing import check_tree
     >>> X, y = {"x": [1, 2, 3, 4]}, ["a", "a", "b", "b"]
     >>> check_tree(ta.grow(X, y), X, y)
     """
     __tracebackhide__ = True
-    recorded = algorithm_of(tree)
-    known = recorded if algorithm is None else Algorithm.of(algorithm)
+    known = algorithm_of(tree, algorithm)
     grown_by = known or _any_algorithm(tree)
     if tree.recipe != repr(grown_by):
         grown_by = evolve(grown_by, prune=(*grown_by.prune, _SOME_PRUNER))

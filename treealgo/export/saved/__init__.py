@@ -9,10 +9,11 @@ from treealgo.export.saved.parts import Part
 from treealgo.export.saved.reading import read_tree
 from treealgo.export.saved.writing import write_tree
 from treealgo.model.tree import Tree, require_tree
+from treealgo.model.versions import FORMAT_VERSION, require_known_version
 
 __all__ = ["from_json", "to_json"]
 
-FORMAT, VERSION = "treealgo", 2
+FORMAT = "treealgo"
 
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
@@ -20,10 +21,11 @@ _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 def to_json(tree: Tree) -> str:
     """The whole tree as strict JSON, a line for each node. Save it as UTF-8.
 
+    It holds no code, and none of the values of a text column that no test reads.
     A tree that `from_json` would refuse is refused here, while it can still be mended.
     """
     require_tree(tree)
-    document = {"format": FORMAT, "version": VERSION, **write_tree(tree)}
+    document = {"format": FORMAT, "version": FORMAT_VERSION, **write_tree(tree)}
     read_tree(Part(document, "This tree cannot be saved"))
     members = ",\n".join(f'"{key}": {_lines(value)}' for key, value in document.items())
     # Half a surrogate pair has no UTF-8, and Python's escape for it is also JSON's.
@@ -43,11 +45,8 @@ def from_json(text: str | bytes) -> Tree:
             f'This is not a saved tree: it lacks "format": "{FORMAT}". Pass what `to_json` wrote.'
         )
     top = Part(document, "The saved tree is damaged")
-    if (version := top["version"].count(least=1)) > VERSION:
-        raise FormatError(
-            f"The tree was saved in format version {version}, which is newer than the version "
-            f"{VERSION} that this release reads. Upgrade treealgo."
-        )
+    version = top["version"].count(least=1)
+    require_known_version(version)
     migrate(top, version)
     return read_tree(top)
 

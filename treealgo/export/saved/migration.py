@@ -12,8 +12,7 @@ def migrate(top: Part, version: int) -> None:
 
 
 def _to_version_2(top: Part) -> None:
-    for column in (*top["features"].items(), top["target"]):
-        column.put("spelling", None)
+    top.put("left_out", [])
     case_weight = 1.0
     for root in top["nodes"].items()[:1]:
         rows, weight = root["rows"].count(), root["weight"].number()

@@ -9,7 +9,7 @@ from itertools import pairwise
 from operator import mul
 from typing import Any, get_args
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from treealgo.export.saved.parts import Part
 from treealgo.export.saved.spelling import read_spelling
@@ -77,13 +77,17 @@ def _schema(top: Part) -> Schema:
         raise top["features"].error("has two columns of one name")
     if target.kind != "numeric" and not target.levels:
         raise top["target"].error("is not numeric, and has no classes")
-    return Schema(features, target, _costs(top["costs"], len(target.levels)))
+    costs = _costs(top["costs"], len(target.levels))
+    return Schema(features, target, costs, left_out=_left_out(top["left_out"], len(features)))
 
 
 def _column(part: Part) -> Column:
     kind, levels = part["kind"].choice(get_args(Kind)), part["levels"].each(_known)
-    spelling = part["spelling"].optional(read_spelling)
-    column = Column(_name(part["name"]), kind, levels, part["utc"].flag(), spelling=spelling)
+    column = Column(_name(part["name"]), kind, levels, part["utc"].flag())
+    if "spelling" in part:
+        column = evolve(column, spelling=read_spelling(part["spelling"]))
+    if "withheld_order" in part:
+        column = evolve(column, withheld_order=_withheld_order(part["withheld_order"], column))
     sorts = set(map(_sort, levels))
     if levels and not column.has_levels:
         raise part["levels"].expected(f"empty in a {kind} column")
@@ -94,6 +98,23 @@ def _column(part: Part) -> Column:
     if column.utc and kind != "datetime":
         raise part["utc"].expected(f"false in a {kind} column")
     return column
+
+
+def _withheld_order(part: Part, column: Column) -> tuple[int, ...]:
+    if column.kind != "ordered" or column.levels:
+        raise part.error("belongs only to an ordered column with no levels")
+    ranks = part.each(Part.count)
+    if sorted(ranks) != list(range(len(ranks))):
+        raise part.expected("the numbers from 0 up, in some order")
+    return ranks
+
+
+def _left_out(part: Part, features: int) -> tuple[int, ...]:
+    last = features + len(part.items()) - 1
+    positions = part.each(lambda position: position.count(0, last))
+    if any(a >= b for a, b in pairwise(positions)):
+        raise part.expected("positions in ascending order")
+    return positions
 
 
 def _costs(part: Part, classes: int) -> Costs:

@@ -2,29 +2,35 @@
 
 from typing import Any
 
+from treealgo.contracts.recipes import recipe_to_save
 from treealgo.export.saved.parts import write_value
 from treealgo.export.saved.spelling import write_spelling
 from treealgo.model.conditions import Groups, Intervals, Presence, Surrogate, Test, Threshold
 from treealgo.model.nodes import AnyNode, Leaf
 from treealgo.model.schema import Column
-from treealgo.model.tree import Tree, walk
+from treealgo.model.tree import Tree, saved_schema, walk
 from treealgo.prediction.answers import child_numbers
 
 
 def write_tree(tree: Tree) -> dict[str, Any]:
-    costs = tree.schema.costs
+    schema = saved_schema(tree)
     return {
-        "recipe": tree.recipe,
-        "features": [_column(column) for column in tree.schema.features],
-        "target": _column(tree.schema.target),
-        "costs": _members(costs, "class_weights", "prior_factors", "loss", "case_weight"),
+        "recipe": recipe_to_save(tree),
+        "features": [_column(column) for column in schema.features],
+        "left_out": list(schema.left_out),
+        "target": _column(schema.target),
+        "costs": _members(schema.costs, "class_weights", "prior_factors", "loss", "case_weight"),
         "nodes": [_node(*pair) for pair in zip(walk(tree), child_numbers(tree), strict=True)],
     }
 
 
 def _column(column: Column) -> dict[str, Any]:
-    spelling = None if column.spelling is None else write_spelling(column.spelling)
-    return {**_members(column, "name", "kind", "levels", "utc"), "spelling": spelling}
+    members = _members(column, "name", "kind", "levels", "utc")
+    if column.withheld_order:
+        members["withheld_order"] = list(column.withheld_order)
+    if column.spelling is not None:
+        members["spelling"] = write_spelling(column.spelling)
+    return members
 
 
 def _node(node: AnyNode, children: list[int]) -> dict[str, Any]:

@@ -10,7 +10,8 @@ from toolz import frequencies
 from treealgo.contracts import Algorithm, Splits
 from treealgo.contracts.plans import GAP
 from treealgo.contracts.stop import verdicts
-from treealgo.data.sample import Sample, read_sample_like
+from treealgo.data.matching import read_sample_like
+from treealgo.data.sample import Sample
 from treealgo.growth.choice import INSEPARABLE, forbidder
 from treealgo.growth.freeze import EMPTY
 from treealgo.model.conditions import Groups, Intervals, Test, Threshold

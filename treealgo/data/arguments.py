@@ -1,0 +1,126 @@
+"""`y` and `weights`: values or names, and the columns of X that they use up."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from attrs import frozen
+
+from treealgo.arrays import Floats
+from treealgo.data.cells import Cells, decode, read_cells
+from treealgo.data.checks import check_weights, refuse_gaps
+from treealgo.data.kinds import KindChoice, as_kind, with_levels
+from treealgo.data.tables import Table, joined_name, read_table
+from treealgo.errors import DataError, warn
+from treealgo.model.schema import Name
+
+
+@frozen(eq=False)
+class Arguments:
+    """The target and the weights. The `columns` of X hold them too, and so are no features."""
+
+    target: Cells
+    weights: Floats
+    weighted: bool
+    columns: frozenset[Name]
+
+
+def read_arguments(
+    table: Table, y: Any, weights: Any, kinds: Mapping[Name, KindChoice]
+) -> Arguments:
+    if table.rows == 0:
+        raise DataError("X has no rows. Give at least one.")
+    target, columns = _read(table, y, "y", table.rows, kinds)
+    if len(target) == 0:
+        raise DataError("X and y have no rows. Give at least one.")
+    refuse_gaps(target, f"y (column {y!r})" if is_name(y) else "y")
+    if weights is None:
+        return Arguments(target, np.broadcast_to(1.0, len(target)), False, columns)
+    cells, weight_columns = _read(table, weights, "weights", len(target), {})
+    return Arguments(target, check_weights(cells), True, columns | weight_columns)
+
+
+def is_name(value: object) -> bool:
+    return isinstance(value, str | int | np.integer)
+
+
+def name_of(values: Any, default: str) -> Name:
+    """The name of a series, or of the only column of a table."""
+    columns = getattr(values, "column_names", None) or getattr(values, "columns", None)
+    if columns is not None and len(columns) == 1:
+        name = joined_name(columns[0])
+    else:
+        # An Arrow column remembers its name only in private.
+        name = joined_name(getattr(values, "name", None) or getattr(values, "_name", None))
+    return name if isinstance(name, str) and name else default
+
+
+def _read(
+    table: Table, given: Any, argument: str, rows: int | None, kinds: Mapping[Name, KindChoice]
+) -> tuple[Cells, frozenset[Name]]:
+    """An argument's cells, and the column of X that it names or was taken from, if any."""
+    if isinstance(given, tuple) and given in table.headings:
+        given = joined_name(given)
+    if is_name(given):
+        name = given if isinstance(given, str) else int(given)
+        cells, in_table = table.cells(name), True
+    else:
+        cells = _read_values(given, argument, rows)
+        name = cells.column.name
+        is_named = name != argument or name_of(given, "") == argument
+        in_table = _comes_from(table, cells, is_named=is_named)
+    if name in kinds and (in_table or name not in table):
+        cells = as_kind(cells, kinds[name])
+    return cells, frozenset([name] if in_table else [])
+
+
+def _read_values(given: Any, argument: str, rows: int | None) -> Cells:
+    name = name_of(given, argument)
+    if len(getattr(given, "shape", ())) == 2:
+        columns = read_table(given)
+        if len(columns.names) != 1:
+            raise DataError(
+                f"{argument} has shape {tuple(given.shape)}. Give one value for each row."
+            )
+        given = columns.source(columns.names[0])
+    cells = given if isinstance(given, Cells) else read_cells(name, given)
+    if rows is not None and len(cells) != rows:
+        raise DataError(
+            f"{argument} has {len(cells)} values and X has {rows} rows, so row "
+            f"{min(rows, len(cells))} has no partner. Give one value for each row."
+        )
+    return cells
+
+
+def _comes_from(table: Table, values: Cells, *, is_named: bool) -> bool:
+    """Whether values that were passed beside X are its column of the same name.
+
+    A series keeps its name through arithmetic, as in `X["price"] > 100`. The column would give
+    such a target away just as well, so it counts if it determines the values.
+    """
+    name = values.column.name
+    if name not in table:
+        return False
+    column = table.cells(name)
+    if are_equal(column, values):
+        return True
+    column, values = with_levels(column), with_levels(values)
+    pairs = np.unique(np.column_stack([column.values, values.values]), axis=0)
+    if not is_named or len(pairs) > len(np.unique(column.values)):
+        return False
+    warn(
+        f"Left out column {name!r}, because a series of that name, which follows from it, was "
+        "passed beside X. If the column is a feature all the same, rename the series."
+    )
+    return True
+
+
+def are_equal(column: Cells, values: Cells) -> bool:
+    """Whether a column holds these values, row for row, and no gaps."""
+    for rows in (slice(1), slice(None)):  # Most columns differ at once.
+        mine, theirs = column.take(rows), values.take(rows)
+        if mine.gaps().any() or theirs.gaps().any():
+            return False
+        if decode(mine.column, mine.values) != decode(theirs.column, theirs.values):
+            return False
+    return True

@@ -1,0 +1,30 @@
+"""The version of the saved format, which JSON documents and pickles both carry."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from attrs import fields, frozen
+
+from treealgo.errors import FormatError
+
+FORMAT_VERSION = 2
+
+
+def require_known_version(version: int) -> None:
+    if version > FORMAT_VERSION:
+        raise FormatError(
+            f"The tree was saved in format version {version}, which is newer than the version "
+            f"{FORMAT_VERSION} that this release reads. Upgrade treealgo."
+        )
+
+
+@frozen(getstate_setstate=False)
+class Extensible:
+    """Base of the values that gain fields. Those that an older pickle lacks get their defaults."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(type(self))}
+
+    def __setstate__(self, state: Mapping[str, Any]) -> None:
+        for field in fields(type(self)):
+            object.__setattr__(self, field.name, state.get(field.name, field.default))
