@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from attrs import evolve
@@ -8,6 +10,7 @@ from treealgo import criteria as c
 from treealgo.contracts import Splits
 from treealgo.criteria import by_depth, constrained, per_cost, ratio, weighted_sum
 from treealgo.stopping import forbids, max_depth, min_leaf_size
+from treealgo.testing import brute_force
 
 SPLITS = Splits.of([[[6, 2], [3, 9]], [[1, 0], [8, 11]]])
 
@@ -30,6 +33,47 @@ def test_a_cut_must_gain_more_than_its_charge():
     one_bit = Splits.of([[[1, 0], [0, 1]]] * 3)
     splits = evolve(one_bit, charge=np.array([0.75, 1, 1.25]))
     assert c.charged("entropy").score(splits).tolist() == [0.25, -np.inf, -np.inf]
+
+
+STEPS = {"x": [1, 2, 3, 4, 5, 6, 7, 8]}, list("aaaabbbb")
+CHARGED = c.charged("entropy")
+AFTER_CHARGE = 1 - np.log2(7) / 8
+
+
+@pytest.mark.parametrize("preset", [ta.cart, ta.id3, partial(ta.cart, max_bins=8), ta.Algorithm])
+@pytest.mark.parametrize(
+    "criterion",
+    [
+        CHARGED,
+        ratio(CHARGED, "split_information"),
+        weighted_sum([CHARGED, "gini"], [1, 0]),
+        by_depth([CHARGED, "gini"]),
+        per_cost(CHARGED, {}, bits=False),
+    ],
+    ids=repr,
+)
+def test_a_charged_criterion_pays_for_its_cut_in_any_algorithm(preset, criterion):
+    algorithm = preset(criterion=criterion)
+    assert ta.grow(*STEPS, algorithm).root.score == approx(AFTER_CHARGE)
+    assert brute_force(*STEPS, algorithm).root.score == approx(AFTER_CHARGE)
+
+
+def test_ordered_levels_pay_for_a_cut_and_groups_of_levels_pay_nothing():
+    def score(kind):
+        return ta.grow(*STEPS, ta.cart(criterion=CHARGED), kinds={"x": kind}).root.score
+
+    assert (score("ordered"), score("categorical")) == approx((AFTER_CHARGE, 1))
+
+
+def test_a_cut_that_does_not_earn_its_charge_is_not_made():
+    tree = ta.grow(STEPS[0], list("abababab"), ta.cart(criterion=CHARGED))
+    assert tree.root.reason == "charged(entropy)"
+
+
+def test_gain_ratio_pays_only_where_the_splitter_asks():
+    splitters = [ta.splitters.threshold(by_gain=asks) for asks in (False, True)]
+    trees = [ta.grow(*STEPS, ta.cart(criterion="gain_ratio", numeric=each)) for each in splitters]
+    assert [tree.root.score for tree in trees] == approx([1, AFTER_CHARGE])
 
 
 def test_a_ratio_over_zero_is_zero():

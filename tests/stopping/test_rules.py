@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
+from attrs import evolve
 from sklearn.tree import DecisionTreeRegressor
 
 import treealgo as ta
 from treealgo import stopping as s
-from treealgo.contracts import Splits
+from treealgo.contracts import Splits, Stop
 
 rng = np.random.default_rng(1)
 X = rng.normal(size=(200, 3)).astype(np.float32)
@@ -172,3 +173,40 @@ def test_min_impurity_needs_a_criterion_that_has_one():
 def test_an_argument_out_of_range_is_refused(text):
     with pytest.raises(ta.ArgumentError, match=text.partition("(")[0]):
         ta.cart(stop=text)
+
+
+WINNERS = evolve(
+    Splits.of([[[4, 0], [0, 4]], [[1, 1], [3, 3]], [[1, 0], [3, 4]]]),
+    score=np.array([0.5, 0, 0.07]),
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "refused"),
+    [
+        ("min_gain(99) | no_gain()", [True, True, True]),
+        ("min_gain(99) & no_gain()", [False, True, False]),
+        ("max_depth(3) | no_gain()", [False, True, False]),
+        ("max_depth(0) & min_gain(0.1)", [False, True, True]),
+        ("min_leaf_size(2) & min_gain(0.1)", [False, False, True]),
+        ("(min_leaf_size(2) & min_gain(0.1)) | no_gain()", [False, True, True]),
+        ("max_leaves(1)", [True, True, True]),
+        ("max_leaves(2) | no_gain()", [False, True, False]),
+    ],
+)
+def test_after_names_the_winners_that_growth_would_refuse(text, refused):
+    assert Stop.of(text).after(WINNERS).tolist() == refused
+
+
+@pytest.mark.parametrize(
+    ("text", "points"),
+    [
+        ("max_depth(1) & min_node_size(9)", {"before"}),
+        ("max_depth(1) & min_leaf_size(2)", {"before", "forbids"}),
+        ("max_depth(1) & no_gain()", {"after"}),
+        ("min_leaf_size(2) & max_leaves(4)", {"after", "budget"}),
+        ("min_leaf_size(2) | no_gain()", {"before", "forbids", "after"}),
+    ],
+)
+def test_a_combined_rule_says_where_it_acts(text, points):
+    assert set(filter(Stop.of(text).acts, ["before", "forbids", "after", "budget"])) == points

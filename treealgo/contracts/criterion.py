@@ -1,6 +1,6 @@
 """A criterion is a statistic, and a score over a batch of candidates."""
 
-from functools import cache
+from functools import cache, partial
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -8,7 +8,9 @@ import numpy as np
 from treealgo.arrays import Array, Bools, Floats
 from treealgo.contracts.nodes import Nodes
 from treealgo.contracts.policy import Policy, blaming, one_each
-from treealgo.contracts.splits import Pairs, Splits
+from treealgo.contracts.probes import scale_of_rows, scale_of_separated, scale_of_sums
+from treealgo.contracts.shortcuts import is_outdated, withdraw
+from treealgo.contracts.splits import Splits
 from treealgo.contracts.statistic import SMALLEST_SCALE, STATS, Statistic, classes
 from treealgo.errors import PolicyError
 
@@ -19,11 +21,17 @@ class Criterion(Policy):
     """Scores candidates. Higher wins, -inf forbids a candidate, and NaN is an error.
 
     A subclass defines `score`, and may override the properties. `treealgo.testing` checks what
-    they declare.
+    they declare. `scan` is never inherited, and `concave` only together with the formula.
     """
 
     __slots__ = ()
     role = "criteria"
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        withdraw(cls, Criterion, "scan")
+        if is_outdated(cls, "concave", "score", "of_means", "statistic"):
+            withdraw(cls, Criterion, "concave")
 
     def score(self, splits: Splits) -> Floats:
         """One number for each candidate."""
@@ -59,6 +67,11 @@ class Criterion(Policy):
         return False
 
     @property
+    def pays_for_cuts(self) -> bool:
+        """Whether `score` is to be told the `charge` for a cut, whatever splitter chose it."""
+        return False
+
+    @property
     def scan(self) -> Scan | None:
         """The compiled formula that gives the same scores to cuts, if there is one."""
         return None
@@ -72,14 +85,20 @@ class Criterion(Policy):
         return None
 
     def scale(self, nodes: Nodes) -> Floats:
-        """The size of a good score at each node. Ties are judged in proportion to it."""
-        tables = None if self.raw else self.statistic.separated(nodes.tables)
-        if tables is None:
-            return np.zeros(len(nodes))
-        each = np.arange(len(nodes))
-        pairs = Pairs(nodes, each, each * 0, tables.sum(1), nodes.tables * 0, bins=each * 0 + 2)
-        scores = _unchecked(self, Splits(tables, pairs, each))
-        return np.where(np.isfinite(scores), np.abs(scores), 0)
+        """The size of a good score at each node. Ties are judged in proportion to it.
+
+        By default it is found by scoring made-up splits of the node.
+        """
+        score = partial(_unchecked, self)
+        if self.raw:
+            return scale_of_rows(score, nodes, self.statistic)
+        if (tables := self.statistic.separated(nodes.tables)) is None:
+            return scale_of_sums(score, nodes)
+        scale = scale_of_separated(score, nodes, tables)
+        # The criterion may forbid a split that good, or give it a score of just 0.
+        if len(unknown := np.flatnonzero((scale == 0) & ~nodes.pure)):
+            scale[unknown] = scale_of_sums(score, nodes.take(unknown))
+        return scale
 
 
 class Impurity(Criterion):
@@ -108,6 +127,10 @@ class Impurity(Criterion):
         return fall
 
     def scale(self, nodes: Nodes) -> Floats:
+        if not self.statistic.overrides(Statistic, "separated"):
+            # Sums of unknown meaning may have an impurity of 0, and still some rounding.
+            probed: Floats = np.fmax(np.abs(nodes.impurity), super().scale(nodes))
+            return probed
         if self.statistic.task == "regression":
             return np.abs(nodes.impurity)
         mixed = abs(self.of_means(_evenly(nodes.tables.shape[1] - 2).copy())[0])

@@ -54,7 +54,7 @@ class Splits:
     """Candidates with the same number of branches, none of them empty. The first axis of every
     array counts candidates, which may come from different nodes and features.
 
-    `charge` is the price in bits of having chosen each cut, where the splitter asks for one.
+    `charge` is the price in bits of having chosen each cut, where one is to be paid.
     `score` and `gain` are there once a candidate has won.
     """
 

@@ -12,6 +12,7 @@ from treealgo.contracts.cuts import halfway
 from treealgo.contracts.histograms import Candidates, Histogram, Histograms
 from treealgo.contracts.plans import Scale
 from treealgo.contracts.policy import Policy
+from treealgo.contracts.shortcuts import is_outdated, withdraw
 from treealgo.errors import PolicyError
 from treealgo.model.schema import Column
 
@@ -27,6 +28,12 @@ class Splitter(Policy):
     role = "splitters"
     fits: ClassVar[tuple[str, ...]] = ("numeric", "categorical", "ordered")
     every_level: ClassVar[bool] = False
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        withdraw(cls, Splitter, "tries_every_cut")
+        if is_outdated(cls, "candidates", "groupings"):
+            withdraw(cls, Splitter, "candidates")
 
     def groupings(self, histogram: Histogram) -> Iterable[Any]:
         """Candidates for one feature at one node. Each gives a branch number to every bin.
@@ -50,7 +57,10 @@ class Splitter(Policy):
         return halfway(column, low, high, strict=self.strict, tidy=True)
 
     def tries_every_cut(self, scale: Scale) -> bool:
-        """Whether the candidates are just the cuts between bins, so the compiled scan will do."""
+        """Whether the candidates are just the cuts between bins, so the compiled scan will do.
+
+        A subclass does not inherit this.
+        """
         return False
 
     @property

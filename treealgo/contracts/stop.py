@@ -10,6 +10,7 @@ from treealgo.arrays import Array, Bools, Floats
 from treealgo.contracts.criterion import Criterion
 from treealgo.contracts.nodes import Nodes
 from treealgo.contracts.policy import Policy, blaming, one_each
+from treealgo.contracts.shortcuts import withdraw
 from treealgo.contracts.splits import Splits
 
 # The fewest rows and the least weight for each side of a cut.
@@ -24,6 +25,10 @@ class Stop(Policy):
 
     __slots__ = ()
     role = "stopping"
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        withdraw(cls, Stop, "floors")
 
     def before(self, nodes: Nodes) -> Bools:
         """Which nodes become leaves without a search."""
@@ -46,6 +51,7 @@ class Stop(Policy):
 
         This lets the compiled scan run. `rows` and `weight` are what the two sides share, with a
         row for each node and a column for each feature. `numeric` has an entry for each feature.
+        A subclass does not inherit this.
         """
         return None if self.acts("forbids") else (0, 0)
 
@@ -79,6 +85,10 @@ def verdicts(rule: Stop, point: str, batch: Nodes | Splits) -> Bools:
 @frozen
 class _Combined(Stop):
     rules: tuple[Stop, ...]
+
+    def after(self, splits: Splits) -> Bools:
+        # Any split makes at least two leaves, so a smaller budget refuses it.
+        return self.budget(splits) < 2
 
     def check(self, criterion: Criterion) -> None:
         for rule in self.rules:
@@ -140,6 +150,14 @@ class AllOf(_Combined):
         return reduce(
             np.maximum, (np.where(holds, 0, rule.budget(splits)) for rule, holds in pairs)
         )
+
+    def acts(self, point: str) -> bool:
+        if point == "before":
+            return all(rule.acts("before") for rule in self.rules)
+        if point == "forbids":
+            in_time = all(rule.acts("before") or rule.acts("forbids") for rule in self.rules)
+            return in_time and super().acts("forbids")
+        return super().acts(point)
 
     def _so_far(self, splits: Splits) -> list[Bools]:
         node = splits.pairs.node[splits.pair]

@@ -80,7 +80,12 @@ class NodeEntropy(Criterion):
 
 @frozen
 class GainRatio(Named, ratio):
-    """Information gain over the split's own entropy (Quinlan, 1993)."""
+    """Information gain over the split's own entropy (Quinlan, 1993).
+
+    It is the textbook's ratio, and pays for a cut only if the splitter asks, as C4.5's does.
+    """
+
+    pays_for_cuts = False
 
 
 @frozen

@@ -52,10 +52,13 @@ class ratio(Composite):
 
 @frozen
 class charged(OfOne):
-    """A gain in bits, less the splitter's charge for choosing a cut (Quinlan, 1996).
+    """A gain in bits, less a charge for choosing a cut (Quinlan, 1996).
 
-    A cut that does not earn its charge is forbidden.
+    The charge is log₂(admissible cuts) over the node's cases, and a feature's best cut pays it.
+    If that cut does not earn its charge, the feature makes no offer. Groups of levels pay nothing.
     """
+
+    pays_for_cuts = True
 
     @property
     def scan(self) -> Scan | None:

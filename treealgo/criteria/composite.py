@@ -85,6 +85,10 @@ class Composite(Criterion):
     def raw(self) -> bool:
         return any(part.raw for part in self.parts)
 
+    @property
+    def pays_for_cuts(self) -> bool:
+        return any(part.pays_for_cuts for part in self.parts)
+
     def impurity(self, tables: Floats) -> Floats | None:
         return self.parts[0].impurity(tables)
 

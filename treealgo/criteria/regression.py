@@ -65,6 +65,9 @@ class PoissonDeviance(Named, Impurity):
     def score(self, splits: Splits) -> Floats:
         return np.where(splits.stats[..., _Y].min(-1) > 0, super().score(splits), -np.inf)
 
+    def scale(self, nodes: Nodes) -> Floats:
+        return np.abs(nodes.impurity)
+
 
 def _absolute_loss(y: Floats, weights: Floats) -> Floats:
     """Σw·|y − median| for each row of `weights`, given ascending `y`.

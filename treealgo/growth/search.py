@@ -121,20 +121,27 @@ def _best_candidates(
     return found
 
 
+def is_charged(algorithm: Algorithm, splitter: Splitter) -> bool:
+    """Whether the criterion is told the charge for the choice of this splitter's offers."""
+    makes_cuts = splitter == algorithm.numeric or "categorical" not in splitter.fits
+    return splitter.by_gain or (makes_cuts and algorithm.criterion.pays_for_cuts)
+
+
 def _appraise(found: Found, nodes: Nodes, algorithm: Algorithm) -> tuple[Floats, Floats]:
     """The scores and gains of some offers."""
     criterion = algorithm.criterion
-    by_gain = algorithm.splitter(nodes.root.schema.features[found.feature[0]]).by_gain
-    if not by_gain and criterion.gain is criterion:
+    splitter = algorithm.splitter(nodes.root.schema.features[found.feature[0]])
+    charged = is_charged(algorithm, splitter)
+    if not charged and criterion.gain is criterion:
         return found.score, found.score
     score, gain = found.score.copy(), found.score.copy()
     if len(made := np.flatnonzero(score > -np.inf)):
         splits = found.splits(made)
-        if by_gain:
+        if charged:
             cases = nodes.weight[found.node[made]] / nodes.root.case_weight
             charge = np.log2(found.tried[made]) / cases
             splits = evolve(splits, charge=charge)
         gain[made] = scores(criterion.gain, splits)
-        if by_gain:
+        if charged:
             score[made] = scores(criterion, evolve(splits, gain=gain[made], gain_by=criterion.gain))
     return score, np.where(score > -np.inf, gain, -np.inf)

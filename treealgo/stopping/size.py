@@ -5,6 +5,7 @@ from attrs import field, frozen
 
 from treealgo.arrays import Array, Bools, Floats
 from treealgo.contracts import Nodes, Splits, Stop, number
+from treealgo.contracts.shortcuts import is_outdated, withdraw
 from treealgo.contracts.stop import Floors
 from treealgo.kernels.records import TIE
 
@@ -25,8 +26,11 @@ class max_leaves(Stop):
 
     leaves: int = number(least=1, whole=True)
 
+    def after(self, splits: Splits) -> Bools:
+        return np.full(len(splits), self.leaves < 2)
+
     def budget(self, splits: Splits) -> Floats:
-        return np.full(len(splits), float(self.leaves))
+        return np.minimum(super().budget(splits), self.leaves)
 
 
 @frozen
@@ -39,8 +43,19 @@ class min_node_size(Stop):
         return nodes.rows < self.rows
 
 
+class _OnBranches(Stop):
+    """A rule whose `before` only saves the search of a node where `forbids` would leave nothing."""
+
+    __slots__ = ()
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if is_outdated(cls, "before", "forbids"):
+            withdraw(cls, Stop, "before")
+
+
 @frozen
-class min_leaf_size(Stop):
+class min_leaf_size(_OnBranches):
     """Pass over a candidate that leaves a branch with fewer rows than this."""
 
     rows: int = number(whole=True)
@@ -57,7 +72,7 @@ class min_leaf_size(Stop):
 
 
 @frozen
-class min_leaf_weight(Stop):
+class min_leaf_weight(_OnBranches):
     """Pass over a candidate that leaves a branch with less weight than this."""
 
     weight: float = number()
@@ -74,7 +89,7 @@ class min_leaf_weight(Stop):
 
 
 @frozen
-class min_cases(Stop):
+class min_cases(_OnBranches):
     """C4.5's rule: at least two branches must have this many cases (Quinlan, 1993).
 
     A cut needs more in a large node: a tenth of the cases per class, up to 25. J48 compares with
@@ -90,12 +105,15 @@ class min_cases(Stop):
 
     def forbids(self, splits: Splits) -> Bools:
         placed = splits.rows.sum(-1), splits.weights.sum(-1)
-        rows, weight = self.floors(splits.pairs.nodes, *placed, ~splits.has_levels)
+        rows, weight = self._floors(splits.pairs.nodes, *placed, ~splits.has_levels)
         enough = (splits.weights >= np.asarray(weight)[:, None]).sum(-1) >= 2
         forbidden: Bools = ~enough | (rows == np.inf)
         return forbidden
 
     def floors(self, nodes: Nodes, rows: Floats, weight: Floats, numeric: Bools) -> Floors:
+        return self._floors(nodes, rows, weight, numeric)
+
+    def _floors(self, nodes: Nodes, rows: Floats, weight: Floats, numeric: Bools) -> Floors:
         case_weight = nodes.root.case_weight
         share = 0.1 * (weight / case_weight) / max(1, nodes.counts.shape[1])
         raised = numeric & (self._just_under(share) > self.cases)

@@ -9,6 +9,7 @@ from treealgo.contracts import Offers, Plans, Splits
 from treealgo.contracts.criterion import scores
 from treealgo.contracts.stop import verdicts
 from treealgo.growth.choice import INSEPARABLE, forbidder
+from treealgo.growth.search import is_charged
 from treealgo.kernels.records import TIE
 from treealgo.testing.plain.candidates import candidates
 from treealgo.testing.plain.rows import Subset, as_splits
@@ -82,7 +83,7 @@ def offer(rows: Subset, feature: int) -> Offer:
 
     plans, splits, number = best
     splits = splits.take(np.array([number]))
-    if splitter.by_gain:
+    if is_charged(algorithm, splitter):
         cases = rows.node.weight / rows.setting.root.case_weight
         splits = evolve(splits, charge=math.log2(tried) / cases)
     score = float(scores(criterion, splits)[0])

@@ -1,0 +1,130 @@
+"""The scale of a criterion's scores, found by scoring *probes*: made-up splits of each node.
+
+Probes depend only on a node's totals, so the order of the rows does not show in the scale.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import TypeAlias
+
+import numpy as np
+from attrs import evolve
+
+from treealgo.arrays import Array, Floats, Ints
+from treealgo.contracts.nodes import Nodes
+from treealgo.contracts.plans import Plans
+from treealgo.contracts.splits import Pairs, Splits
+from treealgo.contracts.statistic import ROWS, Moments, Statistic
+from treealgo.errors import TreeAlgoError
+from treealgo.kernels.records import TIE
+
+Score: TypeAlias = Callable[[Splits], Floats]
+
+# The share of its node that each probe sends down the first branch.
+_SHARES = np.linspace(0.37, 0.61, 8)
+# How far the sums of a probe are moved, as a part of their size, to make it a good split.
+_FAR = 0.5
+# The tolerance is this many times the most that a probe's score moves by rounding.
+_SAFETY = 8
+# A raw criterion is shown this many made-up rows for each node.
+_RAW_ROWS = 16
+
+
+def scale_of_separated(score: Score, nodes: Nodes, tables: Floats) -> Floats:
+    """The size of the score of one split of each node, or 0 where that is not finite."""
+    return _largest(score(_splits(nodes, tables[:, None]))[:, None])
+
+
+def scale_of_sums(score: Score, nodes: Nodes) -> Floats:
+    """For sums whose meaning is unknown, the smaller of two estimates that can each be too high.
+
+    One is the score of branches whose sums lie far apart. That is too high where no rows could
+    give such sums, as with the sum of a column that is far from zero. The other puts the tolerance
+    just above the change in a score when its sums are off by rounding. That is too high at a jump.
+    """
+    rounding = 2 * np.finfo(float).eps * np.sqrt(nodes.rows)
+    far, alike, rounded = (
+        _scores(score, _splits(nodes, _tables(nodes, distance)))
+        for distance in (_FAR, 0.0, rounding)
+    )
+    with np.errstate(invalid="ignore"):  # Both scores may be infinite.
+        estimates = np.array([_largest(far), _largest(rounded - alike) * _SAFETY / TIE])
+    # An estimate of 0 says nothing, so the other then stands.
+    scale: Floats = np.where(estimates.all(0), estimates.min(0), estimates.max(0))
+    return scale
+
+
+def scale_of_rows(score: Score, nodes: Nodes, statistic: Statistic) -> Floats:
+    """For a raw criterion, the score of good cuts through made-up rows."""
+    y, codes = _targets(nodes, statistic), np.arange(_RAW_ROWS)
+
+    def raw(node: int, feature: int) -> tuple[Array, Floats, Ints]:
+        return y[node], np.full(_RAW_ROWS, nodes.weight[node] / _RAW_ROWS), codes
+
+    def plans(chosen: Ints) -> Plans:
+        above = (_SHARES[chosen % len(_SHARES)] * _RAW_ROWS).round().astype(np.int64)
+        return Plans.cuts(np.zeros_like(chosen), above - 1, above)
+
+    splits = _splits(nodes, _tables(nodes, _FAR))
+    with_rows = evolve(splits, pairs=evolve(splits.pairs, raw=raw), plans=plans)
+    return _largest(_scores(score, with_rows))
+
+
+def _targets(nodes: Nodes, statistic: Statistic) -> Array:
+    """Targets like each node's own, whose halves differ: (nodes, rows)."""
+    if nodes.counts.shape[1]:
+        # Each half keeps a row of the other class, because a pure branch can score without bound.
+        is_second = np.arange(_RAW_ROWS) >= _RAW_ROWS // 2
+        is_second[[0, -1]] = True, False
+        by_weight = (-nodes.counts).argsort(1, kind="stable")
+        return by_weight.take(is_second.astype(int), 1, mode="clip")
+    squares = nodes.stats[:, 2] if isinstance(statistic, Moments) else nodes.risk
+    # These are positive, for the sake of logarithms, and their deviation is about 1.
+    return np.sqrt(squares / nodes.weight)[:, None] * np.linspace(1, 4.25, _RAW_ROWS)
+
+
+def _tables(nodes: Nodes, distance: Floats | float) -> Floats:
+    """Each node's probes: (nodes, probes, branches, table).
+
+    The branches start alike, and then each sum moves by up to `distance` times its size.
+    """
+    shares = np.stack([_SHARES, 1 - _SHARES], 1)[..., None]
+    whole = nodes.tables[:, None, None]
+    moves = np.reshape(distance, (-1, 1, 1, 1)) * _directions(whole.shape[-1])
+    tables: Floats = shares * (whole + moves * np.abs(whole))
+    tables[..., ROWS] = np.ceil(shares[..., 0] * whole[..., ROWS])
+    return tables
+
+
+@cache
+def _directions(width: int) -> Floats:
+    return np.random.default_rng(0).uniform(-1, 1, (len(_SHARES), 2, width))
+
+
+def _splits(nodes: Nodes, tables: Floats) -> Splits:
+    """Probes of shape (nodes, probes, branches, table), as cuts of the first feature."""
+    node = np.arange(len(nodes))
+    pairs = Pairs(
+        nodes,
+        node,
+        feature=np.zeros_like(node),
+        placed=tables.sum(2).mean(1),
+        aside=np.zeros_like(nodes.tables),
+        bins=np.full_like(node, 2),
+    )
+    return Splits(tables.reshape(-1, *tables.shape[2:]), pairs, node.repeat(tables.shape[1]))
+
+
+def _scores(score: Score, probes: Splits) -> Floats:
+    """A row of scores for each node."""
+    try:
+        return score(probes).reshape(-1, len(_SHARES))
+    except TreeAlgoError:
+        # A criterion may refuse sums that no rows could give. Its faults show on real candidates.
+        return np.zeros((len(probes.pairs.node), len(_SHARES)))
+
+
+def _largest(scores: Floats) -> Floats:
+    """The size of the largest finite score in each row."""
+    largest: Floats = np.where(np.isfinite(scores), np.abs(scores), 0).max(1)
+    return largest
