@@ -46,6 +46,14 @@ class PoissonSums(Statistic):
     def mean(self, tables: Floats) -> Floats:
         return tables[..., _EXCESS] / tables[..., WEIGHT]
 
+    def separated(self, tables: Floats) -> Floats:
+        sides = np.stack([tables / 2, tables / 2], 1)
+        # A small excess e has the deviance e²/c. The limit keeps both means above zero.
+        explained = np.sqrt(sides[..., _DEVIANCE]) * np.sqrt(sides[..., _CENTRE])
+        sides[..., _EXCESS] = np.minimum(explained, sides[..., _Y] / 2) * [-1, 1]
+        sides[..., _Y] += sides[..., _EXCESS]
+        return sides
+
 
 @frozen
 class PoissonDeviance(Named, Impurity):
@@ -64,9 +72,6 @@ class PoissonDeviance(Named, Impurity):
 
     def score(self, splits: Splits) -> Floats:
         return np.where(splits.stats[..., _Y].min(-1) > 0, super().score(splits), -np.inf)
-
-    def scale(self, nodes: Nodes) -> Floats:
-        return np.abs(nodes.impurity)
 
 
 def _absolute_loss(y: Floats, weights: Floats) -> Floats:
