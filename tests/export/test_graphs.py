@@ -27,7 +27,7 @@ def drawn_by_graphviz(dot, kind):
 def mermaid_texts(chart):
     lines = [line for line in chart.splitlines()[1:] if not line.startswith("  class")]
     coded = [text for line in lines for text in _MERMAID_LINE.fullmatch(line).groups() if text]
-    parts = [part for text in coded for part in text.split("<br/>")]
+    parts = [part.replace("\u2060", "") for text in coded for part in text.split("<br/>")]
     return [re.sub(r"#(\d+);", lambda code: chr(int(code[1])), part) for part in parts]
 
 
@@ -80,3 +80,25 @@ def test_mermaid_folds_to_its_own_limits_unless_told_otherwise():
     chart = ta.to_mermaid(deep_tree())
     assert 400 < chart.count("-->") < 500 and len(chart) <= 50_000 and "leaves folded" in chart
     assert ta.to_mermaid(deep_tree(), max_depth=None).count("-->") == 5998
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["direction LR", "wind direction  TB", "$$, $$$", "fa:fa-car", "C:\\new", "\ufb02°°60¶ß"],
+)
+def test_mermaid_finds_none_of_its_own_words_in_a_label(text):
+    root = fork(ta.Groups(text, ((text,), ("b",))), leaf(1, 0), leaf(0, 1))
+    chart = ta.to_mermaid(tree(root, Column(text, "categorical", (text, "b"))))
+    decoded = re.sub(r"#(\d+);", lambda code: chr(int(code[1])), chart)
+    assert not re.search(r"direction\s", chart)
+    assert not re.search(r"\$\$|fa:fa-|\\n|\ufb02°|¶ß", decoded)
+    assert mermaid_texts(chart).count(value_text(text)) == 2
+
+
+def test_mermaid_counts_an_emoji_as_two_characters():
+    levels = tuple(f"{i} " + "😀" * 100 for i in range(260))
+    root = fork(ta.Groups("c", tuple((level,) for level in levels)), *[leaf(1, 0)] * len(levels))
+    grown = tree(root, Column("c", "categorical", levels))
+    whole = ta.to_mermaid(grown, max_depth=None)
+    assert len(whole) < 50_000 < len(whole.encode("utf-16-le")) / 2
+    assert "260 leaves folded" in ta.to_mermaid(grown)

@@ -14,6 +14,20 @@ __all__ = ["to_dot", "to_mermaid"]
 # What Mermaid draws unless its host is configured for more.
 _MERMAID_EDGES, _MERMAID_CHARACTERS = 500, 50_000
 
+# What Mermaid would read as syntax within a label. It leaves entity codes alone.
+_MERMAID_SYNTAX = re.compile(
+    r"""
+    [!-+:-@\[-`{-~]          # HTML, Markdown and its own punctuation
+    | (?<!\d)[-.] | \.(?!\d)  # Markdown's lists, rules and links
+    | (?<=direction)\s       # "direction LR" is a statement anywhere on a line.
+    """,
+    re.VERBOSE,
+)
+# Where it would find mathematics, an icon, a line break or its own stand-in for an entity code,
+# even after decoding. A word joiner, which is invisible, breaks each of them up.
+_MERMAID_LATE_SYNTAX = re.compile(r"\$(?=\$)|:(?=fa-)|\\(?=n)|\ufb02(?=°)|¶(?=ß)")
+_WORD_JOINER = "\u2060"
+
 
 def to_dot(tree: Tree, *, max_depth: int | None = None) -> str:
     """The tree as a Graphviz graph, for `dot -Tpdf`. Forks at `max_depth` are folded."""
@@ -41,7 +55,12 @@ def to_mermaid(tree: Tree, *, max_depth: MaxDepth = "auto") -> str:
     if max_depth != "auto":
         return _mermaid_chart(tree, max_depth)
     charts = (_mermaid_chart(tree, d) for d in range(depth_within(tree, _MERMAID_EDGES), -1, -1))
-    return next(chart for chart in charts if len(chart) <= _MERMAID_CHARACTERS)
+    return next(chart for chart in charts if _length(chart) <= _MERMAID_CHARACTERS)
+
+
+def _length(chart: str) -> int:
+    """As JavaScript counts it, in UTF-16 units, so that an emoji is two characters."""
+    return len(chart.encode("utf-16-le")) // 2
 
 
 def _mermaid_chart(tree: Tree, max_depth: int | None) -> str:
@@ -76,9 +95,8 @@ def _dot(lines: list[str]) -> str:
 
 
 def _mermaid(lines: list[str]) -> str:
-    # Mermaid reads HTML, Markdown, mathematics and icon names in a label, but not in entity codes.
-    coded = (re.sub(r"[!-+:-@\[-`{-~]|(?<!\d)[-.]|\.(?!\d)", _entity, line) for line in lines)
-    return "<br/>".join(coded)
+    broken = (_MERMAID_LATE_SYNTAX.sub(rf"\g<0>{_WORD_JOINER}", line) for line in lines)
+    return "<br/>".join(_MERMAID_SYNTAX.sub(_entity, line) for line in broken)
 
 
 def _entity(found: re.Match[str]) -> str:
