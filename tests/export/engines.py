@@ -51,7 +51,7 @@ def run_duckdb(tree, columns, storage=None):
 
 
 def run_postgres(tree, columns, storage=None):
-    database, table = _postgres(), _table(columns, storage)
+    database, table = postgres(), _table(columns, storage)
     fields = [f"{_quoted(each.name)} {_POSTGRES_TYPES[str(each.type)]}" for each in table.schema]
     with database.transaction(force_rollback=True), database.cursor() as cursor:
         cursor.execute(f"CREATE TEMPORARY TABLE t ({', '.join(fields)})")
@@ -71,7 +71,8 @@ RUNNERS = {
 
 
 def assert_equals_predict(engine, tree, columns, storage=None):
-    got, expected = RUNNERS[engine](tree, columns, storage), ta.predict(tree, columns).tolist()
+    got = RUNNERS[engine](tree, columns, storage)
+    expected = ta.predict(tree, _as_fetched(engine, columns, storage or {})).tolist()
     if engine != "python" and not tree.classes and spreads(tree):  # It adds in another order.
         scale = max(abs(node.prediction) for node in ta.walk(tree))
         np.testing.assert_allclose(got, expected, rtol=0, atol=1e-14 * scale)
@@ -79,6 +80,14 @@ def assert_equals_predict(engine, tree, columns, storage=None):
         assert got == list(map(in_sqlite, expected))
     else:
         assert list(map(_as_timedelta, got)) == expected
+
+
+def _as_fetched(engine, columns, storage):
+    """PostgreSQL gives its clients a REAL as the decimal that prints it."""
+    reals = [name for name in storage if engine == "postgres" and storage[name] == pa.float32()]
+    return columns | {
+        name: [cell and float(str(np.float32(cell))) for cell in columns[name]] for name in reals
+    }
 
 
 def spreads(tree):
@@ -114,7 +123,7 @@ def _duckdb():
 
 
 @cache
-def _postgres():
+def postgres():
     if not (address := os.environ.get("TREEALGO_TEST_POSTGRES")):
         pytest.skip("TREEALGO_TEST_POSTGRES names no PostgreSQL server")
     import psycopg
@@ -124,4 +133,4 @@ def _postgres():
 
 def skip_if_absent(engine):
     if engine == "postgres":
-        _postgres()
+        postgres()

@@ -7,23 +7,35 @@ from treealgo.export.sql.blend import blend
 from treealgo.export.sql.descent import descent
 from treealgo.export.sql.dialects import DIALECTS
 from treealgo.export.sql.routes import Router
+from treealgo.export.sql.sqlite_times import UNIT_NAMES, Unit
 from treealgo.model.nodes import Fork
 from treealgo.model.tree import Tree, require_tree, walk
 
 __all__ = ["to_sql"]
 
 
-def to_sql(tree: Tree, dialect: Literal["sqlite", "duckdb", "postgres"] = "sqlite") -> str:
+def to_sql(
+    tree: Tree,
+    dialect: Literal["sqlite", "duckdb", "postgres"] = "sqlite",
+    *,
+    duration_unit: Unit = "us",
+) -> str:
     """One expression over the feature columns, which gives each row what `predict` gives it.
 
     Use it as `SELECT <expression> FROM <table>`. A tree that the engine could not read raises
     `FormatError`; docs/deploying.md states the limits.
+
+    SQLite has no type for durations. `duration_unit` is what a number counts there: "s", "ms",
+    "us" or "ns". `DataFrame.to_sql` writes the unit of the column's dtype.
     """
     require_tree(tree)
     if not isinstance(dialect, str) or dialect not in DIALECTS:
         raise ArgumentError(f"dialect is {dialect!r}. {suggest(dialect, DIALECTS)}")
+    if not isinstance(duration_unit, str) or duration_unit not in UNIT_NAMES:
+        cure = suggest(duration_unit, UNIT_NAMES)
+        raise ArgumentError(f"duration_unit is {duration_unit!r}. {cure}")
     router = Router(tree.schema, DIALECTS[dialect])
-    whole_rows = descent(tree, router)
+    expression = descent(tree, router)
     if any(isinstance(node, Fork) and "spread" in router.routes(node) for node in walk(tree)):
-        return f"COALESCE({whole_rows},\n{blend(tree, router)})"
-    return whole_rows
+        expression = f"COALESCE({expression},\n{blend(tree, router)})"
+    return router.dialect.reading(expression, router.columns(), duration_unit)

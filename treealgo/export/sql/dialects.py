@@ -1,12 +1,15 @@
 """How each engine spells names and values, and the few constructs that they do not share."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date, datetime, timedelta
 from fractions import Fraction
 from typing import Any
 
+import numpy as np
+
 from treealgo.errors import FormatError
+from treealgo.export.sql import sqlite_times
 from treealgo.model.schema import MICROSECOND, VOTE_TOLERANCE, Name
 
 
@@ -59,10 +62,19 @@ class Dialect:
         """A 64-bit float, to its last bit."""
         raise NotImplementedError
 
-    def operand(self, column: str, holds: type) -> str:
-        """A column in the form that is compared, with NULL for every gap."""
+    def reading(
+        self, expression: str, columns: Mapping[Name, type], unit: sqlite_times.Unit
+    ) -> str:
+        """The expression, with whatever must first be done to the columns that it reads."""
+        return expression
+
+    def operand(self, column: str, holds: type, against: Sequence[Any]) -> str:
+        """A column in the form that is compared `against` some values, with NULL for every gap."""
         if holds is float:
             return f"NULLIF(CAST({column} AS DOUBLE PRECISION), 'NaN')"
+        if holds is str:
+            # The cast is for enums, and the collation for columns that would ignore case.
+            return f'CAST({column} AS TEXT) COLLATE "C"'
         return f"CAST({column} AS DATE)" if holds is date else column
 
     def comparand(self, value: Any) -> str:
@@ -71,11 +83,14 @@ class Dialect:
 
     def compare_large(self, column: str, top: int) -> str:
         """Whether a column of floats or of integers is at most an integer that floats may round."""
-        rounded, operand = float(top), self.operand(column, float)
-        # At a tie, floats are compared with `rounded`. The same operator is exact for integers.
-        tie = f"{column} <= {top}" if rounded <= top else f"{column} < {top + 1}"
-        near = self.number(rounded)
+        operand, near = self.operand(column, float, [float(top)]), self.number(float(top))
+        tie = self.compare_tied(column, top)
         return f"CASE WHEN {operand} = {near} THEN {tie} ELSE {operand} < {near} END"
+
+    def compare_tied(self, column: str, top: int) -> str:
+        """As `compare_large`, for a value that is the same float as `top`."""
+        # Floats are compared with the rounded `top`. The same operator is exact for integers.
+        return f"{column} <= {top}" if float(top) <= top else f"{column} < {top + 1}"
 
     def let(self, name: str, value: str, body: str) -> str:
         """`body`, in which `name` stands for `value`."""
@@ -109,6 +124,23 @@ class Postgres(Dialect):
     def number(self, number: float) -> str:
         return f"'{number}'::float8" if math.isinf(number) else f"{number}::float8"
 
+    def operand(self, column: str, holds: type, against: Sequence[Any]) -> str:
+        """As clients fetch it, where that is not what a cast gives."""
+        if holds is float and any(map(_is_near_a_real, against)):
+            # The REAL 0.2 is fetched as the text 0.2, but casts to 0.20000000298.
+            printed = f"WHEN {_is_real(column)} THEN {column}::text::float8"
+            return f"NULLIF(CASE {printed} ELSE {column}::float8 END, 'NaN')"
+        if holds is str and any(level.endswith(" ") for level in against):
+            # A CHAR(n) is fetched with its padding, which a cast would strip.
+            return f'CASE WHEN {column} IS NOT NULL THEN concat({column}) END COLLATE "C"'
+        return super().operand(column, holds, against)
+
+    def compare_tied(self, column: str, top: int) -> str:
+        exact = super().compare_tied(column, top)
+        return (
+            f"CASE WHEN {_is_real(column)} THEN {self.literal(float(top) <= top)} ELSE {exact} END"
+        )
+
 
 class DuckDB(Dialect):
     """It would reorder rows to join a subquery, so lists stand in for those."""
@@ -123,9 +155,11 @@ class DuckDB(Dialect):
         digits = repr(number)
         return f"'{digits}'::DOUBLE" if math.isinf(number) else digits + "e0" * ("e" not in digits)
 
-    def operand(self, column: str, holds: type) -> str:
-        # Intervals whose days and seconds differ in sign do not sort by length.
-        return f"epoch_us({column})" if holds is timedelta else super().operand(column, holds)
+    def operand(self, column: str, holds: type, against: Sequence[Any]) -> str:
+        if holds is timedelta:
+            # Intervals whose days and seconds differ in sign do not sort by length.
+            return f"epoch_us({column})"
+        return super().operand(column, holds, against)
 
     def comparand(self, value: Any) -> str:
         return self.literal(value // MICROSECOND if isinstance(value, timedelta) else value)
@@ -142,7 +176,7 @@ class DuckDB(Dialect):
 
 
 class SQLite(Dialect):
-    """It has no types for times: dates are ISO text, and durations are microseconds.
+    """It has no types for times: once read, dates are ISO text, and durations microseconds.
 
     Before version 3.46 its parser has 100 states in all, for tests and for the query as well.
     """
@@ -179,13 +213,26 @@ class SQLite(Dialect):
         is_safe = abs(Fraction(repr(number)) - Fraction(number)) / spacing < 0.47
         return repr(number) if is_safe else f"{number:.17e}"
 
-    def operand(self, column: str, holds: type) -> str:
-        if holds is datetime:
-            # Its own functions keep milliseconds only, so the fraction is carried past them.
-            rest = f"substr({column}, 20)"
-            seconds = f"datetime(substr({column}, 1, 19) || ltrim({rest}, '.0123456789'))"
-            return f"{seconds} || substr(printf('%.6f', '0' || {rest}), 2)"
-        return f"date({column})" if holds is date else column
+    def reading(
+        self, expression: str, columns: Mapping[Name, type], unit: sqlite_times.Unit
+    ) -> str:
+        """Each time is read once for a row, and then goes by its column's own name."""
+        times = []
+        for name, holds in columns.items():
+            if holds in (date, datetime, timedelta):
+                column = self.identifier(name)
+                read = sqlite_times.reader(column, self.text(str(name)), holds, unit)
+                times.append(f"{read} AS {column}")
+        if not times:
+            return expression
+        note = ""
+        if timedelta in columns.values():
+            note = f"/* A duration that is a number counts {sqlite_times.UNIT_NAMES[unit]}. */\n"
+        listed = ",\n".join(times)
+        return f"({note}SELECT {expression}\nFROM (SELECT\n{listed}))"
+
+    def operand(self, column: str, holds: type, against: Sequence[Any]) -> str:
+        return f"{column} COLLATE BINARY" if holds is str else column
 
     def comparand(self, value: Any) -> str:
         if isinstance(value, datetime):
@@ -199,6 +246,22 @@ class SQLite(Dialect):
 
 
 DIALECTS: dict[str, Dialect] = {"sqlite": SQLite(), "duckdb": DuckDB(), "postgres": Postgres()}
+
+
+def _is_real(column: str) -> str:
+    # COALESCE sees through a domain to its base type.
+    return f"pg_typeof(COALESCE({column}, NULL)) = 'real'::regtype"
+
+
+def _is_near_a_real(number: float) -> bool:
+    """Whether a number lies from the decimal of some float32 up to, but not at, its exact value.
+
+    A number that is exactly a float32 came from exact values, such as a binary protocol fetches.
+    """
+    with np.errstate(over="ignore"):
+        real = np.float32(number)
+    exact, printed = float(real), float(str(real))
+    return number != exact and min(exact, printed) <= number <= max(exact, printed)
 
 
 def _quoted(text: str, mark: str) -> str:

@@ -63,6 +63,10 @@ class Router:
         whens = " ".join(f"WHEN {predicate} THEN {branch}" for branch, predicate in arms)
         return f"CASE {whens} ELSE {code(otherwise)} END"
 
+    def columns(self) -> dict[Name, type]:
+        """The columns that the predicates so far have read, and the type that each holds."""
+        return {name: feature.holds for name, feature in self._features.items()}
+
     def _may_be_unseen(self, fork: Fork) -> bool:
         has_levels = self._schema.feature(fork.test.feature).has_levels
         return has_levels and not isinstance(fork.test, Presence)
@@ -83,21 +87,23 @@ class Router:
 
 @frozen
 class _Feature:
-    """`name` is the quoted column, and `operand` its value as compared, NULL at a gap."""
+    """`name` is the quoted column, and `operand` its value among levels, NULL at a gap."""
 
     column: Column
     dialect: Dialect
     name: str
+    holds: type
     operand: str
 
     @staticmethod
     def of(column: Column, dialect: Dialect) -> "_Feature":
         name = dialect.identifier(column.name)
         holds = _SCALES.get(column.kind) or type(next(iter(column.levels), ""))
-        operand = dialect.operand(name, float if holds is int else holds)
+        holds = float if holds is int else holds
+        operand = dialect.operand(name, holds, column.levels)
         if any(isinstance(x, int) and abs(x) >= EXACT_IN_FLOAT for x in column.levels):
             operand = f"CASE WHEN {operand} IS NOT NULL THEN {name} END"
-        return _Feature(column, dialect, name, operand)
+        return _Feature(column, dialect, name, holds, operand)
 
     def is_missing(self) -> str:
         return f"{self.operand} IS NULL"
@@ -137,4 +143,5 @@ class _Feature:
         if isinstance(cut, datetime) and goes_low and cut.replace(tzinfo=None) < datetime.max:
             # Prediction drops nanoseconds, so the whole of the cut's microsecond goes low.
             operator, cut = "<" if operator == "<=" else ">=", cut + MICROSECOND
-        return f"{self.operand} {operator} {self.dialect.comparand(cut)}"
+        operand = self.dialect.operand(self.name, self.holds, [cut])
+        return f"{operand} {operator} {self.dialect.comparand(cut)}"
