@@ -5,14 +5,8 @@ from typing import Literal, TypeAlias
 from attrs import frozen
 
 from treealgo.export.outline import Item, predictions_text
-from treealgo.export.wording import (
-    count_text,
-    name_text,
-    size_text,
-    tally_text,
-    value_text,
-    weight_text,
-)
+from treealgo.export.tallies import mean_name, size_text, tally_texts, total_texts
+from treealgo.export.wording import name_text, value_text
 from treealgo.model.nodes import Fork
 from treealgo.model.tree import Tree, derived, walk
 
@@ -45,7 +39,7 @@ class Card:
 
 
 def card(tree: Tree, item: Item) -> Card:
-    node, schema = item.node, tree.schema
+    node = item.node
     prediction = derived(tree, predictions_text)[item.number]
     if tree.classes:
         colour, strength = _class_colour(tree.classes.index(node.prediction)), 0.14
@@ -57,14 +51,11 @@ def card(tree: Tree, item: Item) -> Card:
         part = (node.prediction - low) / (high - low) if high > low else 1.0
         colour, strength = PALETTE[0], 0.04 + 0.22 * part
         bar = ((colour, part),)
-    tooltip = f"Node {item.number}, {size_text(node, schema, prediction)}"
+    tooltip = f"Node {item.number}, {size_text(tree, node, prediction)}"
     if isinstance(node, Fork) and not item.folded:
-        # In the unit of the leaves' tallies, so that a fork's figure is the sum of its children's.
-        by_weight = tree.classes and weight_text(node.weight) != weight_text(node.rows)
-        size = f"weight {weight_text(node.weight)}" if by_weight else count_text(node.rows, "row")
         heading = name_text(node.test.feature)
-        return Card(heading, (size,), tooltip, colour, "#ffffff", "#8792a2", bar)
-    notes = (tally_text(node, schema), *([item.folded_text()] if item.folded else []))
+        return Card(heading, total_texts(tree, node), tooltip, colour, "#ffffff", "#8792a2", bar)
+    notes = (*tally_texts(tree, node), *([item.folded_text()] if item.folded else []))
     return Card(prediction, notes, tooltip, colour, _tint(colour, strength), colour, bar)
 
 
@@ -74,7 +65,7 @@ def legend(tree: Tree) -> list[tuple[str, str]]:
         return [(_class_colour(k), value_text(label)) for k, label in enumerate(tree.classes)]
     means = [node.prediction for node in walk(tree)]
     low, high = (derived(tree, predictions_text)[means.index(end)] for end in _range(tree))
-    return [(PALETTE[0], f"mean, from {low} to {high}")] if low != high else []
+    return [(PALETTE[0], f"{mean_name(tree)}, from {low} to {high}")] if low != high else []
 
 
 def _class_colour(position: int) -> str:

@@ -8,12 +8,8 @@ from attrs import field, frozen
 from treealgo.errors import ArgumentError
 from treealgo.export.clauses import Clause, clauses_text, merged_paths
 from treealgo.export.outline import predictions_text
-from treealgo.export.wording import (
-    branch_texts,
-    fallback_texts,
-    leaves_text,
-    tally_text,
-)
+from treealgo.export.tallies import tally_text
+from treealgo.export.wording import branch_texts, fallback_texts, leaves_text
 from treealgo.model.conditions import Among, Condition
 from treealgo.model.nodes import AnyNode, Fork, Route
 from treealgo.model.tree import Tree, derived, leaf_count
@@ -165,7 +161,7 @@ def _fallbacks(fork: Fork) -> list[Hashable]:
 
 def _describe(kind: ChangeKind, tree: Tree, node: AnyNode, number: int) -> Iterator[str]:
     if not isinstance(node, Fork):
-        yield f"{derived(tree, predictions_text)[number]} ({tally_text(node, tree.schema)})"
+        yield f"{derived(tree, predictions_text)[number]} ({tally_text(tree, node)})"
     elif kind == "gaps":
         yield from fallback_texts(node, tree.schema)
     else:

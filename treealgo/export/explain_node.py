@@ -10,7 +10,9 @@ from treealgo.contracts.recipes import algorithm_of
 from treealgo.export.clauses import Clause, clauses_text, merged_paths
 from treealgo.export.offers import Offer, Replay, recorded_offer
 from treealgo.export.outline import depths, mean_digits, predictions_text
-from treealgo.export.wording import fallback_texts, name_text, number_text, size_text, weight_text
+from treealgo.export.tallies import size_text
+from treealgo.export.weighting import is_weighted
+from treealgo.export.wording import fallback_texts, name_text, number_text, weight_text
 from treealgo.export.working import Working, count_cells, count_columns
 from treealgo.growth.choice import INSEPARABLE
 from treealgo.growth.freeze import EMPTY
@@ -51,7 +53,7 @@ class NodeExplanation:
     def __repr__(self) -> str:
         mean = derived(self._tree, predictions_text)[self.number]
         title = f"Node {self.number}: {clauses_text(self.where) or 'the root'}"
-        return f"{title}\n{size_text(self.node, self._tree.schema, mean)}\n{working(self)}"
+        return f"{title}\n{size_text(self._tree, self.node, mean)}\n{working(self)}"
 
 
 def explain_nodes(
@@ -74,6 +76,7 @@ def working(explanation: NodeExplanation) -> Working:
     figure = _figures([node.impurity, *(offer.score for offer in offers)])
     facts = [f"Criterion: {algorithm.criterion!r}."] if algorithm else []
     facts += [] if node.impurity is None else [f"Impurity: {figure(node.impurity)}."]
+    facts += ["The figures are weighted."] if derived(tree, is_weighted) else []
     before = (" ".join(facts),) if facts else ()
     if isinstance(node, Leaf):
         verdict = [_why_leaf(node)]

@@ -7,6 +7,7 @@ from attrs import field, frozen
 
 from treealgo.export.journey import Row, Visit, journey, read_row
 from treealgo.export.outline import mean_digits, predictions_text
+from treealgo.export.weighting import is_weighted
 from treealgo.export.wording import (
     branch_texts,
     name_text,
@@ -93,19 +94,17 @@ def _working(explanation: RowExplanation) -> Working:
     if schema.classes:
         odds = zip(schema.classes, explanation.probabilities, strict=True)
         title += f" ({', '.join(f'{value_text(k)} {percent_text(p)}' for k, p in odds if p)})"
-    classes = count_columns(tree.root, schema)
-    figures = [*classes.values()] if classes else ["rows", "mean"]
+    weighted, classes = derived(tree, is_weighted), count_columns(tree.root, schema)
+    has_rows = weighted or not classes
+    figures = [*["rows"] * has_rows, *(classes.values() or ["mean"])]
     rows = [
         (
             str(step.number),
             step.branch,
             step.because,
             *[percent_text(step.share)] * spread,
-            *(
-                count_cells(step.node.counts, classes)
-                if classes
-                else (str(step.node.rows), texts[step.number])
-            ),
+            *[str(step.node.rows)] * has_rows,
+            *(count_cells(step.node.counts, classes) or [texts[step.number]]),
         )
         for step in steps
     ]
@@ -114,6 +113,8 @@ def _working(explanation: RowExplanation) -> Working:
         notes.append("The row is spread by weight, and the nodes marked * answer for their shares.")
     if not steps[-1].node.weight:
         notes.append("No training row came this way, so the node above answers.")
+    if weighted:
+        notes.append(f"The {'counts and probabilities' if classes else 'means'} are weighted.")
     if schema.costs.alter_priors:
         notes.append("The counts are weighed by the tree's priors and losses.")
     header = ("node", "branch", "because", *["share"] * spread, *figures)

@@ -8,16 +8,18 @@ from html import escape
 from importlib.resources import files
 from typing import Any
 
-from attrs import asdict
+from attrs import asdict, evolve
 
 from treealgo.contracts import Algorithm
 from treealgo.export.cards import card, legend
 from treealgo.export.clauses import clauses_text, fate_lines, merged_paths
 from treealgo.export.explain_node import NodeExplanation, explain_nodes, working
-from treealgo.export.offers import replay
+from treealgo.export.offers import Offer, replay
 from treealgo.export.outline import handy_depth, outline, predictions_text
-from treealgo.export.wording import count_text, leaves_text, name_text, size_text
-from treealgo.model.tree import Tree, depth, derived, leaf_count
+from treealgo.export.tallies import root_text, size_text
+from treealgo.export.wording import OR_MISSING, count_text, leaves_text, name_text
+from treealgo.model.conditions import Groups
+from treealgo.model.tree import Tree, depth, derived, leaf_count, tested_features
 
 __all__ = ["to_html"]
 
@@ -36,7 +38,8 @@ def to_html(
     """A page on which nodes fold and unfold, and show their rule, counts and explanation.
 
     Given the training rows, as for `explain`, each node shows the offers of all the features.
-    The page holds sums and cuts, never the rows. Save it as UTF-8.
+    The page holds sums and cuts, never the rows, nor the values of a text column that the tree
+    does not read. Save it as UTF-8.
     """
     explanations = explain_nodes(tree, replay(tree, X, y, weights, algorithm))
     data = {"legend": legend(tree), "nodes": list(_nodes(tree, explanations))}
@@ -44,7 +47,7 @@ def to_html(
     size = leaves_text(leaf_count(tree))
     return _asset("page.html").format(
         title=escape(f"Decision tree for {name_text(tree.schema.target.name)}"),
-        summary=f"{count_text(tree.root.rows, 'row')}, {size}, depth {depth(tree)}",
+        summary=f"{root_text(tree)}, {size}, depth {depth(tree)}",
         style=style,
         style_hash=_hash(style),
         script=script,
@@ -62,20 +65,40 @@ def _nodes(tree: Tree, explanations: Iterator[NodeExplanation]) -> Iterator[dict
         face, answer = card(tree, item), derived(tree, predictions_text)[item.number]
         outcome = f"{name_text(schema.target.name)} = {answer}"
         premise = clauses_text(path.values(), "\nAND ") or "true"
+        offers = tuple(_without_unread_text(tree, offer) for offer in why.offers)
         yield {
             "parent": item.parent,
             "depth": item.depth,
             "open": bool(node.children) and item.depth < open_depth,
             "label": item.label or "all rows",
             "answer": answer,
-            "note": face.notes[0],
+            "note": "; ".join(face.notes),
             "colour": face.colour,
             "bar": [(colour, round(share, 4)) for colour, share in face.bar],
             "rule": f"IF {premise}\nTHEN {'split further' if node.children else outcome}",
             "fates": fate_lines(path.values(), schema),
-            "counts": size_text(node, schema, answer),
-            "why": asdict(working(why)),
+            "counts": size_text(tree, node, answer),
+            "why": asdict(working(evolve(why, offers=offers))),
         }
+
+
+def _without_unread_text(tree: Tree, offer: Offer) -> Offer:
+    """The offer with a count in place of each group of levels, if no fork reads its column.
+
+    Such a column may hold names or addresses, which the tree itself never shows.
+    """
+    if not isinstance(offer.test, Groups) or offer.feature in derived(tree, tested_features):
+        return offer
+    groups = offer.test.groups
+    if not isinstance(groups[0][0], str):
+        return offer
+    branches = list(offer.branches)
+    for position, group in enumerate(groups):
+        label = f"({count_text(len(group), 'level')} withheld)"
+        if branches[position].label.endswith(OR_MISSING):
+            label += OR_MISSING
+        branches[position] = evolve(branches[position], label=label)
+    return evolve(offer, branches=tuple(branches))
 
 
 def _asset(name: str) -> str:

@@ -17,9 +17,11 @@ from treealgo.export.clauses import (
 )
 from treealgo.export.journey import journey, read_row
 from treealgo.export.outline import predictions_text
-from treealgo.export.wording import name_text, percent_text
+from treealgo.export.tallies import rows_text
+from treealgo.export.weighting import has_priors, is_weighted
+from treealgo.export.wording import count_text, name_text, percent_text
 from treealgo.model.nodes import AnyNode, Fork
-from treealgo.model.tree import Tree, derived
+from treealgo.model.tree import Tree, derived, walk
 from treealgo.prediction.answers import WEIGHT_TOLERANCE, answers
 
 __all__ = ["Clause", "Rule", "Rules", "rules"]
@@ -49,10 +51,7 @@ class Rule:
     def __str__(self) -> str:
         target = name_text(self._tree.schema.target.name)
         prediction = derived(self._tree, predictions_text)[self.node]
-        figures = [f"support {percent_text(self.support)}"]
-        if self.confidence is not None:
-            figures.append(f"confidence {percent_text(self.confidence)}")
-        lines = [f"IF {_premise(self)} THEN {target} = {prediction}  ({', '.join(figures)})"]
+        lines = [f"IF {_premise(self)} THEN {target} = {prediction}  ({_figures(self)})"]
         lines += [f"   {line}" for line in fate_lines(self.clauses, self._tree.schema)]
         return "\n".join(lines)
 
@@ -74,9 +73,12 @@ class Rules(Sequence[Rule]):
         return [(rule, ends[rule.node]) for rule in self._all() if rule.node in ends]
 
     def table(self) -> dict[str, list[Any]]:
-        """A row for each rule and then each fallback, as columns for any data frame."""
+        """A row for each rule and then each fallback, as columns for any data frame.
+
+        If weights or priors enter the figures, there are two more columns: `rows` and `weighted`.
+        """
         rules = self._all()
-        return {
+        columns: dict[str, list[Any]] = {
             "node": [rule.node for rule in rules],
             "if": [_premise(rule) for rule in rules],
             "then": [rule.prediction for rule in rules],
@@ -86,6 +88,10 @@ class Rules(Sequence[Rule]):
             "if_unseen": [unseen_text(rule.clauses, rule._tree.schema) for rule in rules],
             "fallback": [position >= len(self) for position in range(len(rules))],
         }
+        if not _counts_rows(self[0]._tree):
+            columns["rows"] = [_rows(rule) for rule in rules]
+            columns["weighted"] = [True] * len(rules)
+        return columns
 
     @overload
     def __getitem__(self, index: int) -> Rule: ...
@@ -148,6 +154,33 @@ def _staying(tree: Tree, fork: Fork, path: Clauses) -> Clauses | None:
 def _ends(tree: Tree, row: Any) -> dict[int, float]:
     visits = journey(tree, read_row(tree, row))
     return {visit.number: visit.share for visit in visits if visit.route == "stay"}
+
+
+def _figures(rule: Rule) -> str:
+    """Support and confidence, and the rows too where those are not shares of the rows."""
+    tree, node = rule._tree, derived(rule._tree, _nodes)[rule.node]
+    weighted = "weighted " if derived(tree, is_weighted) else ""
+    text = f"{weighted}support {percent_text(rule.support)}"
+    if rule.confidence is not None:
+        text += f", {weighted}confidence {percent_text(rule.confidence)}"
+        text += " under the priors" if has_priors(tree) else ""
+    if _counts_rows(tree):
+        return text
+    return f"{text}; {count_text(_rows(rule), 'row') if node.children else rows_text(tree, node)}"
+
+
+def _counts_rows(tree: Tree) -> bool:
+    return not derived(tree, is_weighted) and not has_priors(tree)
+
+
+def _rows(rule: Rule) -> int:
+    """The training rows that end at a rule's node."""
+    node = derived(rule._tree, _nodes)[rule.node]
+    return max(node.rows - sum(child.rows for child in node.children), 0)
+
+
+def _nodes(tree: Tree) -> list[AnyNode]:
+    return list(walk(tree))
 
 
 def _premise(rule: Rule) -> str:

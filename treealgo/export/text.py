@@ -1,7 +1,8 @@
 """A tree as indented text."""
 
 from treealgo.export.outline import outline, predictions_text
-from treealgo.export.wording import count_text, fallback_texts, name_text, tally_text
+from treealgo.export.tallies import root_text, tally_text
+from treealgo.export.wording import fallback_texts, name_text
 from treealgo.model.nodes import Fork
 from treealgo.model.tree import Tree, derived
 
@@ -13,7 +14,8 @@ _INDENT = "|   "
 def to_text(tree: Tree, *, max_depth: int | None = None, gaps: bool = False) -> str:
     """The tree as `print` shows it: a line for each branch, with exact thresholds.
 
-    A leaf reads `yes (5 of 6)`: its prediction, the weight of that class, and its whole weight.
+    A leaf reads `yes (5 of 6)`: its prediction, the rows of that class, and all of its rows.
+    In a weighted tree it reads `yes (weight 10 of 11; 5 of 6 rows)`.
     Forks at `max_depth` are folded. `gaps=True` spells out, at every fork, where a gap or an
     unseen level goes.
 
@@ -28,9 +30,9 @@ def to_text(tree: Tree, *, max_depth: int | None = None, gaps: bool = False) -> 
         line = _INDENT * (item.depth - 1) + (item.label or name_text(tree.schema.target.name))
         if item.is_end:
             prediction = derived(tree, predictions_text)[item.number]
-            line += f": {prediction} ({tally_text(node, tree.schema)})"
+            line += f": {prediction} ({tally_text(tree, node)})"
         elif not item.depth:
-            line += f" ({count_text(node.rows, 'row')})"
+            line += f" ({root_text(tree)})"
         lines.append(f"{line} [{item.folded_text()}]" if item.folded else line)
         if gaps and isinstance(node, Fork) and not item.folded:
             lines += [f"{_INDENT * item.depth}# {t}" for t in fallback_texts(node, tree.schema)]

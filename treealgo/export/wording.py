@@ -9,9 +9,12 @@ from datetime import datetime, time, timedelta
 from typing import Any
 
 from treealgo.model.conditions import Among, Between, Condition, Known, Surrogate
-from treealgo.model.nodes import AnyNode, Fork, Route
+from treealgo.model.nodes import Fork, Route
 from treealgo.model.schema import Name, Schema
 from treealgo.prediction.answers import heaviest
+
+# What ends the label of a branch that gaps join.
+OR_MISSING = " or missing"
 
 # Text that would be misread if it stood bare: as nothing, as a list, or as one of our own words.
 _MISLEADING = re.compile(r"""^$|^[\s'"]|\s$|[,{}]|\b(missing|unseen)$|^x\[\d+\]$""")
@@ -117,28 +120,6 @@ def prediction_text(prediction: Any, schema: Schema, digits: int = 4) -> str:
     return value_text(prediction) if schema.classes else number_text(prediction, digits)
 
 
-def tally_text(node: AnyNode, schema: Schema) -> str:
-    """The evidence for a node's prediction: `145 of 150` by weight, or `12 rows` for a mean."""
-    if not node.weight:
-        return "no rows"
-    if not schema.classes:
-        return count_text(node.rows, "row")
-    right = node.counts[schema.classes.index(node.prediction)]
-    return f"{weight_text(right)} of {weight_text(node.weight)}"
-
-
-def size_text(node: AnyNode, schema: Schema, mean: str) -> str:
-    """What reached a node, as in `15 rows: no 6, yes 9` or `60 rows: mean 24.58`."""
-    if not node.weight:
-        return "no rows"
-    size = count_text(node.rows, "row")
-    size += "" if node.weight == node.rows else f" of weight {weight_text(node.weight)}"
-    if not schema.classes:
-        return f"{size}: mean {mean}"
-    counts = zip(schema.classes, node.counts, strict=True)
-    return f"{size}: " + ", ".join(f"{value_text(k)} {weight_text(n)}" for k, n in counts if n)
-
-
 def _limits(between: Between) -> list[str]:
     low, high = between.low, between.high
     above = [] if low is None else [f"{'>=' if between.includes_low else '>'} {value_text(low)}"]
@@ -162,7 +143,7 @@ def _with_gaps(fork: Fork, texts: list[str], own_branch: str, always: bool = Fal
         return [*texts, own_branch]
     if isinstance(fork.missing, int) and not fork.surrogates:
         informs = always or fork.missing != heaviest([child.weight for child in fork.children])
-        texts[fork.missing] += " or missing" if informs else ""
+        texts[fork.missing] += OR_MISSING if informs else ""
     return texts
 
 
