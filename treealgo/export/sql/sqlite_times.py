@@ -38,7 +38,8 @@ def _read(column: str, title: str, wanted: str, steps: list[dict[str, str]], gap
     source = f"SELECT {column} AS cell"
     for step in steps:
         named = ",\n  ".join(f"{expression} AS {name}" for name, expression in step.items())
-        source = f"SELECT *,\n  {named}\nFROM ({source})"
+        # Without an OFFSET, SQLite would work an expression out afresh wherever it is named.
+        source = f"SELECT *,\n  {named}\nFROM ({source}) LIMIT 1 OFFSET 0"
     # Outside a trigger, SQLite has no way to raise an error. But it quotes a bad JSON path.
     message = f"'Column ' || {title} || ' should hold {wanted}, and holds ' || quote(cell)"
     error = f"json_extract('[]', {message})"
