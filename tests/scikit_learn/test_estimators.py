@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import make_classification, make_regression
@@ -225,3 +226,34 @@ def test_a_parameter_inside_a_policy_is_refused_with_the_way_to_search_it(name):
 def test_the_name_of_a_column_is_refused_as_y():
     with pytest.raises(ta.ArgumentError, match=r"X\.pop\('kind'\)"):
         TreeClassifier().fit(pd.DataFrame({"x": [1, 2], "kind": ["a", "b"]}), "kind")
+
+
+def test_poisson_means_half_the_deviance_as_in_scikit_learn():
+    X, y = [[0], [1], [2], [3]], [1, 1, 3, 3]
+    for limit in ({"ccp_alpha": 0.4}, {"min_impurity_decrease": 0.4}):
+        assert TreeRegressor(criterion="poisson", **limit).fit(X, y).get_n_leaves() == 1
+    assert TreeRegressor(criterion="poisson", ccp_alpha=0.2).fit(X, y).get_n_leaves() == 2
+    ours = TreeRegressor(criterion="poisson").cost_complexity_pruning_path(X, y)
+    theirs = DecisionTreeRegressor(criterion="poisson").cost_complexity_pruning_path(X, y)
+    np.testing.assert_allclose(ours.ccp_alphas, theirs.ccp_alphas, atol=1e-12)
+    np.testing.assert_allclose(ours.impurities, theirs.impurities, atol=1e-12)
+
+
+def test_class_weight_names_labels_that_look_like_numbers():
+    model = TreeClassifier(class_weight={"1": 1, "2": 5}).fit([[0]] * 3, ["1", "1", "2"])
+    assert model.tree_.root.counts == (2, 5)
+    with pytest.raises(ta.ArgumentError, match="class_weight names '3'"):
+        TreeClassifier(class_weight={"3": 5}).fit([[0]] * 3, ["1", "1", "2"])
+
+
+def test_a_sparse_matrix_too_large_to_make_dense_is_refused_in_fit_but_not_in_predict():
+    X = sparse.eye(100_000, format="csr")
+    with pytest.raises(ta.DataError, match="limit of 250,000,000"):
+        TreeClassifier().fit(X, np.arange(100_000) % 2)
+    small = TreeClassifier().fit(sparse.eye(2, 3_000), ["a", "b"])
+    assert small.predict(sparse.eye(1_000_000, 3_000, format="csr"))[:3].tolist() == list("abb")
+
+
+def test_an_estimator_in_place_of_its_tree_is_told_of_the_attribute():
+    with pytest.raises(ta.ArgumentError, match=r"`\.tree_`"):
+        ta.to_svg(TreeClassifier().fit([[0], [1]], [0, 1]))

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from treealgo.arrays import Floats
 from treealgo.data.cells import Cells, decode, read_cells
@@ -44,8 +44,10 @@ def is_name(value: object) -> bool:
     return isinstance(value, str | int | np.integer)
 
 
-def name_of(values: Any, default: str) -> Name:
+def name_of(values: Any, default: str = "") -> Name:
     """The name of a series, or of the only column of a table."""
+    if isinstance(values, Cells):
+        return values.column.name or default
     columns = getattr(values, "column_names", None) or getattr(values, "columns", None)
     if columns is not None and len(columns) == 1:
         name = joined_name(columns[0])
@@ -67,8 +69,7 @@ def _read(
     else:
         cells = _read_values(given, argument, rows)
         name = cells.column.name
-        is_named = name != argument or name_of(given, "") == argument
-        in_table = _comes_from(table, cells, is_named=is_named)
+        in_table = _comes_from(table, cells, is_named=bool(name_of(given)))
     if name in kinds and (in_table or name not in table):
         cells = as_kind(cells, kinds[name])
     return cells, frozenset([name] if in_table else [])
@@ -83,7 +84,10 @@ def _read_values(given: Any, argument: str, rows: int | None) -> Cells:
                 f"{argument} has shape {tuple(given.shape)}. Give one value for each row."
             )
         given = columns.source(columns.names[0])
-    cells = given if isinstance(given, Cells) else read_cells(name, given)
+    if isinstance(given, Cells):  # The estimators encode their targets themselves.
+        cells = evolve(given, column=evolve(given.column, name=name))
+    else:
+        cells = read_cells(name, given)
     if rows is not None and len(cells) != rows:
         raise DataError(
             f"{argument} has {len(cells)} values and X has {rows} rows, so row "
@@ -95,8 +99,8 @@ def _read_values(given: Any, argument: str, rows: int | None) -> Cells:
 def _comes_from(table: Table, values: Cells, *, is_named: bool) -> bool:
     """Whether values that were passed beside X are its column of the same name.
 
-    A series keeps its name through arithmetic, as in `X["price"] > 100`. The column would give
-    such a target away just as well, so it counts if it determines the values.
+    A series keeps its name through `map` or `np.log`, and the column gives such a target away
+    just as well. But it also keeps it in `X["age"] > 40`, where the column is meant as a feature.
     """
     name = values.column.name
     if name not in table:
@@ -104,15 +108,27 @@ def _comes_from(table: Table, values: Cells, *, is_named: bool) -> bool:
     column = table.cells(name)
     if are_equal(column, values):
         return True
-    column, values = with_levels(column), with_levels(values)
-    pairs = np.unique(np.column_stack([column.values, values.values]), axis=0)
-    if not is_named or len(pairs) > len(np.unique(column.values)):
+    if not is_named:
         return False
-    warn(
-        f"Left out column {name!r}, because a series of that name, which follows from it, was "
-        "passed beside X. If the column is a feature all the same, rename the series."
-    )
-    return True
+    recoded = _is_recoding(column, values)
+    if recoded:
+        warn(
+            f"Left out column {name!r}, because the series of that name beside X only recodes it. "
+            "If the column is a feature all the same, rename the series."
+        )
+    else:
+        warn(
+            f"Column {name!r} is a feature, and the series beside X has its name but other values. "
+            "If the column gives them away, drop it. Otherwise rename the series."
+        )
+    return recoded
+
+
+def _is_recoding(column: Cells, values: Cells) -> bool:
+    """Whether the values pair off one to one with the column's. Unless some repeat, any do."""
+    codes = np.column_stack([with_levels(column).values, with_levels(values).values])
+    pairs = len(np.unique(codes, axis=0))
+    return pairs < len(codes) and all(len(np.unique(side)) == pairs for side in codes.T)
 
 
 def are_equal(column: Cells, values: Cells) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 from attrs import evolve, frozen
 
 from treealgo.arrays import Array, Bools, Floats, Ints
-from treealgo.data.arguments import read_arguments
+from treealgo.data.arguments import is_name, name_of, read_arguments
 from treealgo.data.cells import Cells
 from treealgo.data.checks import Task as Task
 from treealgo.data.checks import check_classes, check_target, refuse_gaps
@@ -105,7 +105,8 @@ def read_sample(
     in_doubt = [cells for cells in features if cells.column.name not in kinds]
     text = filter(is_plain_text, in_doubt)
     left_out = screen_text([(cells.column, level_counts(cells)) for cells in text])
-    if table.is_frame and values.column.name not in given.columns and len(features) > 1:
+    is_bare = not is_name(y) and not name_of(y) and values.column.name not in given.columns
+    if is_bare and table.is_frame and len(features) > 1:
         left_out |= screen_copies(in_doubt, values)
     return _without(sample, left_out) if left_out else sample
 

@@ -169,7 +169,7 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         self.n_classes_ = len(self.classes_)
         # Declared classes are never taken for amounts, and stay although their rows have no
         # weight, as happens in bagging.
-        classes = with_levels(read_cells(name_of(y, "y"), self.classes_)).column
+        classes = with_levels(read_cells(name_of(y), self.classes_)).column
         target = Cells(classes, codes.astype(np.int32), declared=True)
         sample = self._sample(table, target, weights, algorithm)
         if self.class_weight is None:
@@ -190,5 +190,5 @@ class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
 
     def _read(self, table: Table, y: Any, weights: Any) -> tuple[Sample, Algorithm]:
         algorithm = base_algorithm(self, "regression")
-        target = read_cells(name_of(y, "y"), checked_target(self, y, float))
+        target = read_cells(name_of(y), checked_target(self, y, float))
         return self._sample(table, target, weights, algorithm), algorithm

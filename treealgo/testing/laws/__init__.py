@@ -11,6 +11,7 @@ from treealgo.testing.laws.criteria import (
     declared_symmetric,
     higher_is_better,
 )
+from treealgo.testing.laws.downstream import idle_rule
 from treealgo.testing.laws.growth import (
     brute_force_agreement,
     inputs_untouched,
@@ -36,6 +37,7 @@ __all__ = [
     "declared_scan",
     "declared_symmetric",
     "higher_is_better",
+    "idle_rule",
     "inputs_untouched",
     "monotone_transform",
     "partition_completeness",
