@@ -105,6 +105,20 @@ def test_concavity_is_inherited_only_with_the_formula():
     assert [child.rows for child in ta.grow(*table, algorithm).root.children] == [4, 4]
 
 
+def test_a_statistic_with_its_own_sums_is_not_taken_for_its_base():
+    @frozen
+    class Totals(type(criteria.moments)):
+        def measure(self, rows):
+            return ta.contracts.Terms(1, values=rows.y[:, None])
+
+    @ta.criterion(statistic=Totals())
+    def gap_between_means(splits):
+        return np.ptp(splits.stats[..., 0] / splits.weights, axis=-1)
+
+    tree = ta.grow({"x": range(4)}, [1, 1, 5, 5], ta.cart(criterion=gap_between_means))
+    assert tree.root.test.value == 1.5
+
+
 def test_a_property_that_is_a_field_stays_one():
     @frozen
     class Declared(ta.contracts.Impurity):

@@ -10,6 +10,7 @@ from attrs import frozen
 
 from treealgo.arrays import Array, Floats, Ints
 from treealgo.contracts.policy import Policy
+from treealgo.contracts.shortcuts import is_outdated, withdraw
 from treealgo.data.sample import Sample
 from treealgo.model.schema import Name
 
@@ -60,6 +61,11 @@ class Statistic(Policy):
 
     __slots__ = ()
     role = "criteria"
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if is_outdated(cls, "separated", "measure"):
+            withdraw(cls, Statistic, "separated")
 
     @property
     def task(self) -> Literal["classification", "regression"]:
