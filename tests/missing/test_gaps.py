@@ -13,8 +13,8 @@ X, Y = {"x": [1, 2, 3, 4, 5, None]}, list("aaabbb")
 GAP = {"x": [None]}
 
 
-def stump(X, y, missing, **changes):
-    return ta.grow(X, y, ta.cart(missing=missing, stop="max_depth(1)", **changes))
+def stump(X, y, missing, kinds=None, **changes):
+    return ta.grow(X, y, ta.cart(missing=missing, stop="max_depth(1)", **changes), kinds=kinds)
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,9 @@ def test_every_policy_works_with_every_criterion_and_shape(missing, shape, crite
 def test_among_very_many_branches_gaps_try_the_heaviest_and_not_the_one_with_most_rows():
     X = {"c": ["heavy", "common", "common", *(f"v{n}" for n in range(31)), None]}
     algorithm = ta.id3(missing="better_side")
-    tree = ta.grow(X, ["a", *"b" * 33, "a"], algorithm, weights=[5, *[1] * 34])
+    tree = ta.grow(
+        X, ["a", *"b" * 33, "a"], algorithm, weights=[5, *[1] * 34], kinds={"c": "categorical"}
+    )
     assert len(tree.root.children) == 33
     assert ta.apply(tree, {"c": [None]}) == ta.apply(tree, {"c": ["heavy"]})
 
@@ -60,7 +62,7 @@ def test_a_surrogate_places_gaps_in_training_and_in_prediction():
     assert (stand_in.test, stand_in.branches) == (ta.Threshold("z", 5, ">"), (0, 1))
     assert (stand_in.agreement, stand_in.adjusted) == approx((6 / 7, 2 / 3))
     assert [leaf.rows for leaf in ta.leaves(tree)] == [4, 4]
-    assert ta.predict(tree, {"x": [None, None], "z": [9, 1]}).tolist() == ["a", "b"]
+    assert ta.predict(tree, {"x": [None, None, 1], "z": [9, 1, 1]}).tolist() == ["a", "b", "a"]
 
 
 def test_a_fork_of_many_branches_has_surrogates_too():
@@ -72,7 +74,9 @@ def test_a_fork_of_many_branches_has_surrogates_too():
 @pytest.mark.parametrize(("branches", "kept"), [(64, 1), (65, 0)])
 def test_a_fork_has_surrogates_up_to_64_branches(branches, kept):
     levels = [f"v{n}" for n in range(branches)] * 2
-    root = stump({"c": levels, "twin": levels}, levels, "surrogates", categorical="multiway").root
+    X = {"c": levels, "twin": levels}
+    kinds = dict.fromkeys(X, "categorical")
+    root = stump(X, levels, "surrogates", kinds, categorical="multiway").root
     assert (len(root.children), len(root.surrogates)) == (branches, kept)
 
 
