@@ -13,6 +13,9 @@ from tests.export.engines import RUNNERS, assert_equals_predict, skip_if_absent
 from tests.handmade import AWKWARD, cases, chain, complete, fork, leaf, numbered_leaf, tree_of
 from treealgo.model.schema import Column
 
+# Unseen levels and gaps are what these tests are about.
+pytestmark = pytest.mark.filterwarnings("ignore::treealgo.TreeAlgoWarning")
+
 ABC = ("a", "b", "c")
 
 

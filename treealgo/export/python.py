@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from treealgo.export import python_readers as readers
 from treealgo.model.conditions import Among, Between, Intervals, Known, Test, Threshold
 from treealgo.model.nodes import Fork, Route
 from treealgo.model.schema import VOTE_TOLERANCE, Column, Name
@@ -21,12 +22,15 @@ __all__ = ["to_python"]
 _OPENING = '''\
 """A decision tree. Call `predict` with a dict that has a value, or None, for each of FEATURES."""
 
+import collections.abc
 import datetime
 import decimal
+import numbers
+import re
 
 
 def predict(row):
-    row = {name: read(row[name]) for name, read in FEATURES.items()}
+    row = {name: _read(name, row[name]) for name in FEATURES}
 '''
 
 _DESCEND = """\
@@ -51,34 +55,6 @@ _SPREAD = """\
     return _blend(ends) if spread else PREDICTIONS[node]
 """
 
-_PLAIN = '''\
-def _plain(value):
-    """A value from NumPy, pandas or a database as Python's own, and any gap as None."""
-    if value is None or type(value).__name__ == "NAType" or value != value:
-        return None
-    if hasattr(value, "dtype"):
-        kind = value.dtype.kind
-        return (value.astype(kind + "8[us]") if kind in "Mm" else value).item()
-    if isinstance(value, datetime.timedelta):
-        return datetime.timedelta(value.days, value.seconds, value.microseconds)
-    return float(value) if isinstance(value, decimal.Decimal) else value
-'''
-
-_MOMENT = '''\
-def _moment(value):
-    """A date or a time, in UTC and to the microsecond."""
-    if (value := _plain(value)) is None:
-        return None
-    if not isinstance(value, datetime.datetime):
-        return datetime.datetime(value.year, value.month, value.day)
-    offset = value.utcoffset() or datetime.timedelta()
-    return datetime.datetime.combine(value.date(), value.time()) - offset
-
-
-def _day(value):
-    return (moment := _moment(value)) and moment.date()
-'''
-
 _BLEND_NUMBERS = """\
 def _blend(ends):
     total = 0.0
@@ -98,7 +74,8 @@ def _blend(ends):
 def to_python(tree: Tree) -> str:
     """A module whose `predict(row)` gives a dict what treealgo's `predict` gives that row.
 
-    It imports only the standard library. Save it as UTF-8.
+    A value of the wrong kind raises `ValueError`. The module imports only the standard library.
+    Save it as UTF-8.
     """
     children, nodes = derived(tree, child_numbers), list(walk(tree))
     forks = {number: node for number, node in enumerate(nodes) if isinstance(node, Fork)}
@@ -108,12 +85,12 @@ def to_python(tree: Tree) -> str:
     ranked = {test.feature for test in tests if _is_by_rank(test, columns[test.feature])}
     spreads = any("spread" in (fork.missing, fork.unseen) for fork in forks.values())
 
-    functions = [_OPENING + (_SPREAD if spreads else _DESCEND), _PLAIN]
-    functions += [_MOMENT] * any(_reader(column) != "_plain" for column in columns.values())
+    functions = [_OPENING + (_SPREAD if spreads else _DESCEND)]
+    functions += readers.sources(columns.values())
     functions += [_BLEND_CLASSES if tree.classes else _BLEND_NUMBERS] * spreads
     functions += [_function(n, fork, children[n], columns) for n, fork in forks.items()]
     tables = {
-        "FEATURES": {_literal(name): _reader(column) for name, column in columns.items()},
+        **_reading_tables(list(columns.values())),
         "RANKS": {_literal(name): _ranks(columns[name]) for name in columns if name in ranked},
         "FORKS": {str(number): f"_fork_{number}" for number in forks},
         "PREDICTIONS": {
@@ -127,6 +104,18 @@ def to_python(tree: Tree) -> str:
         lines.append(f"CLASSES = [{', '.join(map(_literal, tree.classes))}]")
         lines += _table("VOTES", {str(number): repr(each) for number, each in enumerate(votes)})
     return "\n\n".join([*functions, "\n".join(lines)]) + "\n"
+
+
+def _reading_tables(columns: list[Column]) -> dict[str, dict[str, str]]:
+    """What the readers look up by a column's name."""
+    named = {_literal(column.name): column for column in columns}
+    intervals = {name: readers.intervals(column) for name, column in named.items()}
+    return {
+        "FEATURES": {name: readers.reader(column) for name, column in named.items()},
+        "WANTED": {name: repr(readers.wanted(column)) for name, column in named.items()},
+        "ZONED": {name: "True" for name, column in named.items() if readers.is_zoned(column)},
+        "INTERVALS": {name: repr(levels) for name, levels in intervals.items() if levels},
+    }
 
 
 def _table(name: str, entries: dict[str, str]) -> list[str]:
@@ -189,13 +178,6 @@ def _is_by_rank(test: Test, column: Column) -> bool:
 def _ranks(column: Column) -> str:
     pairs = (f"{_compared(level, column)}: {rank}" for rank, level in enumerate(column.levels))
     return f"{{{', '.join(pairs)}}}"
-
-
-def _reader(column: Column) -> str:
-    """The function that puts a row's value in the form of `_compared`."""
-    if column.kind == "datetime" or isinstance(next(iter(column.levels), None), date):
-        return "_moment"
-    return "_day" if column.kind == "date" else "_plain"
 
 
 def _compared(value: Any, column: Column) -> str:
