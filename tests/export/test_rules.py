@@ -34,6 +34,7 @@ def share_by_reading(clause, value):
 
 
 @given(any_tree(), rows)
+@pytest.mark.filterwarnings("ignore::treealgo.TreeAlgoWarning")
 def test_matching_rules_give_what_predict_gives(grown, rows):
     rules = ta.rules(grown)
     for row, expected in zip(rows, ta.predict_proba(grown, rows), strict=True):

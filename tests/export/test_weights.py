@@ -119,3 +119,11 @@ def test_weights_show_in_a_tree_that_spreads_rows(criterion, mean):
     algorithm = ta.cart(criterion=criterion, missing="fractional", stop="max_depth(3)")
     tree = ta.grow(frame, y, algorithm, weights=weights * mean / weights.mean())
     assert str(tree).startswith("y (60 rows, weighted)")
+
+
+def test_weights_show_when_a_pruner_held_out_the_heavy_rows():
+    y = ["no", "yes"] * 6
+    algorithm = ta.cart(prune="reduced_error")
+    for heavy in range(12):
+        weights = [6.5 if row == heavy else 0.5 for row in range(12)]
+        assert "weight" in str(ta.grow({"x": [0] * 12}, y, algorithm, weights=weights))

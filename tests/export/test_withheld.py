@@ -46,3 +46,8 @@ def test_a_column_is_withheld_once_its_fork_is_cut_away():
 def test_levels_that_are_not_text_are_shown():
     table = {"age": X["age"], "code": [7001, 7002, 7001, 7001, 7002, 7002, 7001, 7002]}
     assert '"7001' in ta.to_html(ta.grow(table, Y, kinds={"code": "categorical"}), table, Y)
+
+
+def test_a_loaded_tree_withholds_the_levels_that_the_rows_supply():
+    page = ta.to_html(ta.from_json(ta.to_json(ta.grow(X, Y))), X, Y)
+    assert "Secret" not in page and "withheld" in page

@@ -6,7 +6,6 @@ from typing import Any
 
 from attrs import field, frozen
 
-from treealgo.contracts.recipes import algorithm_of
 from treealgo.export.clauses import Clause, clauses_text, merged_paths
 from treealgo.export.offers import Offer, Replay, recorded_offer
 from treealgo.export.outline import depths, mean_digits, predictions_text
@@ -72,7 +71,7 @@ def explain_nodes(
 def working(explanation: NodeExplanation) -> Working:
     """The worked table, with a row for each branch of each offer, and the verdict."""
     node, tree, offers = explanation.node, explanation._tree, explanation.offers
-    algorithm = explanation._replay.algorithm if explanation._replay else algorithm_of(tree)
+    algorithm = explanation._replay.algorithm if explanation._replay else tree.algorithm
     figure = _figures([node.impurity, *(offer.score for offer in offers)])
     facts = [f"Criterion: {algorithm.criterion!r}."] if algorithm else []
     facts += [] if node.impurity is None else [f"Impurity: {figure(node.impurity)}."]

@@ -72,7 +72,7 @@ def _nodes(tree: Tree, explanations: Iterator[NodeExplanation]) -> Iterator[dict
             "open": bool(node.children) and item.depth < open_depth,
             "label": item.label or "all rows",
             "answer": answer,
-            "note": "; ".join(face.notes),
+            "note": "\n".join(face.notes),
             "colour": face.colour,
             "bar": [(colour, round(share, 4)) for colour, share in face.bar],
             "rule": f"IF {premise}\nTHEN {'split further' if node.children else outcome}",

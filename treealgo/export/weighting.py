@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 
 from treealgo.contracts import Pruner
-from treealgo.contracts.recipes import algorithm_of
 from treealgo.model.nodes import AnyNode
 from treealgo.model.tree import Tree, derived
 
@@ -81,8 +80,7 @@ def _begins_with_parts(tree: Tree) -> bool:
     is_light = root.weight < root.rows and not _is_close(root.weight, root.rows)
     if not is_light or costs.case_weight < 1 or costs.class_weights is not None:
         return False
-    algorithm = algorithm_of(tree)
-    pruners = algorithm.prune if algorithm else ()
+    pruners = tree.algorithm.prune if tree.algorithm else ()
     return not any(pruner.overrides(Pruner, "reserve") for pruner in pruners)
 
 
