@@ -1,13 +1,12 @@
 """From a finished draft to frozen nodes."""
 
-from collections.abc import Iterable
-from itertools import compress
+from itertools import compress, islice
 from typing import Any
 
 import numpy as np
 from attrs import evolve
 
-from treealgo.arrays import Ints, offsets, spans
+from treealgo.arrays import Bools, Ints, offsets, spans
 from treealgo.contracts import Branches, Plans
 from treealgo.contracts.missing import routes
 from treealgo.contracts.statistic import ROWS, WEIGHT
@@ -15,14 +14,17 @@ from treealgo.growth.budget import replay
 from treealgo.growth.bulk import blanks, fill, without_collection
 from treealgo.growth.decoding import Leads, tests
 from treealgo.growth.draft import Draft
+from treealgo.growth.limits import check_tests
 from treealgo.kernels.descent import SPREAD, STAY
-from treealgo.model.conditions import Surrogate
-from treealgo.model.nodes import AnyNode, Fork, Leaf, Node, Route
+from treealgo.model.conditions import Surrogate, Test
+from treealgo.model.nodes import Fork, Leaf, Node, Route
 from treealgo.model.tree import Tree
 from treealgo.tally.totals import Totals
 
 EMPTY = "empty"
 
+# A run takes twenty times as much memory while it is decoded as it does in a test.
+_BLOCK_RUNS = 2**20
 _NONE = np.zeros(0, np.int64)
 _ROUTES: dict[int, Route] = {SPREAD: "spread", STAY: "stay"}
 
@@ -34,45 +36,65 @@ def freeze(draft: Draft) -> Tree:
         reasons[numbers] = reason
     for number, reason in replay(draft.claims)[1].items():
         reasons[number] = reason
-    is_leaf, totals = reasons.astype(bool), Totals.join(draft.totals)
+    is_leaf = reasons.astype(bool)
     nodes: list[Any] = list(map(object.__new__, map((Fork, Leaf).__getitem__, is_leaf.tolist())))
-    fill(Node, nodes, **totals.fields(draft.schema))
+    blank = iter(nodes)
+    for totals in Totals.in_blocks(draft.totals):
+        fill(Node, list(islice(blank, len(totals.tables))), **totals.fields(draft.schema))
     fill(Leaf, list(compress(nodes, is_leaf.tolist())), reason=reasons[is_leaf].tolist())
     if draft.forks:
-        numbers = np.concatenate([each.number for each in draft.forks])
-        made = (~is_leaf[numbers]).tolist()  # The others are leaves, for want of budget.
-        forks = list(map(nodes.__getitem__, compress(numbers.tolist(), made)))
-        fields, leads = _fork_fields(nodes, draft, totals)
-        fill(Fork, forks, **{name: compress(values, made) for name, values in fields.items()})
-        out_of_order = {each for each in set(leads) if each != tuple(range(len(each)))}
-        for fork, branches in zip(forks, compress(leads, made), strict=True):
-            if branches in out_of_order:
-                _arrange(fork, branches)
+        _fill_forks(nodes, draft, is_leaf)
     return Tree(nodes[0], draft.schema, repr(draft.algorithm))
 
 
-def _fork_fields(
-    nodes: list[AnyNode], draft: Draft, totals: Totals
-) -> tuple[dict[str, Iterable[Any]], list[Leads]]:
+def _fill_forks(nodes: list[Any], draft: Draft, is_leaf: Bools) -> None:
     plans = Plans.join([each.winners.plans for each in draft.forks])
+    numbers = np.concatenate([each.number for each in draft.forks])
+    made = np.flatnonzero(~is_leaf[numbers])  # The others are leaves, for want of budget.
+    check_tests(plans, made, draft.root, draft.algorithm, primary=True)
+
     first = np.concatenate([each.first for each in draft.forks])
     end = first + plans.branches
-    unseen = _fallbacks(draft, totals, first, end)
-    missing = np.where(plans.gaps >= 0, plans.gaps, unseen)
-    test, leads = tests(plans, draft.schema.features, draft.scales, draft.algorithm, primary=True)
-    return {
-        "test": test,
-        "children": map(tuple(nodes).__getitem__, map(slice, first.tolist(), end.tolist())),
-        "score": np.concatenate([each.winners.score for each in draft.forks]).tolist(),
-        "missing": map(_ROUTES.get, missing.tolist(), missing.tolist()),
-        "unseen": map(_ROUTES.get, unseen.tolist(), unseen.tolist()),
-        "surrogates": _surrogates(draft, len(plans)),
-    }, leads
+    unseen = _fallbacks(draft, first, end)
+    missing = np.where(plans.gaps >= 0, plans.gaps, unseen)[made].tolist()
+    unseen = unseen[made].tolist()
+    test, leads = _tests(plans, made, draft, primary=True)
+    children = map(slice, first[made].tolist(), end[made].tolist())
+    forks = fill(
+        Fork,
+        list(map(nodes.__getitem__, numbers[made].tolist())),
+        test=test,
+        children=map(tuple(nodes).__getitem__, children),
+        score=np.concatenate([each.winners.score for each in draft.forks])[made].tolist(),
+        missing=map(_ROUTES.get, missing, missing),
+        unseen=map(_ROUTES.get, unseen, unseen),
+        surrogates=map(_surrogates(draft, len(plans)).__getitem__, made.tolist()),
+    )
+
+    out_of_order = {each for each in set(leads) if each != tuple(range(len(each)))}
+    for fork, branches in zip(forks, leads, strict=True):
+        if branches in out_of_order:
+            _arrange(fork, branches)
 
 
-def _fallbacks(draft: Draft, totals: Totals, first: Ints, end: Ints) -> Ints:
-    child, tables = spans(first, end), totals.tables
-    children = Branches(offsets(end - first), tables[child, WEIGHT], tables[child, ROWS])
+def _tests(
+    plans: Plans, chosen: Ints, draft: Draft, *, primary: bool
+) -> tuple[list[Test], list[Leads]]:
+    """The tests of the chosen plans and where they lead, decoded a block of runs at a time."""
+    columns, decoded, leads = draft.schema.features, [], []
+    block_of = plans.sizes()[chosen].cumsum() // _BLOCK_RUNS
+    for block in np.split(chosen, np.flatnonzero(np.diff(block_of)) + 1):
+        more = tests(plans.take(block), columns, draft.scales, draft.algorithm, primary=primary)
+        decoded += more[0]
+        leads += more[1]
+    return decoded, leads
+
+
+def _fallbacks(draft: Draft, first: Ints, end: Ints) -> Ints:
+    weight = np.concatenate([each.tables[:, WEIGHT] for each in draft.totals])
+    rows = np.concatenate([each.tables[:, ROWS] for each in draft.totals])
+    child = spans(first, end)
+    children = Branches(offsets(end - first), weight[child], rows[child])
     return routes(draft.algorithm.missing, "fallback", children)
 
 
@@ -80,7 +102,9 @@ def _surrogates(draft: Draft, forks: int) -> list[tuple[Surrogate, ...]]:
     if not (found := [each.stand_ins for each in draft.forks if each.stand_ins]):
         return [()] * forks
     plans = Plans.join([each.plans for each in found])
-    test, leads = tests(plans, draft.schema.features, draft.scales, draft.algorithm, primary=False)
+    every = np.arange(len(plans))
+    check_tests(plans, every, draft.root, draft.algorithm, primary=False)
+    test, leads = _tests(plans, every, draft, primary=False)
     surrogates = fill(
         Surrogate,
         blanks(Surrogate, len(plans)),

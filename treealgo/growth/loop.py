@@ -13,7 +13,9 @@ from treealgo.contracts.stop import verdicts
 from treealgo.growth.choice import Winners, choose
 from treealgo.growth.draft import Draft
 from treealgo.growth.frontier import Batch, Frontier
+from treealgo.growth.limits import Footprint
 from treealgo.growth.search import search
+from treealgo.kernels.descent import SPREAD
 from treealgo.model.schema import Schema
 
 
@@ -37,18 +39,21 @@ def develop(
     draft = Draft(schema, algorithm, frontier.scales)
     with np.errstate(all="ignore"):  # A NaN from a policy is our error, not NumPy's warning.
         waiting = [(frontier, *draft.add_root(frontier.totals))]
+        width = frontier.totals.tables.shape[1]
+        footprint = Footprint(draft.root, algorithm, width, frontier.entry_bytes, draft.root.rows)
         while waiting:
             if progress:
                 progress(so_far := _progress(draft, [nodes for _, _, nodes in waiting]))
             frontier, numbers, nodes = waiting.pop()
-            waiting += _split(draft, frontier, numbers, nodes)
+            waiting += _split(draft, footprint, frontier, numbers, nodes)
+            footprint.remove_entries(frontier.totals)
     if progress:
         progress(Progress(draft.size, so_far.depth, 1.0))
     return draft
 
 
 def _split(
-    draft: Draft, frontier: Frontier, all_numbers: Ints, all_nodes: Nodes
+    draft: Draft, footprint: Footprint, frontier: Frontier, all_numbers: Ints, all_nodes: Nodes
 ) -> Iterator[tuple[Frontier, Ints, Nodes]]:
     """Make a leaf or a fork of each node of a frontier, and yield the forks' children."""
     algorithm, still_open = draft.algorithm, _stop_early(draft, all_numbers, all_nodes)
@@ -57,7 +62,9 @@ def _split(
         winners, leaves = choose(search(batch, nodes, algorithm), algorithm)
         draft.leaves += [(numbers[stopped], reason) for stopped, reason in leaves]
         if winners:
-            children, stand_ins = _route(batch, winners, algorithm.missing)
+            footprint.add_forks(winners.plans)
+            children, stand_ins = _route(batch, nodes, winners, algorithm.missing, footprint)
+            footprint.add_entries(children.totals)
             yield children, *draft.add_forks(numbers, nodes, winners, stand_ins, children.totals)
 
 
@@ -72,7 +79,9 @@ def _stop_early(draft: Draft, numbers: Ints, nodes: Nodes) -> Ints:
     return is_open.nonzero()[0]
 
 
-def _route(batch: Batch, winners: Winners, missing: Missing) -> tuple[Frontier, StandIns | None]:
+def _route(
+    batch: Batch, nodes: Nodes, winners: Winners, missing: Missing, footprint: Footprint
+) -> tuple[Frontier, StandIns | None]:
     """Send the winners' rows down, those with gaps too."""
     sent = batch.send(winners.node, winners.plans)
     if sent.complete and not missing.overrides(Missing, "stand_ins"):
@@ -80,7 +89,11 @@ def _route(batch: Batch, winners: Winners, missing: Missing) -> tuple[Frontier, 
     branches = sent.branches()
     with blaming(missing):
         stand_ins = missing.stand_ins(Forks(winners.plans, branches, sent.agreement))
-    return sent.divide(stand_ins, routes(missing, "route", branches), branches.shares()), stand_ins
+    route = routes(missing, "route", branches)
+    if SPREAD in route:
+        unplaced = nodes.rows[winners.node] - np.add.reduceat(branches.rows, branches.start[:-1])
+        footprint.add_spread(winners.plans, np.where(route == SPREAD, unplaced, 0))
+    return sent.divide(stand_ins, route, branches.shares()), stand_ins
 
 
 def _progress(draft: Draft, waiting: list[Nodes]) -> Progress:

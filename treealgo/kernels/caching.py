@@ -9,7 +9,7 @@ from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.serialize import dumps
 
 
-class _Checksummed(CompileResultCacheImpl):
+class _Checksummed(CompileResultCacheImpl):  # type: ignore[misc]
     """Garbled machine code would crash or miscount, so it is stored under zlib's checksum."""
 
     def reduce(self, cres: Any) -> bytes:
@@ -19,7 +19,7 @@ class _Checksummed(CompileResultCacheImpl):
         return super().rebuild(target_context, pickle.loads(zlib.decompress(payload)))
 
 
-class _OptionalCache(FunctionCache):
+class _OptionalCache(FunctionCache):  # type: ignore[misc]
     """An entry that cannot be read is a miss, and one that cannot be written is dropped."""
 
     _impl_class = _Checksummed

@@ -1,7 +1,7 @@
 """What is known of nodes before any search: their sums, predictions and risks."""
 
-from collections.abc import Callable, Iterable, Sequence
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby, pairwise
 from struct import iter_unpack
 from typing import Any
 
@@ -17,6 +17,11 @@ from treealgo.model.schema import Costs, Schema
 from treealgo.tally.census import Census, measure
 from treealgo.tally.entries import Amounts, Entries
 
+# Nodes are described about this many sums at a time, which bounds the copies that are made.
+_BLOCK_SUMS = 2**21
+# With more classes than this, most nodes have rows of only a few.
+_MANY_SUMS = 128
+
 
 @frozen(eq=False)
 class Totals:
@@ -31,8 +36,17 @@ class Totals:
 
     @classmethod
     def join(cls, parts: Sequence["Totals"]) -> "Totals":
+        if len(parts) == 1:
+            return parts[0]
         columns = ([getattr(part, each.name) for part in parts] for each in fields(cls))
         return cls(*map(np.concatenate, columns))
+
+    @classmethod
+    def in_blocks(cls, parts: Sequence["Totals"]) -> Iterator["Totals"]:
+        """The nodes of all the parts in turn, joined as far as they stay few enough to copy."""
+        block_of = np.cumsum([part.tables.size for part in parts]) // _BLOCK_SUMS
+        for _, numbers in groupby(range(len(parts)), block_of.item):
+            yield cls.join([parts[number] for number in numbers])
 
     def fields(self, schema: Schema) -> dict[str, Iterable[Any]]:
         """The fields that a leaf and a fork share, each with a value for every node."""
@@ -62,8 +76,21 @@ def _tuples(matrix: Floats) -> list[tuple[float, ...]]:
         return [()] * len(matrix)
     packed = np.ascontiguousarray(matrix).view(f"V{8 * width}").ravel().tolist()
     distinct = dict.fromkeys(packed)
-    tuples = dict(zip(distinct, iter_unpack(f"{width}d", b"".join(distinct)), strict=True))
+    if width > _MANY_SUMS:
+        rows: Iterable[tuple[float, ...]] = map(_sparse_tuple, distinct)
+    else:
+        rows = iter_unpack(f"{width}d", b"".join(distinct))
+    tuples = dict(zip(distinct, rows, strict=True))
     return list(map(tuples.__getitem__, packed))
+
+
+def _sparse_tuple(packed: bytes) -> tuple[float, ...]:
+    """A tuple whose zeros are all one object, which takes a quarter of the memory."""
+    values = np.frombuffer(packed)
+    row = [0.0] * len(values)
+    for place in np.flatnonzero(values).tolist():
+        row[place] = values.item(place)
+    return tuple(row)
 
 
 def tally(
@@ -107,6 +134,8 @@ def totals_of(
         weight, pure, counts = counts[:, 0], np.equal(*census.span), counts[:, :0]
         risk = np.maximum(spread[:, 2] - spread[:, 1] * (spread[:, 1] / weight), 0)
     tables = as_tables(stats, weight, census.rows)
+    if stats is counts:  # With many classes, a second copy would be half of the memory.
+        counts = tables[:, STATS]
     return Totals(tables, counts, means, risk, impurities(criterion, tables), pure)
 
 

@@ -116,7 +116,7 @@ def test_a_table_with_nothing_to_split_on_gives_a_leaf(X):
 
 def test_histograms_too_large_to_hold_are_refused():
     x = np.arange(60_000)
-    with pytest.raises(ta.DataError, match=r"1\.1 GiB.*'x' has the most bins"):
+    with pytest.raises(ta.DataError, match=r"1,144 MiB.*'x' has the most bins"):
         ta.grow({"x": x}, x % 5000, ta.cart(max_bins=60_000))
 
 

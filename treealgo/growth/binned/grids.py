@@ -20,9 +20,10 @@ from treealgo.model.schema import Schema
 
 T = TypeVar("T")
 
-# A grid takes no more than this, unless a single node needs more. That has its own limit.
+# A grid takes no more than this, unless a single node needs more.
 MOST_BYTES = 2**24
-_MOST_NODE_BYTES = 2**30
+# Every node pays for a whole grid. It may be as large as the table, within these two limits.
+_NODE_LIMITS = 2**27, 2**30
 # Spread rows multiply, so a batch also has no more entries than the table has rows, or this many.
 _MOST_ENTRIES = 2**17
 
@@ -41,12 +42,15 @@ class Shared:
 
     def batches(self, rows: Floats, cell_bytes: int) -> Iterator[slice]:
         """Divide nodes that have these rows into runs that are small enough to sum together."""
-        if (node_bytes := int(self.first[-1]) * cell_bytes) > _MOST_NODE_BYTES:
+        node_bytes = int(self.first[-1]) * cell_bytes
+        allowed = np.clip(8 * self.bins.rows * len(self.bins.scales), *_NODE_LIMITS)
+        if node_bytes > allowed:
             sizes = np.diff(self.first) - 1
             raise DataError(
-                f"The histograms of one node would take {node_bytes / 2**30:.1f} GiB, and the "
-                f"limit is 1. Column {self.schema.features[sizes.argmax()].name!r} has the most "
-                f"bins, {sizes.max()}. Lower max_bins, or use fewer columns, levels or classes."
+                f"The histograms of one node would take {node_bytes / 2**20:,.0f} MiB, and the "
+                f"limit for a table of this size is {allowed / 2**20:,.0f} MiB. Column "
+                f"{self.schema.features[sizes.argmax()].name!r} has the most bins, {sizes.max()}. "
+                "Lower max_bins, or use fewer columns, levels or classes."
             )
         most_nodes = max(1, MOST_BYTES // max(1, node_bytes))
         before, begin = np.append(0, rows.cumsum()), 0

@@ -13,6 +13,7 @@ from treealgo.contracts.histograms import BLOCK
 from treealgo.growth.exact.columns import Shared
 from treealgo.growth.exact.scanning import Stretches, scan
 from treealgo.growth.frontier import Found, Frontier
+from treealgo.growth.limits import check_histogram
 from treealgo.kernels import keys as kernels
 from treealgo.kernels.descent import SPREAD
 from treealgo.kernels.routing import UNPLACED, divide
@@ -68,6 +69,9 @@ class SortedBatch:
         place, feature = np.tile(np.arange(len(nodes)), len(features)), features.repeat(len(nodes))
         most = np.array([len(shared.scales[each]) + 1 for each in features])
         bins = np.minimum(sizes, most[:, None]).ravel()
+        column = shared.sample.schema.features[feature[bins.argmax()]]
+        shape = len(shared.sample), len(self.keys)
+        check_histogram(column, int(bins.max()), amounts.width + 2, *shape)
         load = (bins * ((amounts.width + 2) / BLOCK) + sizes[place] / _TASK_CELLS).cumsum()
         edges = [0, *(np.flatnonzero(np.diff(load.astype(int))) + 1).tolist(), len(load)]
 

@@ -19,7 +19,11 @@ from treealgo.tally.totals import Totals, tally
 # this many. That bounds memory even where spread rows multiply.
 _MOST_OFFERS = 2**18
 _MOST_ENTRIES = 2**17
+# Each entry may get a child to itself, so past this many sums a batch has fewer entries still.
+_MANY_SUMS = 64
 _TASK_CELLS = 2**23
+# Apart from its keys, and with the arrays that deal them.
+_ENTRY_BYTES = 56
 
 
 @np.errstate(all="ignore")
@@ -51,6 +55,10 @@ class SortedFrontier:
     def scales(self) -> Sequence[Scale]:
         return self.shared.scales
 
+    @property
+    def entry_bytes(self) -> int:
+        return _ENTRY_BYTES + len(self.keys) * self.keys.itemsize
+
     def open(self, nodes: Ints) -> Iterator[tuple[Ints, SortedBatch]]:
         begin, end = self.entries.start[nodes], self.entries.start[nodes + 1]
         keys, bounds = self.keys, offsets(end - begin)
@@ -60,6 +68,7 @@ class SortedFrontier:
         elif self.inherited:
             keys = self._deal_parts(self.inherited, begin, end, bounds)
         most_entries = max(len(self.shared.sample), _MOST_ENTRIES)
+        most_entries = min(most_entries, most_entries * _MANY_SUMS // max(1, self.amounts.width))
         most_nodes, first = max(1, _MOST_OFFERS // max(len(keys), self.amounts.width)), 0
         while first < len(nodes):
             fitting = int(bounds.searchsorted(bounds[first] + most_entries, "right")) - 1
