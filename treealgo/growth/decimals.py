@@ -29,7 +29,9 @@ def with_decimals(
 
     # A decimal rounds to its own value, so only the value that a cut rounds to can be parted.
     nearest = points.astype(narrow)
-    suspects = np.flatnonzero(_occurs(nearest, scale))
+    suspects = np.flatnonzero(_occurs(nearest, scale, below, above))
+    if not len(suspects):
+        return cuts
     values, points = nearest[suspects], points[suspects]
     is_parted = goes_low(values, points) != goes_low(_decimals(values), points)
     moved, values = suspects[is_parted], values[is_parted]
@@ -49,9 +51,15 @@ def _decimals(values: Array) -> Array:
     return values.astype(str).astype(float)
 
 
-def _occurs(values: Array, scale: Scale) -> Bools:
-    """Whether each value is in the column or, if that is binned, within one of its bins."""
-    tops = scale.highest(slice(None))
-    codes = tops.searchsorted(values).clip(max=len(tops) - 1)
-    inside: Bools = (scale.lowest(codes) <= values) & (values <= tops[codes])
+def _occurs(values: Array, scale: Scale, below: Ints, above: Ints) -> Bools:
+    """Whether each value has a code from `below` to `above`, or lies within the bin of one.
+
+    This bisects the codes, because `searchsorted` would first have to gather the whole column.
+    """
+    first, last = below, above
+    for _ in range(int((above - below).max()).bit_length()):
+        middle = (first + last) // 2
+        is_higher = (scale.highest(middle) < values) & (middle < last)
+        first, last = np.where(is_higher, middle + 1, first), np.where(is_higher, last, middle)
+    inside: Bools = (scale.lowest(first) <= values) & (values <= scale.highest(first))
     return inside
