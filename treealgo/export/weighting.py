@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 
-from treealgo.contracts import Pruner
 from treealgo.model.nodes import AnyNode
 from treealgo.model.tree import Tree, derived
 
@@ -73,15 +72,14 @@ def _spreads_whole_rows(tree: Tree, fork: AnyNode, copies: int) -> bool:
 def _begins_with_parts(tree: Tree) -> bool:
     """Whether the root is light only because it is a subtree, from below a fork that spread rows.
 
-    Had the rows themselves been light, the weight of a case would show it, unless a pruner held
-    the heavier ones out.
+    Had the rows themselves been light, the weight of a case would show it, or else the tree
+    would be just as its algorithm left it.
     """
     root, costs = tree.root, tree.schema.costs
     is_light = root.weight < root.rows and not _is_close(root.weight, root.rows)
     if not is_light or costs.case_weight < 1 or costs.class_weights is not None:
         return False
-    pruners = tree.algorithm.prune if tree.algorithm else ()
-    return not any(pruner.overrides(Pruner, "reserve") for pruner in pruners)
+    return tree.recipe != repr(tree.algorithm)
 
 
 def _before_class_weights(tree: Tree, node: AnyNode) -> Sequence[float]:
