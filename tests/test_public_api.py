@@ -1,7 +1,7 @@
-"""A program written against one release works in every later one.
+"""A program that follows the manual keeps working, apart from the breaks in the changelog.
 
 `public_api.txt` has a line for each public name, member and command-line option. Run this file to
-record additions. It refuses to record a break.
+record additions. To record a break, give its upgrade step in the changelog and delete its line.
 """
 
 import importlib
