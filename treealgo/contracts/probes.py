@@ -32,7 +32,8 @@ _RAW_ROWS = 16
 
 def scale_of_separated(score: Score, nodes: Nodes, tables: Floats) -> Floats:
     """The size of the score of one split of each node, or 0 where that is not finite."""
-    return _largest(score(_splits(nodes, tables[:, None]))[:, None])
+    probes = _splits(nodes, tables[:, None], tables.sum(1))
+    return _largest(score(probes)[:, None])
 
 
 def scale_of_sums(score: Score, nodes: Nodes) -> Floats:
@@ -43,10 +44,8 @@ def scale_of_sums(score: Score, nodes: Nodes) -> Floats:
     just above the change in a score when its sums are off by rounding. That is too high at a jump.
     """
     rounding = 2 * np.finfo(float).eps * np.sqrt(nodes.rows)
-    far, alike, rounded = (
-        _scores(score, _splits(nodes, _tables(nodes, distance)))
-        for distance in (_FAR, 0.0, rounding)
-    )
+    tables = np.concatenate([_tables(nodes, distance) for distance in (_FAR, 0, rounding)], 1)
+    far, alike, rounded = np.split(_scores(score, _splits(nodes, tables, nodes.tables)), 3, 1)
     with np.errstate(invalid="ignore"):  # Both scores may be infinite.
         estimates = np.array([_largest(far), _largest(rounded - alike) * _SAFETY / TIE])
     # An estimate of 0 says nothing, so the other then stands.
@@ -65,7 +64,7 @@ def scale_of_rows(score: Score, nodes: Nodes, statistic: Statistic) -> Floats:
         above = (_SHARES[chosen % len(_SHARES)] * _RAW_ROWS).round().astype(np.int64)
         return Plans.cuts(np.zeros_like(chosen), above - 1, above)
 
-    splits = _splits(nodes, _tables(nodes, _FAR))
+    splits = _splits(nodes, _tables(nodes, _FAR), nodes.tables)
     with_rows = evolve(splits, pairs=evolve(splits.pairs, raw=raw), plans=plans)
     return _largest(_scores(score, with_rows))
 
@@ -101,14 +100,14 @@ def _directions(width: int) -> Floats:
     return np.random.default_rng(0).uniform(-1, 1, (len(_SHARES), 2, width))
 
 
-def _splits(nodes: Nodes, tables: Floats) -> Splits:
+def _splits(nodes: Nodes, tables: Floats, placed: Floats) -> Splits:
     """Probes of shape (nodes, probes, branches, table), as cuts of the first feature."""
     node = np.arange(len(nodes))
     pairs = Pairs(
         nodes,
         node,
         feature=np.zeros_like(node),
-        placed=tables.sum(2).mean(1),
+        placed=placed,
         aside=np.zeros_like(nodes.tables),
         bins=np.full_like(node, 2),
     )
@@ -118,10 +117,11 @@ def _splits(nodes: Nodes, tables: Floats) -> Splits:
 def _scores(score: Score, probes: Splits) -> Floats:
     """A row of scores for each node."""
     try:
-        return score(probes).reshape(-1, len(_SHARES))
+        scores = score(probes)
     except TreeAlgoError:
         # A criterion may refuse sums that no rows could give. Its faults show on real candidates.
-        return np.zeros((len(probes.pairs.node), len(_SHARES)))
+        scores = np.zeros(len(probes))
+    return scores.reshape(len(probes.pairs.node), -1)
 
 
 def _largest(scores: Floats) -> Floats:

@@ -77,4 +77,9 @@ def test_it_takes_changes_as_the_built_in_presets_do():
 
 def test_too_many_levels_are_refused():
     with pytest.raises(ta.DataError, match="'x' has 300 levels"):
-        ta.grow({"x": [str(n) for n in range(300)] * 2}, [0, 1] * 300, "chaid")
+        ta.grow(
+            {"x": [str(n) for n in range(300)] * 2},
+            [0, 1] * 300,
+            "chaid",
+            kinds={"x": "categorical"},
+        )
