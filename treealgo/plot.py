@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from treealgo.contracts import Algorithm
 from treealgo.errors import ArgumentError, needs_extra
 from treealgo.export import importance
 from treealgo.export.cards import FAINT, PALETTE
@@ -26,11 +27,16 @@ _CJK_FONTS = (
 )
 
 
-def importances(tree: Tree, *, top: int = 20, ax: Axes | None = None) -> Axes:
-    """A bar for each of the `top` features that matter most. Returns the axes that it drew on."""
+def importances(
+    tree: Tree, *, top: int = 20, ax: Axes | None = None, algorithm: Algorithm | str | None = None
+) -> Axes:
+    """A bar for each of the `top` features that matter most. Returns the axes that it drew on.
+
+    `algorithm` is as for `treealgo.importances`.
+    """
     if not isinstance(top, int) or top < 1:
         raise ArgumentError(f"top is {top!r:.80}. Give a whole number of at least 1.")
-    shares = dict(list(importance.importances(tree).items())[:top])
+    shares = dict(list(importance.importances(tree, algorithm=algorithm).items())[:top])
     ax = ax or _new_axes(height=1 + 0.3 * max(len(shares), 3))
     bars = ax.barh(range(len(shares)), list(shares.values()), height=0.7, color=PALETTE[0])
     ax.bar_label(bars, [percent_text(share) for share in shares.values()], padding=3, color=FAINT)

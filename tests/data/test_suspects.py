@@ -152,6 +152,12 @@ def test_a_column_that_is_also_passed_as_the_weights_is_no_feature(make):
     assert ta.grow(X, "y", weights=X["w"]) == ta.grow(X, "y", weights="w")
 
 
+def test_a_numbered_column_that_is_also_passed_as_the_target_is_no_feature():
+    X = pd.DataFrame([[1, 0], [2, 0], [3, 1], [4, 1]])
+    assert names(ta.grow(X, X[1])) == [0]
+    assert names(ta.grow(X, pd.Series(list("aabb"), name=1))) == [0, 1]
+
+
 def test_an_estimator_does_not_split_on_its_target():
     model = TreeClassifier().fit(CLEAN, CLEAN["saved"])
     assert model.tree_ == ta.grow(CLEAN, "saved")

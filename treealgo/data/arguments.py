@@ -44,17 +44,24 @@ def is_name(value: object) -> bool:
     return isinstance(value, str | int | np.integer)
 
 
-def name_of(values: Any, default: str = "") -> Name:
-    """The name of a series, or of the only column of a table."""
+def name_of(values: Any) -> str:
+    """The name of a series, or of the only column of a table, if that is text. Otherwise ""."""
+    label = _label(values)
+    return label if isinstance(label, str) else ""
+
+
+def _label(values: Any) -> Any:
     if isinstance(values, Cells):
-        return values.column.name or default
-    columns = getattr(values, "column_names", None) or getattr(values, "columns", None)
-    if columns is not None and len(columns) == 1:
-        name = joined_name(columns[0])
-    else:
-        # An Arrow column remembers its name only in private.
-        name = joined_name(getattr(values, "name", None) or getattr(values, "_name", None))
-    return name if isinstance(name, str) and name else default
+        return values.column.name
+    if _is_table(values):
+        columns = read_table(values)
+        return None if columns.positional or len(columns.names) != 1 else columns.names[0]
+    # An Arrow column remembers its name only in private.
+    return joined_name(getattr(values, "name", getattr(values, "_name", None)))
+
+
+def _is_table(values: Any) -> bool:
+    return len(getattr(values, "shape", ())) == 2
 
 
 def _read(
@@ -63,21 +70,21 @@ def _read(
     """An argument's cells, and the column of X that it names or was taken from, if any."""
     if isinstance(given, tuple) and given in table.headings:
         given = joined_name(given)
+    source: Name | None
     if is_name(given):
         name = given if isinstance(given, str) else int(given)
-        cells, in_table = table.cells(name), True
+        cells, source = table.cells(name), name
     else:
         cells = _read_values(given, argument, rows)
-        name = cells.column.name
-        in_table = _comes_from(table, cells, is_named=bool(name_of(given)))
-    if name in kinds and (in_table or name not in table):
+        name, source = cells.column.name, _source(table, cells, _label(given))
+    if name in kinds and (name == source or name not in table):
         cells = as_kind(cells, kinds[name])
-    return cells, frozenset([name] if in_table else [])
+    return cells, frozenset([] if source is None else [source])
 
 
 def _read_values(given: Any, argument: str, rows: int | None) -> Cells:
-    name = name_of(given, argument)
-    if len(getattr(given, "shape", ())) == 2:
+    name = name_of(given) or argument
+    if _is_table(given):
         columns = read_table(given)
         if len(columns.names) != 1:
             raise DataError(
@@ -96,32 +103,31 @@ def _read_values(given: Any, argument: str, rows: int | None) -> Cells:
     return cells
 
 
-def _comes_from(table: Table, values: Cells, *, is_named: bool) -> bool:
-    """Whether values that were passed beside X are its column of the same name.
+def _source(table: Table, values: Cells, label: Any) -> Name | None:
+    """The column of X that values beside it were taken from: that of their label, if they agree.
 
-    A series keeps its name through `map` or `np.log`, and the column gives such a target away
+    A series keeps its label through `map` or `np.log`, and the column gives such a target away
     just as well. But it also keeps it in `X["age"] > 40`, where the column is meant as a feature.
     """
-    name = values.column.name
-    if name not in table:
-        return False
+    name = int(label) if isinstance(label, int | np.integer) else values.column.name
+    if name not in table or table.positional:
+        return None
     column = table.cells(name)
     if are_equal(column, values):
-        return True
-    if not is_named:
-        return False
-    recoded = _is_recoding(column, values)
-    if recoded:
+        return name
+    if name != label or not isinstance(name, str):  # pandas numbers any columns without a name.
+        return None
+    if _is_recoding(column, values):
         warn(
             f"Left out column {name!r}, because the series of that name beside X only recodes it. "
             "If the column is a feature all the same, rename the series."
         )
-    else:
-        warn(
-            f"Column {name!r} is a feature, and the series beside X has its name but other values. "
-            "If the column gives them away, drop it. Otherwise rename the series."
-        )
-    return recoded
+        return name
+    warn(
+        f"Column {name!r} is a feature, and the series beside X has its name but other values. "
+        "If the column gives them away, drop it. Otherwise rename the series."
+    )
+    return None
 
 
 def _is_recoding(column: Cells, values: Cells) -> bool:

@@ -105,7 +105,7 @@ def read_sample(
     in_doubt = [cells for cells in features if cells.column.name not in kinds]
     text = filter(is_plain_text, in_doubt)
     left_out = screen_text([(cells.column, level_counts(cells)) for cells in text])
-    is_bare = not is_name(y) and not name_of(y) and values.column.name not in given.columns
+    is_bare = not is_name(y) and not name_of(y)
     if is_bare and table.is_frame and len(features) > 1:
         left_out |= screen_copies(in_doubt, values)
     return _without(sample, left_out) if left_out else sample
