@@ -5,6 +5,7 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
+from attrs import evolve
 
 import treealgo as ta
 from treealgo.growth import freeze, limits
@@ -52,12 +53,23 @@ def test_spread_rows_are_counted_on_bins_too(small_limit):
         ta.grow(*levelled(2000, 400, gaps=0.3), algorithm)
 
 
-def test_parts_of_rows_count_until_the_end_only_for_a_pruner_that_holds_them(monkeypatch):
-    X, y = levelled(2000, 10, gaps=0.3)
-    monkeypatch.setattr(limits, "_PRUNED_PART_BYTES", 10**6)
-    assert ta.depth(ta.grow(X, y, ta.c45(subtree_raising=False))) == 1
+def test_parts_of_rows_count_until_the_end_only_for_a_pruner_that_holds_them(
+    small_limit, monkeypatch
+):
+    monkeypatch.setattr(frontier, "_MOST_ENTRIES", 1)
+    X, y = levelled(2000, 6, columns=5, gaps=0.5)
+    algorithm = ta.id3(missing="fractional", stop="max_depth(3)")
+    assert ta.depth(ta.grow(X, y, algorithm)) == 3
     with pytest.raises(ta.DataError, match="go down every branch"):
-        ta.grow(X, y, "c45")
+        ta.grow(X, y, evolve(algorithm, prune="error_based"))
+
+
+def test_parts_of_rows_cost_more_in_a_wide_table_only_if_they_are_searched(small_limit):
+    X, y = levelled(1000, 100, gaps=0.3)
+    X = X.assign(**{f"x{number}": 0.0 for number in range(30)})
+    assert ta.depth(ta.grow(X, y, "id3(missing=fractional, stop=max_depth(1))")) == 1
+    with pytest.raises(ta.DataError, match="to search in 31 columns"):
+        ta.grow(X, y, "id3(missing=fractional)")
 
 
 def test_millions_of_empty_branches_are_refused():

@@ -24,10 +24,6 @@ class Frontier(Protocol):
     @property
     def scales(self) -> Sequence[Scale]: ...
 
-    @property
-    def entry_bytes(self) -> int:
-        """About how much memory an entry takes, from when it is made until it is sent on."""
-
     def open(self, nodes: Ints) -> Iterable[tuple[Ints, "Batch"]]:
         """Keep these nodes and forget the others. Each batch comes after the nodes that it has."""
 

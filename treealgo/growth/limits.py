@@ -22,14 +22,17 @@ _BYTES_FOR_A_ROW = 1024
 _BYTES_FOR_A_CELL = 128
 
 # What one of each takes at the peak, with the copies that are made of it.
+_ENTRY_BYTES = 48
+_KEY_BYTES = 8
 _NODE_SUM_BYTES = 16
 _HISTOGRAM_SUM_BYTES = 32
 _RUN_BYTES = 64
 _LEVEL_BYTES = 8
 _EMPTY_BRANCH_BYTES = 200  # Little in the tree, but prediction and pruning see a whole node.
-# Pruners lay out the sums of every node, empty or not, and some hold every part of every row.
+# Pruners lay out the sums of every node, empty or not.
 _PRUNED_SUM_BYTES = 32
-_PRUNED_PART_BYTES = 48
+
+_FEWER_PARTS = "Fill the gaps, merge rare levels, or use missing='own_branch'."
 
 
 @define(eq=False)
@@ -43,7 +46,6 @@ class Footprint:
     root: Root
     algorithm: Algorithm
     width: int
-    entry_bytes: int
     entries: int
     nodes: int = 1
     runs: int = 0
@@ -78,14 +80,13 @@ class Footprint:
         """Each of these forks is about to send `spread` rows down all its branches."""
         parts = spread * (plans.branches - 1)
         self.parts += int(parts.sum())
-        needed = (self.entries + int(parts.sum())) * self.entry_bytes
+        held = self.entries + int(parts.sum())
         if any(pruner.needs_rows for pruner in self.algorithm.prune):
-            needed = max(needed, self.parts * _PRUNED_PART_BYTES)
-        if excess := self._excess(needed):
+            held = self.root.rows + self.parts  # It sends them all down the tree at once.
+        if excess := self._excess(held * _ENTRY_BYTES):
             raise DataError(
                 f"Rows with a gap in {_described(self._column(plans, parts))} go down every "
-                f"branch, and the rows now have {self.parts:,} such parts. {excess} Fill the gaps, "
-                "merge rare levels, or use missing='own_branch'."
+                f"branch, and the rows now have {self.parts:,} such parts. {excess} {_FEWER_PARTS}"
             )
 
     def _column(self, plans: Plans, sizes: Ints | Floats) -> Column:
@@ -95,6 +96,15 @@ class Footprint:
 
     def _excess(self, needed: int) -> str | None:
         return _excess(needed, self.root.rows, len(self.root.schema.features))
+
+
+def check_keys(entries: int, rows: int, features: int) -> None:
+    """These entries are about to be searched, so each gets a key in every sorted column."""
+    if excess := _excess(entries * (_ENTRY_BYTES + features * _KEY_BYTES), rows, features):
+        raise DataError(
+            f"Rows with gaps go down every branch, which leaves {entries:,} parts of rows to "
+            f"search in {features:,} columns. {excess} {_FEWER_PARTS}"
+        )
 
 
 def check_histogram(column: Column, bins: int, width: int, rows: int, features: int) -> None:

@@ -40,7 +40,7 @@ def develop(
     with np.errstate(all="ignore"):  # A NaN from a policy is our error, not NumPy's warning.
         waiting = [(frontier, *draft.add_root(frontier.totals))]
         width = frontier.totals.tables.shape[1]
-        footprint = Footprint(draft.root, algorithm, width, frontier.entry_bytes, draft.root.rows)
+        footprint = Footprint(draft.root, algorithm, width, draft.root.rows)
         while waiting:
             if progress:
                 progress(so_far := _progress(draft, [nodes for _, _, nodes in waiting]))

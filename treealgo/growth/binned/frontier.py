@@ -25,9 +25,6 @@ from treealgo.tally.totals import Totals, totals_of
 
 T = TypeVar("T")
 
-# With the arrays that count it. Its codes stay with its row.
-_ENTRY_BYTES = 32
-
 
 def start(
     samples: Shards[Sample],
@@ -93,10 +90,6 @@ class BinnedFrontier:
     @property
     def scales(self) -> Sequence[Scale]:
         return self.shared.bins.scales
-
-    @property
-    def entry_bytes(self) -> int:
-        return _ENTRY_BYTES
 
     def open(self, nodes: Ints) -> Iterator[tuple[Ints, "BinnedBatch"]]:
         rows, width = self.totals.tables[nodes, ROWS], self.totals.tables.shape[1]

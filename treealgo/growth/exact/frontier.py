@@ -10,6 +10,7 @@ from treealgo.contracts import Algorithm, Scale
 from treealgo.data.sample import Sample
 from treealgo.growth.exact.batch import Inherited, SortedBatch
 from treealgo.growth.exact.columns import Shared, presort
+from treealgo.growth.limits import check_keys
 from treealgo.kernels import keys as kernels
 from treealgo.kernels.workers import Workers
 from treealgo.tally.entries import Amounts, Entries
@@ -22,8 +23,6 @@ _MOST_ENTRIES = 2**17
 # Each entry may get a child to itself, so past this many sums a batch has fewer entries still.
 _MANY_SUMS = 64
 _TASK_CELLS = 2**23
-# Apart from its keys, and with the arrays that deal them.
-_ENTRY_BYTES = 56
 
 
 @np.errstate(all="ignore")
@@ -55,10 +54,6 @@ class SortedFrontier:
     def scales(self) -> Sequence[Scale]:
         return self.shared.scales
 
-    @property
-    def entry_bytes(self) -> int:
-        return _ENTRY_BYTES + len(self.keys) * self.keys.itemsize
-
     def open(self, nodes: Ints) -> Iterator[tuple[Ints, SortedBatch]]:
         begin, end = self.entries.start[nodes], self.entries.start[nodes + 1]
         keys, bounds = self.keys, offsets(end - begin)
@@ -66,6 +61,7 @@ class SortedFrontier:
             self._deal(self.inherited, nodes)
             bounds += self.inherited.forks[0, 0]
         elif self.inherited:
+            check_keys(int(bounds[-1]), len(self.shared.sample), len(keys))
             keys = self._deal_parts(self.inherited, begin, end, bounds)
         most_entries = max(len(self.shared.sample), _MOST_ENTRIES)
         most_entries = min(most_entries, most_entries * _MANY_SUMS // max(1, self.amounts.width))
