@@ -82,7 +82,7 @@ def test_killing_a_worker_in_mid_growth_gives_the_same_tree(client):
     tree = treealgo.dask.grow(partitioned(X), y, algorithm, progress=kill_at_depth_two)
     assert "encode" in map(dask.utils.key_split, killed)
     assert tree == ta.grow(X, y, binned(algorithm, 255))
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=60)
 
 
 def test_workers_hold_the_codes_and_the_latest_levels_and_then_nothing(client):

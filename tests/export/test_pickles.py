@@ -46,3 +46,10 @@ def test_a_pickle_carries_the_version_of_the_format(monkeypatch):
     monkeypatch.setattr(tree_module, "FORMAT_VERSION", 99)
     with pytest.raises(ta.FormatError, match="version 99, which is newer"):
         pickle.loads(pickle.dumps(tree))
+
+
+def test_a_pickle_with_light_weights_learns_the_weight_of_a_case():
+    (path,) = [path for path in SAVED if path.name == "tree-light.pickle"]
+    tree = pickle.loads(path.read_bytes())
+    assert tree.schema.costs.case_weight == pytest.approx(1 / 344)
+    assert ta.depth(ta.prune(tree, "pessimistic")) == 2

@@ -12,7 +12,7 @@ from treealgo.splitters import splitter, threshold
 PLACES = ["midpoint", "raw_midpoint", "below", "above", "below_midpoint"]
 
 
-@pytest.fixture(params=[np.float32])
+@pytest.fixture(params=[np.float32, np.float16])
 def narrow(request):
     return request.param
 

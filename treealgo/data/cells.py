@@ -144,7 +144,8 @@ def _from_array(name: Name, array: Array) -> Cells:
     match array.dtype.kind:
         case "f":
             native = array.dtype in (np.float32, np.float64)
-            return Cells(Column(name, "numeric"), array if native else array.astype(float))
+            column = Column(name, "numeric", float16=array.dtype == np.float16)
+            return Cells(column, array if native else array.astype(float))
         case "i" | "u" as letter:
             whole = np.uint64 if letter == "u" and array.itemsize == 8 else np.int64
             return Cells(Column(name, "numeric"), array.astype(whole, copy=False))

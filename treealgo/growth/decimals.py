@@ -10,10 +10,11 @@ import numpy as np
 
 from treealgo.arrays import Array, Bools, Ints
 from treealgo.contracts import Scale
+from treealgo.model.schema import Column
 
 
 def with_decimals(
-    cuts: list[Any], scale: Scale, below: Ints, above: Ints, *, strict: bool
+    cuts: list[Any], column: Column, scale: Scale, below: Ints, above: Ints, *, strict: bool
 ) -> list[Any]:
     """The cuts, moved where one would part a value of the column from its decimal.
 
@@ -21,9 +22,9 @@ def with_decimals(
     equals a cut goes high if `strict`, and otherwise low.
     """
     low, high = scale.highest(below), scale.lowest(above)
-    if low.dtype != np.float32:
+    if low.dtype != np.float32 and not column.float16:
         return cuts
-    narrow = low.dtype
+    narrow = np.float16 if column.float16 else np.float32
     goes_low, admitting = (np.less, np.minimum) if strict else (np.less_equal, np.maximum)
     points = np.array(cuts, float)
 

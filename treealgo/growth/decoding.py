@@ -104,4 +104,4 @@ def _cuts(column: Column, scale: Scale, splitter: Splitter, below: Ints, above: 
     cuts = splitter.cut_values(column, scale, below, above)
     if column.kind in TIME_UNITS:
         return decode(column, np.array(cuts, np.int64))
-    return with_decimals(cuts, scale, below, above, strict=splitter.strict)
+    return with_decimals(cuts, column, scale, below, above, strict=splitter.strict)

@@ -1,5 +1,7 @@
 """The columns that a tree was grown on, and how its classes are weighed."""
 
+import math
+from collections.abc import Mapping
 from datetime import date, datetime, timedelta
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
@@ -35,6 +37,7 @@ class Column(Extensible):
     - `utc` marks datetimes that came with a time zone, and are held in UTC.
     - `spelling` says how a file wrote the values, if the command line read them.
     - `withheld_order` has the alphabetical rank of each ordered level that saving left out.
+    - `float16` marks numbers that came in that type, and are held wider. Only growth reads it.
     """
 
     name: Name
@@ -43,6 +46,7 @@ class Column(Extensible):
     utc: bool = False
     spelling: Spelling | None = field(default=None, eq=False, repr=False, kw_only=True)
     withheld_order: tuple[int, ...] = field(default=(), repr=False, kw_only=True)
+    float16: bool = field(default=False, eq=False, repr=False, kw_only=True)
 
     @property
     def has_levels(self) -> bool:
@@ -82,6 +86,10 @@ class Costs(Extensible):
     prior_factors: tuple[float, ...] | None = None
     loss: tuple[tuple[float, ...], ...] | None = None
     case_weight: float = field(default=1.0, eq=False, kw_only=True)
+
+    def __setstate__(self, state: Mapping[str, Any]) -> None:
+        # A pickle of version 1 has no case weight. Its tree works one out in place of the NaN.
+        Extensible.__setstate__(self, {"case_weight": math.nan, **state})
 
     @property
     def alter_priors(self) -> bool:

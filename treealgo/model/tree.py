@@ -1,15 +1,16 @@
 """The tree as a whole, and the traversals that everything else is built on."""
 
+import math
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from treealgo.errors import ArgumentError
 from treealgo.model.conditions import Test
 from treealgo.model.nodes import AnyNode, Fork, Leaf, preorder
 from treealgo.model.schema import Name, Schema
-from treealgo.model.versions import FORMAT_VERSION, require_known_version
+from treealgo.model.versions import FORMAT_VERSION, case_weight_of_version_1, require_known_version
 from treealgo.model.withholding import withhold_text
 
 if TYPE_CHECKING:
@@ -31,6 +32,13 @@ class Tree:
     recipe: str = ""
     _algorithm: "Algorithm | None" = field(default=None, kw_only=True)
     _derived: dict[Any, Any] = field(init=False, factory=dict)
+
+    def __attrs_post_init__(self) -> None:
+        # Pickles of version 1 call this class, so this is the only place to migrate them.
+        if math.isnan(self.schema.costs.case_weight):
+            case_weight = case_weight_of_version_1(self.root.rows, self.root.weight)
+            costs = evolve(self.schema.costs, case_weight=case_weight)
+            object.__setattr__(self, "schema", evolve(self.schema, costs=costs))
 
     @property
     def algorithm(self) -> "Algorithm | None":

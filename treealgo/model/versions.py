@@ -18,6 +18,11 @@ def require_known_version(version: int) -> None:
         )
 
 
+def case_weight_of_version_1(rows: int, weight: float) -> float:
+    """Version 1 does not record the weight of a case, but the root's figures tell it."""
+    return weight / rows if 0 < weight < rows else 1.0
+
+
 @frozen(getstate_setstate=False)
 class Extensible:
     """Base of the values that gain fields. Those that an older pickle lacks get their defaults."""

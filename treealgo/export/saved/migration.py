@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from treealgo.export.saved.parts import Part
+from treealgo.model.versions import case_weight_of_version_1
 
 
 def migrate(top: Part, version: int) -> None:
@@ -13,12 +14,10 @@ def migrate(top: Part, version: int) -> None:
 
 def _to_version_2(top: Part) -> None:
     top.put("left_out", [])
-    case_weight = 1.0
-    for root in top["nodes"].items()[:1]:
-        rows, weight = root["rows"].count(), root["weight"].number()
-        if 0 < weight < rows:
-            case_weight = weight / rows
-    top["costs"].put("case_weight", case_weight)
+    if not (nodes := top["nodes"].items()):
+        raise top["nodes"].expected("at least one node")
+    rows, weight = nodes[0]["rows"].count(), nodes[0]["weight"].number()
+    top["costs"].put("case_weight", case_weight_of_version_1(rows, weight))
 
 
 _STEPS: tuple[Callable[[Part], None], ...] = (_to_version_2,)
