@@ -1,6 +1,7 @@
 import io
 import shutil
 import sys
+import warnings
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,9 @@ from attrs import frozen
 
 import treealgo as ta
 from treealgo.cli import main
+from treealgo.cli.notation import Notation
+from treealgo.cli.reading.frames import read_training
+from treealgo.data.cells import decode, read_cells
 
 EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
 
@@ -66,6 +70,23 @@ def grown(run):
         return ta.from_json(result.out)
 
     return grown
+
+
+@pytest.fixture
+def columns():
+    """The values that the library finds in a file's columns, when `y` is the target."""
+
+    def values(name, array):
+        cells = read_cells(name, array)
+        known = iter(decode(cells.column, cells.values[~cells.gaps()]))
+        return [None if gap else next(known) for gap in cells.gaps()]
+
+    def columns(name, **notation):
+        with warnings.catch_warnings(action="ignore", category=ta.TreeAlgoWarning):
+            frame = read_training(Path(name), Notation(**notation), "y", regression=False)
+        return {name: values(name, array) for name, array in frame.X.items()}
+
+    return columns
 
 
 @pytest.fixture

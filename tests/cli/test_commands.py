@@ -113,10 +113,10 @@ def test_predictions_and_probabilities_are_the_librarys(run, tree, table):
 
 def test_predict_reads_columns_as_the_schema_says(run, write):
     write("code,y\n007,a\n7,b\nNA,c\n")
-    run("grow t.csv --target y --missing - --categorical code --save tree.json")
+    run("grow t.csv --target y --not-missing NA --categorical code --save tree.json")
     result = run("predict tree.json -", stdin=b"junk,CODE\n1 kg,7\n2,NA\n")
     assert rows(result) == [["prediction"], ["b"], ["c"]]
-    assert "'8' on line 2" in run("predict tree.json -", stdin=b"code\n8\n").err
+    assert "such as '8'" in run("predict tree.json -", stdin=b"code\n8\n").err
     assert rows(run("predict tree.json -", stdin=b"code\n")) == [["prediction"]]
     run("predict tree.json loan.csv").refused("no column 'code'")
 
@@ -179,6 +179,15 @@ def test_show_passes_its_options_on(run, tree, table):
     assert page.strip() == ta.to_html(tree, table, "species").strip()
     sql = run("show tree.json --format sql --dialect duckdb").out
     assert sql.strip() == ta.to_sql(tree, "duckdb")
+
+
+def test_grow_and_prune_write_the_dialect_asked_for(run, tree):
+    sql = "--format sql --dialect postgres"
+    expected = run(f"show tree.json {sql}").out
+    assert expected != run("show tree.json --format sql").out
+    assert run(f"grow penguins.csv --target species --stop max_depth(3) {sql}").out == expected
+    pruned = ta.to_sql(ta.prune(tree, "collapse"), "postgres")
+    assert run(f"prune tree.json --prune collapse {sql}").out.strip() == pruned
 
 
 def test_explain_takes_a_node_or_a_row(run, tree, table):

@@ -4,11 +4,16 @@ import csv
 import gzip
 import io
 import re
+from pathlib import Path
 
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import treealgo as ta
+from treealgo.cli.notation import Notation
+from treealgo.cli.reading.files import read_sheet
 
 
 def each_line(change):
@@ -23,6 +28,10 @@ def quoted(text):
 
 FORMS = {
     "semicolons": lambda text: text.replace(",", ";"),
+    "decimal commas": lambda text: text.replace(",", ";").replace(".", ","),
+    "total": lambda text: text + "Total,,1,2,3\nSource: a survey\n",
+    "code fence": lambda text: f"```csv\n{text}```\n",
+    "dashes": lambda text: text.replace("NA,NA,NA,NA", "-,-,–,-"),
     "tabs": lambda text: text.replace(",", "\t"),
     "bars": lambda text: text.replace(",", "|"),
     "byte-order mark": lambda text: "\ufeff" + quoted(text),
@@ -90,12 +99,6 @@ def test_utf_16_that_is_valid_utf_8_is_refused_too(run, write, penguins):
 @pytest.mark.parametrize("encoding", ["klingon", "base64"])
 def test_an_unknown_encoding_is_named(run, encoding):
     run(f"grow loan.csv --target 类别 --encoding {encoding}").refused(encoding, "--encoding")
-
-
-def test_decimal_commas_need_the_option(run, grown, write, penguins, clean):
-    write(penguins.replace(",", ";").replace(".", ","))
-    run("grow t.csv --target species").refused("line 2", "bill_length_mm", "'39,1'", "--decimal")
-    assert grown("t.csv --target species --decimal ,") == clean
 
 
 def test_a_point_that_may_group_thousands_is_not_guessed(run, write):
@@ -173,10 +176,60 @@ def test_the_footer_that_a_warning_names_is_left_out(run, grown, write, penguins
 
 
 def test_a_footer_may_have_any_width(run, write):
-    write("x,z,y\n1,2,a\n2,3,b\nSource: a survey\n")
+    write("x,z,y\n1,2,a\n2,3,b\nEnd\n")
     run("grow t.csv --target y").refused("line 4", "--footer")
     assert run("grow t.csv --target y --footer 1").out.startswith("y (2 rows)")
     run("grow t.csv --target y --footer 9").refused("no rows")
+
+
+def test_a_last_row_like_a_total_is_kept_if_it_is_data(run, write):
+    write("size,y\nlow,1\nhigh,0\naverage,1\n")
+    assert run("grow t.csv --target y --footer 0").out.startswith("y (3 rows)")
+    write("size,y\naverage,1\nhigh,0\naverage,1\n")
+    assert run("grow t.csv --target y").out.startswith("y (3 rows)")
+
+
+@pytest.mark.parametrize(
+    ("content", "count"),
+    [
+        ("x,z\n1,1\n,\n4,1\n", 3),
+        ("x,z\n,\n1,1\n\n , \n4,1\n,\n,\n", 4),
+        ('x\n1\n""\n4\n', 3),
+        ('x\n1\n4\n""\n', 3),
+        ("x\n1\n\n4\n\n", 2),
+        ("x\n\n", 0),
+    ],
+)
+def test_a_record_of_gaps_between_records_is_a_row(run, write, content, count):
+    run("grow - --target y --save tree.json", stdin=b"x,y\n1,a\n4,b\n")
+    assert len(run(f"predict tree.json {write(content)}").out.split()) == 1 + count
+
+
+def test_a_record_of_gaps_is_not_learnt_from_and_draws_no_warning(run, write):
+    result = run("grow - --target y", stdin=b"x,y\n1,a\n,\n4,b\n")
+    assert (result.out.startswith("y (2 rows)"), "Warning" in result.err) == (True, False)
+
+
+@given(st.lists(st.lists(st.text('a ,"\n', max_size=3), min_size=2, max_size=2), min_size=1))
+def test_cells_and_lines_are_those_that_pythons_csv_wrote(write, rows):
+    out, lines = io.StringIO(), []
+    writer = csv.writer(out, lineterminator="\n")
+    writer.writerow(["n", "p", "q"])
+    for row in rows:
+        out.write("\n" * len(row[0]))
+        lines.append(out.getvalue().count("\n") + 1)
+        writer.writerow(["1", *row])
+    sheet = read_sheet(Path(write(out.getvalue())), Notation(separator=",", header=1, footer=0))
+    assert sheet.lines.tolist() == lines
+    assert sheet.columns["q"].to_pylist() == [q for _, q in rows]
+
+
+def test_an_irregular_row_far_down_is_read_or_placed(run, columns, write):
+    top = "x,y\n" + "p,a\n\nq,b\n" * 40
+    assert columns(write(top + '5" disk,a\n "r,s",b\n'))["x"][-2:] == ['5" disk', "r,s"]
+    run(f"grow {write(top + 'r,a,b')} --target y").refused("line 122", "3 cells")
+    write(top + '"r,a\nq,b\n')
+    run("grow t.csv --target y").refused("line 122", "quote")
 
 
 def test_what_is_not_a_table_is_refused(run, write):

@@ -1,15 +1,14 @@
 """Workbooks, Parquet and ARFF."""
 
 import gzip
-from datetime import date, datetime
-from pathlib import Path
+from datetime import UTC, date, datetime, timedelta
+from zipfile import ZipFile
 
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
-
-from treealgo.cli.notation import Notation
-from treealgo.cli.reading.frames import read_training
 
 
 def workbook(merge=None, **sheets):
@@ -21,11 +20,6 @@ def workbook(merge=None, **sheets):
         if merge:
             page.merge_cells(merge)
     book.save("t.xlsx")
-
-
-def columns(name, **notation):
-    frame = read_training(Path(name), Notation(**notation), "y", regression=False)
-    return {name: list(values) for name, values in frame.X.items()}
 
 
 def test_a_workbook_from_pandas_gives_the_clean_tree(grown, clean):
@@ -52,7 +46,7 @@ def test_one_of_several_such_sheets_must_be_chosen(run):
     assert "x <= 1.5" in run("grow t.xlsx --target y --sheet data").out
 
 
-def test_typed_and_typed_in_cells_agree():
+def test_typed_and_typed_in_cells_agree(columns):
     rows = [[datetime(2024, 1, 31), 1.234, True, "a"], ["01.02.2024", "2,5", "FALSE", "b"]]
     workbook(data=[["day", "size", "ok", "y"], *rows])
     read = columns("t.xlsx", decimal=",", date_format="%d.%m.%Y")
@@ -60,9 +54,30 @@ def test_typed_and_typed_in_cells_agree():
     assert (read["size"], read["ok"]) == ([1.234, 2.5], [True, False])
 
 
-def test_a_merged_cell_holds_for_all_of_its_rows():
+def test_a_merged_cell_holds_for_all_of_its_rows(columns):
     workbook(merge="A2:A3", data=[["x", "y"], ["p", "a"], [None, "b"], ["q", "a"]])
     assert columns("t.xlsx")["x"] == ["p", "p", "q"]
+
+
+def test_a_workbooks_own_number_is_never_read_as_thousands(run):
+    workbook(data=[["x", "y"], [1.234, "a"], ["2,5", "b"]])
+    run("grow t.xlsx --target y").refused("'x'", "not a number")
+
+
+def test_duration_cells_are_durations(columns):
+    spans = [timedelta(hours=30, seconds=1), timedelta(minutes=5), None]
+    workbook(data=[["x", "y"], *zip(spans, "aba", strict=True)])
+    assert columns("t.xlsx")["x"] == spans
+
+
+def test_a_formula_with_no_saved_value_is_refused_where_it_is_used(run, columns):
+    workbook(data=[["x", "z", "y"], [1, 2, "a"], [2, "=A3*2", "b"]])
+    run("grow t.xlsx --target y").refused("row 3", "'z'", "formula", "save")
+    assert "x <= 1.5" in run("grow t.xlsx --target y --ignore z").out
+    with ZipFile("t.xlsx") as unsaved, ZipFile("u.xlsx", "w") as saved:
+        for name in unsaved.namelist():  # As Excel saves a formula that gives "".
+            saved.writestr(name, unsaved.read(name).replace(b'<c r="B3"', b'<c r="B3" t="str"'))
+    assert columns("u.xlsx")["z"] == [2, None]
 
 
 def test_a_stray_cell_is_placed_by_the_row_of_the_sheet(run):
@@ -91,6 +106,38 @@ def test_parquet_keeps_its_types_and_takes_marks(run, grown):
     assert f"{2**53 + 1}; 1 missing" in run("grow t.parquet --target y --missing -999").err
 
 
+@pytest.mark.parametrize("index", ["__null_dask_index__", "customer"])
+def test_no_index_is_a_feature_though_it_can_be_kept(run, grown, index):
+    table = pd.DataFrame({"x": [1, 2], "y": ["a", "b"]}, pd.Index([5, 9], name=index))
+    table.to_parquet("t.parquet")
+    tree = grown("t.parquet --target y --save tree.json")
+    assert [column.name for column in tree.schema.features] == ["x"]
+    assert run(f"predict tree.json t.parquet --keep {index}").out.split()[1:] == ["5,a", "9,b"]
+
+
+def test_parquet_text_stays_text_and_sparks_times_keep_their_year(columns):
+    table = {"code": ["10", "NA", None], "end": [datetime(9999, 12, 31)] * 3, "y": ["1", "2", "1"]}
+    pq.write_table(pa.table(table), "t.parquet", use_deprecated_int96_timestamps=True)
+    assert columns("t.parquet") == table
+
+
+def test_a_parquet_folder_is_read_in_order_with_its_partitions(columns, folder):
+    for part in range(12):
+        (place := folder / "data" / f"year={2000 + part // 6}").mkdir(parents=True, exist_ok=True)
+        table = pa.table({"x": [part or None], "y": ["ab"[part % 2]]})
+        pq.write_table(table, place / f"part.{part}.parquet")
+    (folder / "data" / "_SUCCESS").touch()
+    read = columns("data")
+    assert (read["x"], read["year"]) == ([None, *range(1, 12)], [2000] * 6 + [2001] * 6)
+
+
+def test_an_untested_ordered_column_takes_its_levels_from_the_training_file(run):
+    size = pd.Categorical(["s", "l", "s", "l"], ["s", "m", "l"], ordered=True)
+    pd.DataFrame({"size": size, "x": range(4), "y": list("aabb")}).to_parquet("t.parquet")
+    run("grow t.parquet --target y --save tree.json")
+    assert "s, m" in run("explain tree.json t.parquet").out
+
+
 ARFF = """% A comment, with it's own quote
 @RELATION 'a test'
 @attribute 'the colour' { 青, 'dark red' , "it's", NA, never}  % five levels
@@ -107,7 +154,7 @@ NA,?,'\\'q\\'',?,yes
 """
 
 
-def test_arff_is_read_with_quotes_comments_sparse_rows_and_dates(write):
+def test_arff_is_read_with_quotes_comments_sparse_rows_and_dates(write, columns):
     assert columns(write(ARFF, "t.arff")) == {
         "the colour": ["dark red", "NA", "青"],
         "count": [2**53 + 1, None, 0],
@@ -143,6 +190,32 @@ def test_declared_levels_stand_in_order_even_if_they_never_occur(grown, run, wri
 )
 def test_a_bad_arff_row_is_placed(run, write, row, words):
     run(f"grow {write(ARFF + row, 't.arff')} --target y").refused("line 14", *words)
+
+
+def dated(pattern, cell):
+    return f'@attribute x date "{pattern}"\n@attribute y\n  {{a,\n b}}\n@data\n"{cell}",b\n'
+
+
+@pytest.mark.parametrize(
+    ("pattern", "cell", "value"),
+    [
+        ("dd/MM/yy", "17/06/67", date(1967, 6, 17)),
+        ("yyyy-MM-dd s.SSS", "2020-01-01 1.005", datetime(2020, 1, 1, 0, 0, 1, 5000)),
+        ("EEE, d MMM yyyy", "Wed, 4 Jul 2001", date(2001, 7, 4)),
+        ("yyyy-MM-dd HH:mm Z", "2020-01-01 03:00 +0100", datetime(2020, 1, 1, 2, tzinfo=UTC)),
+        ("HH'h'mm''", "03h05'", datetime(1970, 1, 1, 3, 5)),
+    ],
+)
+def test_arff_dates_follow_java_and_levels_may_stand_below(columns, write, pattern, cell, value):
+    assert columns(write(dated(pattern, cell), "t.arff")) == {"x": [value], "y": ["b"]}
+
+
+@pytest.mark.parametrize(
+    ("pattern", "cell", "word"),
+    [("yyyy s.S", "2020 1.5", "milliseconds"), ("yyyy ww", "2020 3", "'ww'")],
+)
+def test_what_java_would_read_otherwise_is_refused_by_name(run, write, pattern, cell, word):
+    run(f"grow {write(dated(pattern, cell), 't.arff')} --target y").refused("line 6", word)
 
 
 def test_relational_attributes_are_refused(run, write):

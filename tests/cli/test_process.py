@@ -78,10 +78,21 @@ def test_a_replaced_file_keeps_its_mode_and_its_links(run, write, folder):
 
 def test_a_small_csv_file_needs_no_heavy_import_and_output_is_utf_8_in_any_locale(run):
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    heavy = "'numba pandas pyarrow sklearn scipy openpyxl hypothesis'.split()"
+    heavy = "'numba sklearn scipy openpyxl hypothesis'.split()"
     barred = f"import sys; sys.modules.update(dict.fromkeys({heavy}))"
     out, err = start(GROW, barred, env=os.environ | ascii_only).communicate()
     assert (out.decode().splitlines(), b"\x1b" in err) == (run(GROW).out.splitlines(), False), err
+
+
+def test_dates_prices_and_text_are_read_without_pandas(write):
+    write('day,price,note,y\n1/15/18 9:30,"$1,200",a,p\n\n2/1/18 9:30,-,é,q\n,,,\n')
+    report = "import atexit, sys; atexit.register(lambda: print('pandas' in sys.modules))"
+    out, err = start("grow t.csv --target y", report).communicate()
+    assert (out.split()[0], out.split()[-1]) == (b"y", b"False"), err
+
+
+def test_the_version_is_the_packages(run):
+    assert run("--version").out == f"treealgo {ta.__version__}\n"
 
 
 def test_without_the_extra_it_says_what_to_install():

@@ -5,6 +5,7 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from functools import cache
 
 from treealgo.cli.terminal import note
 from treealgo.errors import TreeAlgoError, TreeAlgoWarning, needs_extra
@@ -22,9 +23,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("default", TreeAlgoWarning)
-            # The reader of files has its own words for these, which name the options.
-            warnings.filterwarnings("ignore", "Column .* (like an identifier|with no order)")
-            warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
+            warn_once = cache(note)  # Two calls of the library may find the same thing.
+            warnings.showwarning = lambda message, *_, **__: warn_once(f"Warning: {message}")
             with needs_extra("cli"):
                 from treealgo.cli.app import app
             app(arguments, prog_name="treealgo")

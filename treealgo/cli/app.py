@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from treealgo import __version__
 from treealgo.cli import growing, plugins, studies, using
 
 _COMMANDS = (
@@ -37,9 +38,7 @@ for _command in _COMMANDS:
 
 def _print_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
-        print(f"treealgo {version('treealgo')}")
+        print(f"treealgo {__version__}")
         raise typer.Exit
 
 

@@ -11,7 +11,7 @@ from treealgo.cli.reading.summary import summary
 from treealgo.cli.scores import cross_validation_text
 from treealgo.cli.studies import cross_validate, read_for
 from treealgo.cli.terminal import check_output, emit, note, progress_bar
-from treealgo.cli.trees import deliver, format_for, load, read_rows
+from treealgo.cli.trees import deliver, format_for, load, read_rows, with_spellings
 from treealgo.cli.variants import variant
 from treealgo.contracts import Pruner
 from treealgo.errors import ArgumentError
@@ -43,6 +43,7 @@ def grow(
     ] = None,
     seed: options.Seed = 0,
     format: options.Format = None,
+    dialect: options.Dialect = None,
     output: options.Output = None,
     save: options.Save = None,
     ignore: options.Ignore = None,
@@ -61,7 +62,7 @@ def grow(
     check_output(save, file)
     check_output(output, file, save)
     chosen = variant(algorithm, criterion, stop or [], prune)
-    frame = read_for(chosen, file, notation, target, ignore, categorical, weights)
+    frame = read_for([chosen], file, notation, target, ignore, categorical, weights)
     note(summary(frame))
     with progress_bar("Growing") as show:
         tree = ta.grow(
@@ -72,7 +73,7 @@ def grow(
             kinds=frame.kinds,
             progress=(lambda now: show(now.settled)) if show else None,
         )
-    deliver(tree, format or format_for(output), output, save)
+    deliver(with_spellings(tree, frame), format or format_for(output), output, save, dialect)
     if folds is not None:
         source = frame.sheet.source
         study = cross_validate({algorithm: chosen}, {source: frame}, folds=folds, seed=seed)
@@ -92,6 +93,7 @@ def prune(
         Option(metavar="NAME", help="Such as 'cost_complexity(0.01)'; repeat it for more."),
     ],
     format: options.Format = None,
+    dialect: options.Dialect = None,
     output: options.Output = None,
     save: options.Save = None,
     target: options.OtherTarget = None,
@@ -113,4 +115,4 @@ def prune(
             raise ArgumentError(f"{pruner!r} needs rows. Name their file after the tree's.")
     pruned = ta.prune(grown, pruners, **read_rows(grown, file, notation, target, weights))
     note(f"Pruning kept {leaf_count(pruned)} of {leaves_text(leaf_count(grown))}.")
-    deliver(pruned, format or format_for(output), output, save)
+    deliver(pruned, format or format_for(output), output, save, dialect)

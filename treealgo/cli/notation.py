@@ -14,14 +14,17 @@ class Notation:
     """`None` leaves a choice to the reader.
 
     `header` is a line number, or 0 for no header. `footer` counts the rows to leave off the end.
+    `missing` adds to the usual marks of a gap, and `not_missing` takes from them.
     """
 
     encoding: str = "utf-8"
     separator: str | None = None
     header: int | None = None
-    footer: int = 0
+    footer: int | None = None
     sheet: str | None = None
-    missing: tuple[str, ...] = GAP_MARKS
+    missing: tuple[str, ...] = ()
+    not_missing: tuple[str, ...] = ()
     decimal: str | None = None
     units: tuple[str, ...] = ()
     date_format: str | None = None
+    first_year: int | None = None

@@ -8,9 +8,9 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 from typer import Argument, BadParameter, Option
 
-from treealgo.cli.notation import GAP_MARKS, Notation
+from treealgo.cli.notation import Notation
 
-_TABLE = "A table: CSV, TSV or ARFF (also gzipped), xlsx or Parquet. - is standard input."
+_TABLE = "CSV, TSV or ARFF (also gzipped), xlsx, or Parquet (also a folder). - is standard input."
 
 File: TypeAlias = Annotated[Path, Argument(metavar="FILE", help=_TABLE)]
 Files: TypeAlias = Annotated[list[Path], Argument(metavar="FILE...", help=_TABLE)]
@@ -48,6 +48,9 @@ Format: TypeAlias = Annotated[
     FormatName | None,
     Option("--format", help="How to write the tree. By default, text or as --output ends."),
 ]
+Dialect: TypeAlias = Annotated[
+    Literal["sqlite", "duckdb", "postgres"] | None, Option(help="For sql. By default, sqlite.")
+]
 Output: TypeAlias = Annotated[
     Path | None, Option(metavar="PATH", help="Write the result here, not to standard output.")
 ]
@@ -73,16 +76,20 @@ def _notation(
         Option(metavar="LINE", help="The line of the names. With 0, columns are 1, 2, 3...", min=0),
     ] = None,
     footer: Annotated[
-        int, Option(metavar="N", help="Leave out the last N rows, such as totals.", min=0)
-    ] = 0,
+        int | None, Option(metavar="N", help="Leave out the last N rows, such as totals.", min=0)
+    ] = None,
     sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")] = None,
     missing: Annotated[
         list[str] | None,
-        Option(metavar="MARK", help="A mark of a gap, in place of NA, ? and so on. Repeat it."),
+        Option(metavar="MARK", help="A mark of a gap, beside NA, ? and so on. Repeat it."),
+    ] = None,
+    not_missing: Annotated[
+        list[str] | None,
+        Option(metavar="MARK", help="A usual mark of a gap, such as NA, that is a value here."),
     ] = None,
     decimal: Annotated[
         Literal[".", ","] | None,
-        Option(metavar="MARK", help="The decimal mark, . or , which lets digits be grouped too."),
+        Option(metavar="MARK", help="The decimal mark, . or , where 1,234 leaves it in doubt."),
     ] = None,
     unit: Annotated[
         list[str] | None,
@@ -90,7 +97,11 @@ def _notation(
     ] = None,
     date_format: Annotated[
         str | None,
-        Option(metavar="FORMAT", help="For dates other than 2024-01-31, such as %d/%m/%Y."),
+        Option(metavar="FORMAT", help="For dates that are rare or in doubt, such as %d/%m/%Y."),
+    ] = None,
+    first_year: Annotated[
+        int | None,
+        Option(metavar="YEAR", help="The earliest that two digits stand for.", min=1000, max=9900),
     ] = None,
 ) -> Notation:
     separator = "\t" if separator in ("tab", "\\t") else separator
@@ -102,10 +113,12 @@ def _notation(
         header=header,
         footer=footer,
         sheet=sheet,
-        missing=tuple(missing) if missing else GAP_MARKS,
+        missing=tuple(mark.strip() for mark in missing or ()),
+        not_missing=tuple(not_missing or ()),
         decimal=decimal,
         units=tuple(unit or ()),
         date_format=date_format,
+        first_year=first_year,
     )
 
 

@@ -66,9 +66,9 @@ def compare(
     form = format or (output.suffix.lower()[1:] if output else "text")
     if form == "svg" and min(len(algorithms), len(files)) < 2:
         raise ArgumentError("A diagram needs at least two algorithms and two files. Give more.")
-    first, frames = next(iter(algorithms.values())), {}
+    chosen, frames = list(algorithms.values()), {}
     for file, column in zip(files, target * len(files), strict=False):
-        frame = read_for(first, file, notation, column, ignore, categorical, weights)
+        frame = read_for(chosen, file, notation, column, ignore, categorical, weights)
         note(summary(frame))
         frames[frame.sheet.source + f" ({column})" * (files.count(file) > 1)] = frame
     study = cross_validate(algorithms, frames, folds=folds, repeats=repeats, seed=seed)
@@ -87,7 +87,7 @@ def compare(
 
 
 def read_for(
-    algorithm: Algorithm,
+    algorithms: list[Algorithm],
     file: Path,
     notation: Notation,
     target: str,
@@ -95,15 +95,17 @@ def read_for(
     categorical: list[str] | None,
     weights: str | None,
 ) -> Frame:
-    """A table whose target suits the algorithm's task."""
+    """A table whose target suits the first algorithm's task."""
+    statistics = [algorithm.criterion.statistic for algorithm in algorithms]
     return read_training(
         file,
         notation,
         target,
-        regression=algorithm.criterion.statistic.task == "regression",
+        regression=statistics[0].task == "regression",
         ignore=ignore or (),
         categorical=categorical or (),
         weights=weights,
+        side=[name for statistic in statistics for name in statistic.side],
     )
 
 

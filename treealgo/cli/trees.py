@@ -5,16 +5,19 @@ import zlib
 from pathlib import Path
 from typing import Any
 
+from attrs import evolve
+
 import treealgo as ta
 from treealgo.cli.notation import Notation
 from treealgo.cli.reading.files import open_bytes, source_name
-from treealgo.cli.reading.frames import read_like
+from treealgo.cli.reading.frames import Frame, read_like
 from treealgo.cli.reading.summary import summary
 from treealgo.cli.terminal import emit, note
 from treealgo.contracts.recipes import algorithm_of
 from treealgo.errors import ArgumentError, FormatError
 from treealgo.export.aligning import aligned
 from treealgo.export.wording import name_text
+from treealgo.model.schema import Column
 from treealgo.model.tree import Tree
 
 _FORMAT_OF_ENDING = {".py": "python", ".mmd": "mermaid"} | {
@@ -53,17 +56,30 @@ def read_rows(
     return {"X": frame.X, "y": name, "weights": weights}
 
 
+def with_spellings(tree: Tree, frame: Frame) -> Tree:
+    """The tree, knowing how the columns that it was grown from were written."""
+
+    def spelt(column: Column) -> Column:
+        return evolve(column, spelling=frame.columns[column.name].spelling)
+
+    features = tuple(map(spelt, tree.schema.features))
+    schema = evolve(tree.schema, features=features, target=spelt(tree.schema.target))
+    return evolve(tree, schema=schema)
+
+
 def format_for(output: Path | None) -> str:
     """The format that the name of a file promises."""
     return _FORMAT_OF_ENDING.get(output.suffix.lower(), "text") if output else "text"
 
 
-def deliver(tree: Tree, format: str, output: Path | None, save: Path | None) -> None:
+def deliver(
+    tree: Tree, format: str, output: Path | None, save: Path | None, dialect: str | None
+) -> None:
     """Save first: a closed pipe, or a format that cannot hold the tree, must not lose it."""
     if save is not None:
         emit(ta.to_json(tree), save)
     if str(save) != "-":
-        emit(render(tree, format), output)
+        emit(render(tree, format, dialect=dialect), output)
         if save is not None:
             note(f"Saved the tree to {save}.")
 

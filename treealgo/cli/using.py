@@ -1,6 +1,6 @@
 """`predict`, `evaluate`, `show` and `explain`: the commands that read a saved tree."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import numpy as np
 from typer import Option
@@ -16,6 +16,7 @@ from treealgo.cli.trees import format_for, load, read_rows, render
 from treealgo.data.cells import decode
 from treealgo.data.kinds import cell_at, conform
 from treealgo.errors import ArgumentError
+from treealgo.model.tree import tested_features
 
 
 @options.reads_tables
@@ -41,11 +42,11 @@ def predict(
     grown = load(tree, file)
     if probabilities and not grown.classes:
         raise ArgumentError("A regression tree has no class probabilities. Drop --probabilities.")
-    frame = read_like(file, notation, grown.schema)
+    frame = read_like(file, notation, grown.schema, only=tested_features(grown))
     kept = find_all(frame.sheet, keep or [])
     note(summary(frame))
     X = _features(frame)
-    columns = [(name, _as_written(frame.sheet.columns[name])) for name in kept]
+    columns = [(name, frame.sheet.columns[name].to_pylist()) for name in kept]
     columns.append(("prediction", ta.predict(grown, X).tolist()))
     if probabilities:
         shares = ta.predict_proba(grown, X).T.tolist()
@@ -71,7 +72,8 @@ def evaluate(
     check_output(output, file, tree)
     grown = load(tree, file)
     name = target or grown.schema.target.name
-    frame = read_like(file, notation, grown.schema, target=name, weights=weights)
+    tested = tested_features(grown)
+    frame = read_like(file, notation, grown.schema, target=name, weights=weights, only=tested)
     note(summary(frame))
     actual, predicted = frame.columns[name].cells, ta.predict(grown, _features(frame))
     if not grown.classes:
@@ -84,6 +86,8 @@ def evaluate(
         np.array([position.setdefault(label, len(position)) for label in labels])
         for labels in (decode(actual.column, actual.values), predicted.tolist())
     )
+    if unseen := list(position)[len(grown.classes) :]:
+        note(f"Warning: The tree has no class {unseen[0]!r:.60}. Such rows count as mistakes.")
     emit(classification_text(list(position), truths, guesses, frame.row_weights()), output)
 
 
@@ -96,9 +100,7 @@ def show(
     max_depth: Annotated[
         int | None, Option(min=0, metavar="N", help="Fold what is deeper, in text and pictures.")
     ] = None,
-    dialect: Annotated[
-        Literal["sqlite", "duckdb", "postgres"] | None, Option(help="For sql. By default, sqlite.")
-    ] = None,
+    dialect: options.Dialect = None,
     output: options.Output = None,
     target: options.OtherTarget = None,
     weights: options.Weights = None,
@@ -155,7 +157,7 @@ def explain(
         return
     if file is None or node is not None:
         raise ArgumentError("--row needs a table after the tree, and does not go with --node.")
-    frame = read_like(file, notation, grown.schema)
+    frame = read_like(file, notation, grown.schema, only=tested_features(grown))
     if row > len(frame.sheet):
         raise ArgumentError(f"--row is {row}, and {frame.sheet.source} has {len(frame.sheet)}.")
     note(f"{summary(frame)}\nExplaining {frame.sheet.place(row - 1)}.")
@@ -166,8 +168,4 @@ def explain(
 
 def _features(frame: Frame) -> Any:
     """A dict with no columns could not tell how many rows there are."""
-    return frame.X or np.empty((len(frame.sheet), 0))
-
-
-def _as_written(cells: Any) -> Any:
-    return cells.tolist() if isinstance(cells, np.ndarray) else cells.to_pylist()
+    return frame.X or {"row": np.arange(len(frame.sheet))}

@@ -16,9 +16,10 @@ from treealgo.model.schema import Column
 _TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|%.*|[^\s,{}%'"]+|[^\s,]""")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _ISO_DATE = "yyyy-MM-dd'T'HH:mm:ss"
-_JAVA_FIELDS = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m"}
-_JAVA_FIELDS |= {"dd": "%d", "d": "%d", "HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "a": "%p"}
-_JAVA_FIELDS |= {"mm": "%M", "ss": "%S", "SSS": "%f", "Z": "%z", "X": "%z", "XXX": "%z"}
+_JAVA_FIELDS = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "EEEE": "%A", "a": "%p"}
+_JAVA_FIELDS |= {"MM": "%m", "M": "%m", "dd": "%d", "d": "%d", "HH": "%H", "H": "%H", "hh": "%I"}
+_JAVA_FIELDS |= {"h": "%I", "mm": "%M", "m": "%M", "ss": "%S", "s": "%S", "SSS": "%f", "S": "%f"}
+_JAVA_FIELDS |= {"EEE": "%a", "E": "%a", "Z": "%z", "X": "%z", "XX": "%z", "XXX": "%z", "%": "%%"}
 
 
 def read_arff(text: Iterable[str], source: str) -> Sheet:
@@ -61,7 +62,10 @@ def _attributes(records: Iterator[Record], source: str) -> tuple[list[Column], d
             return columns, formats
         if keyword.lower() == "@relation":
             continue
-        is_attribute = keyword.lower() == "@attribute" and len(rest) > 1
+        is_attribute = keyword.lower() == "@attribute" and len(rest) > 0
+        # The type may stand on the next line, and levels on several.
+        while is_attribute and (len(rest) == 1 or ("{" in rest and "}" not in rest)):
+            rest += next(records, (0, ["}", "}"]))[1]
         name = tidy(_value(rest[0])) if is_attribute else ""
         match [rest[1].lower(), *rest[2:]] if is_attribute else []:
             case ["{", *tokens, "}"]:
@@ -117,14 +121,26 @@ def _sparse(pairs: list[str], zeros: list[str], place: str) -> list[str]:
 
 def _iso(cell: str, pattern: str, place: str) -> str:
     """A date in the notation of Java's SimpleDateFormat, rewritten as ISO 8601."""
-    fields = re.sub(
-        r"'([^']*)'|([A-Za-z])\2*",
-        lambda found: found[1] or _JAVA_FIELDS.get(found[0], found[0]),
-        pattern,
-    )
+
+    def translate(part: re.Match[str]) -> str:
+        if part[1] is not None:
+            return part[1].replace("%", "%%") or "'"
+        if part[0] not in _JAVA_FIELDS:
+            raise DataError(f"{place}: {part[0]!r} in {pattern!r} is not supported. Use ISO dates.")
+        return _JAVA_FIELDS[part[0]]
+
+    fields = re.sub(r"'([^']*)'|([A-Za-z])\2*|%", translate, pattern)
     try:
-        return datetime.strptime(cell, fields).isoformat()
+        year = ("", "") if "%y" in fields.lower() else ("1970 ", "%Y ")
+        moment = datetime.strptime(year[0] + cell, year[1] + fields)
+        if "%f" in fields and f"{moment.microsecond / 1000:03g}" not in cell:
+            raise ValueError("S counts milliseconds, and is read only with three digits")
     except (ValueError, re.error) as error:
         raise DataError(
-            f"{place}: cannot read the date {cell!r:.60} as {pattern!r}. Correct one of them."
+            f"{place}: cannot read the date {cell!r:.60} as {pattern!r} ({error}). Correct one."
         ) from error
+    if "%y" in fields:  # Java takes the century that began 80 years ago.
+        now = datetime.now()
+        first = now.year - 80 + (moment.timetuple()[1:6] < now.timetuple()[1:6])
+        moment = moment.replace(year=first + (moment.year - first) % 100)
+    return moment.isoformat()

@@ -1,34 +1,46 @@
-"""CSV and its kin."""
+"""CSV and its kin. Arrow reads regular rows, and Python's `csv` the top and all that is not."""
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain, islice, tee
+from typing import IO
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
 from attrs import evolve
 
 from treealgo.cli.notation import Notation
-from treealgo.cli.reading.grid import TOP_LINES, Record, find_table
+from treealgo.cli.reading.grid import TOP_LINES, Grid, Record, find_table
 from treealgo.cli.reading.sheet import Sheet, tidy
 from treealgo.errors import DataError
 
 # The earlier wins a tie, since commas also stand in numbers and in names.
 _SEPARATORS = "\t;,|"
 _LONGEST_CELL = 2**31 - 1
+_BLOCK = 2**18
 
 
 def read_delimited(
-    text: Iterator[str], source: str, notation: Notation, wanted: Sequence[str]
+    stream: IO[str], source: str, notation: Notation, wanted: Sequence[str]
 ) -> Sheet:
     csv.field_size_limit(_LONGEST_CELL)
+    utf8 = io.BytesIO()
+    utf8.writelines(block.encode() for block in iter(partial(stream.read, _BLOCK), ""))
+    content = utf8.getvalue()
+    text = map(bytes.decode, io.BytesIO(content))
     top, separator = list(islice(text, TOP_LINES + (notation.header or 0))), notation.separator
-    if top and (told := re.fullmatch(r'"?sep=(.)"?\1*', top[0].rstrip("\r\n"), re.IGNORECASE)):
+    if top and (told := re.fullmatch(r'"?sep=(.)"?\1*\n?', top[0], re.IGNORECASE)):
         top[0], separator = "\n", separator or told[1]
     sample = top[max(0, (notation.header or 0) - 1) :]
     separator = separator or max(_SEPARATORS, key=lambda each: _even_rows(sample, each, wanted))
     records = _records(chain(top, text), separator, source)
-    sheet = find_table(records, source, "line", notation, wanted)
+    shortcut = partial(_regular_rows, content, separator)
+    sheet = find_table(records, source, "line", notation, wanted, shortcut)
     # Semicolons are the habit of the countries where 3.750 is a whole number.
     return evolve(sheet, doubts_points=separator == ";")
 
@@ -41,24 +53,50 @@ def _even_rows(lines: list[str], separator: str, wanted: Sequence[str]) -> tuple
     return names_wanted, max(widths.values(), default=0)
 
 
+def _regular_rows(content: bytes, separator: str, line: int, width: int) -> Grid | None:
+    """The rows from a line on, if all have this width, and quotes stand only round whole cells."""
+    if separator == " " or not separator.isascii():
+        return None
+    start = sum(map(len, islice(io.BytesIO(content), line - 1)))
+    body = np.frombuffer(content, np.uint8)[start:]
+    starts = np.append(0, np.flatnonzero(body[:-1] == ord("\n")) + 1)
+    opens_row = body[starts] != ord("\n")
+    if content.find(b'"', start) >= 0:
+        quotes = np.flatnonzero(body == ord('"'))
+        # What stands before each quote that opens a cell, and after each that closes one.
+        outside = body.take(np.append(quotes[::2] - 1, quotes[1::2] + 1), mode="clip")
+        if len(quotes) % 2 or not np.isin(outside, list(f'\n"{separator}'.encode())).all():
+            return None
+        opens_row &= quotes.searchsorted(starts) % 2 == 0
+    names = list(map(str, range(width)))
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(body),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=2**22),
+            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=not opens_row.all()),
+            pyarrow.csv.ConvertOptions(
+                check_utf8=False, column_types=dict.fromkeys(names, pa.string())
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    columns = [column.combine_chunks() for column in table.columns]
+    return np.flatnonzero(opens_row) + line, columns
+
+
 def _records(text: Iterable[str], separator: str, source: str) -> Iterator[Record]:
     lines, again = tee(text)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     start = 1
     for cells in reader:
         spanned = list(islice(again, reader.line_num + 1 - start))
-        if len(spanned) > 1:
-            _refuse_stray_quote(spanned, separator, f"{source}, line {start}")
+        try:
+            if len(spanned) > 1:  # A quote that is left open would swallow the rows below it.
+                list(csv.reader(spanned, delimiter=separator, skipinitialspace=True, strict=True))
+        except csv.Error as error:
+            raise DataError(
+                f"{source}, line {start}: a quoted cell does not end where it should ({error}). "
+                'Close the quote right before the separator, and write a quote inside it as "".'
+            ) from error
         yield start, cells
         start = reader.line_num + 1
-
-
-def _refuse_stray_quote(lines: list[str], separator: str, place: str) -> None:
-    """A quote that is left open would swallow the rows below it."""
-    try:
-        list(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
-    except csv.Error as error:
-        raise DataError(
-            f"{place}: a quoted cell does not end where it should ({error}). "
-            'Close the quote right before the separator, and write a quote inside it as "".'
-        ) from error

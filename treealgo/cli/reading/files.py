@@ -1,6 +1,5 @@
 """Opening a file, and choosing its reader by the ending of its name."""
 
-import errno
 import gzip
 import io
 import sys
@@ -28,12 +27,14 @@ def read_sheet(path: Path, notation: Notation, wanted: Sequence[str] = ()) -> Sh
     ending = Path(path.name.lower().removesuffix(".gz")).suffix
     if ending in _FOREIGN.split():
         raise DataError(f"{source} is a {ending} file. Give the table as {_FORMATS}.")
+    if str(path) != "-" and path.is_dir():
+        return read_parquet(path, source)
     try:
         with open_bytes(path) as stream:
             if ending in (".xlsx", ".xlsm"):
                 return read_workbook(stream, source, notation, wanted)
             if ending in (".parquet", ".pq"):
-                return read_parquet(stream, source, notation)
+                return read_parquet(stream, source)
             text = _decoded(stream, notation.encoding)
             if ending == ".arff":
                 return read_arff(text, source)
@@ -55,8 +56,6 @@ def source_name(path: Path) -> str:
 def open_bytes(path: Path) -> AbstractContextManager[IO[bytes]]:
     if str(path) == "-":
         return nullcontext(sys.stdin.buffer)
-    if path.is_dir():
-        raise IsADirectoryError(errno.EISDIR, "This is a folder. Name a file in it", str(path))
     if path.suffix.lower() == ".gz":
         return cast(IO[bytes], gzip.open(path))
     return path.open("rb")

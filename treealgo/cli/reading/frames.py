@@ -5,19 +5,21 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from attrs import evolve, field, frozen
+import pyarrow as pa
+from attrs import evolve, frozen
 
 from treealgo.arrays import Floats
 from treealgo.cli.notation import Notation
 from treealgo.cli.reading.columns import Expected, Parsed, parse_column
 from treealgo.cli.reading.files import read_sheet
-from treealgo.cli.reading.sheet import Sheet, warn
-from treealgo.cli.reading.spelling import NUMBER_LIKE
-from treealgo.data.checks import is_identifier
-from treealgo.data.kinds import UNSEEN, as_kind, cell_at, conform, with_levels
-from treealgo.errors import ArgumentError, DataError
+from treealgo.cli.reading.sheet import Sheet, name_key
+from treealgo.data.cells import TIME_UNITS, Cells
+from treealgo.data.kinds import as_kind, cell_at, conform
+from treealgo.data.suspects import holds_amounts, identifies_rows
+from treealgo.errors import ArgumentError, DataError, warn
 from treealgo.export.wording import count_text
-from treealgo.model.schema import Column, Kind, Name, Schema
+from treealgo.kernels.workers import Workers
+from treealgo.model.schema import EXACT_IN_FLOAT, Column, Kind, Name, Schema
 
 _MANY_CLASSES = 20
 _COUNTER_ROWS = 10
@@ -32,11 +34,16 @@ class Frame:
     columns: Mapping[Name, Parsed]
     target: Name | None = None
     weights: Name | None = None
-    kinds: Mapping[Name, Kind] = field(factory=dict)
 
     @property
     def X(self) -> dict[Name, Any]:
-        return {name: parsed.values for name, parsed in self.columns.items()}
+        return {name: _plain(parsed.cells) for name, parsed in self.columns.items()}
+
+    @property
+    def kinds(self) -> dict[Name, Kind]:
+        """What has been found to hold levels is not for the library to doubt again."""
+        columns = (parsed.cells.column for parsed in self.columns.values())
+        return {each.name: "categorical" for each in columns if each.kind == "categorical"}
 
     def row_weights(self) -> Floats:
         if self.weights is None:
@@ -54,6 +61,7 @@ def read_training(
     ignore: Sequence[str] = (),
     categorical: Sequence[str] = (),
     weights: str | None = None,
+    side: Sequence[Name] = (),
 ) -> Frame:
     """Every column that is not ignored, as the kind that its cells suggest."""
     sheet = read_sheet(path, notation, [target])
@@ -64,22 +72,26 @@ def read_training(
             f"Column {target if target in ignored else weights!r} is given two parts to play. "
             "Name it in only one of --target, --weights, --ignore and --categorical."
         )
-    expected: dict[str, Expected] = dict.fromkeys(sheet.columns, "anything")
+    expected: dict[str, Expected] = {n: "anything" for n in sheet.columns if n not in sheet.index}
     expected[target] = Column(target, "numeric") if regression else "labels"
     expected |= dict.fromkeys(levelled, "levels")
     expected |= {weights: Column(weights, "numeric")} if weights else {}
-    sheet = _with_target(sheet, target, notation, expected[target])
     used = {name: (name, each) for name, each in expected.items() if name not in ignored}
-    columns = _parse_all(sheet, notation, used)
-    for name in levelled:
-        if name in columns:
-            columns[name] = evolve(columns[name], cells=as_kind(columns[name].cells, "categorical"))
-    kinds: dict[Name, Kind] = {name: "categorical" for name in levelled if name in columns}
-    frame = Frame(sheet, columns, target, weights, kinds)
-    _check_weights(frame)
+    frame = _read(sheet, notation, used, target, weights)
     if not regression and target not in levelled:
-        _check_labels(frame, target)
-    _warn_of_features(frame)
+        _check_labels(frame, target, notation)
+    columns = dict(frame.columns)
+    for name in columns.keys() & levelled:
+        columns[name] = evolve(columns[name], cells=as_kind(columns[name].cells, "categorical"))
+    meant = {target, *levelled, *side}
+    if names := [n for n in columns if n not in meant and identifies_rows(columns[n].cells)]:
+        warn(
+            f"Left out {', '.join(map(repr, names))}: most rows have text there that few others "
+            f"share, so a split on it would not carry over. To keep a column, pass --categorical "
+            f"{names[0]!r}; to leave it out in silence, --ignore {names[0]!r}."
+        )
+    frame = evolve(frame, columns={name: columns[name] for name in columns if name not in names})
+    _warn_of_columns(frame, meant)
     return frame
 
 
@@ -91,25 +103,19 @@ def read_like(
     target: Name | None = None,
     weights: str | None = None,
     side: Sequence[Name] = (),
+    only: frozenset[Name] | None = None,
 ) -> Frame:
-    """A tree's features, under its names and as its kinds, and the other columns asked for."""
+    """A tree's features, or `only` some, as its schema has them, and the other columns named."""
     names = [column.name for column in schema.features]
     sheet = read_sheet(path, notation, [str(name) for name in (*names, schema.target.name)])
-    used: dict[Name, tuple[str, Expected]] = {
-        column.name: (sheet.find(column.name), column) for column in schema.features
-    }
+    features = [column for column in schema.features if only is None or column.name in only]
+    used: dict[Name, tuple[str, Expected]] = {c.name: (sheet.find(c.name), c) for c in features}
     used |= {name: (sheet.find(name), "anything") for name in side}
     if weights is not None:
         used[weights] = sheet.find(weights), Column(weights, "numeric")
     if target is not None:
         used[target] = sheet.find(target), schema.target
-        sheet = _with_target(sheet, sheet.find(target), notation, schema.target)
-    frame = Frame(sheet, _parse_all(sheet, notation, used), target, weights)
-    _check_weights(frame)
-    for name, (_, column) in used.items():
-        if isinstance(column, Column) and column.has_levels:
-            _warn_of_unseen(frame, name, column)
-    return frame
+    return _read(sheet, notation, used, target, weights)
 
 
 def find_all(sheet: Sheet, given: Sequence[str]) -> list[str]:
@@ -123,78 +129,111 @@ def find_all(sheet: Sheet, given: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def _with_target(sheet: Sheet, target: str, notation: Notation, expected: Expected) -> Sheet:
-    """The rows whose target is known. Weka and rpart also learn from those alone."""
-    if len(sheet) == 0:
-        raise DataError(f"{sheet.source} has a header and no rows.")
-    gaps = parse_column(sheet, target, notation, expected).cells.gaps()
-    if gaps.all():
-        raise DataError(f"{sheet.source}: the target, column {target!r}, has no values.")
-    if not gaps.any():
-        return sheet
-    warn(
-        f"Left out {count_text(int(gaps.sum()), 'row')} in which {target!r} is missing, the first "
-        f"on {sheet.place(int(gaps.argmax()))}. If a class was taken for a gap, pass --missing."
-    )
-    return sheet.take(np.flatnonzero(~gaps))
+def _read(
+    sheet: Sheet,
+    notation: Notation,
+    used: Mapping[Any, tuple[str, Expected]],
+    target: Name | None,
+    weights: Name | None,
+) -> Frame:
+    """With a target, only the rows that have one. Weka and rpart also learn from those alone."""
+    columns = _parse_all(sheet, notation, used) if target is None else {}
+    if target is not None:
+        if len(sheet.blank):
+            sheet = sheet.take(np.flatnonzero(~np.isin(sheet.lines, sheet.blank)))
+        labels = _parse_all(sheet, notation, {target: used[target]})[target]
+        if (gaps := labels.cells.gaps()).all():
+            lack = "no rows" if len(sheet) == 0 else f"no values in the target, column {target!r}"
+            raise DataError(f"{sheet.source} has a header and {lack}.")
+        if gaps.any():
+            warn(
+                f"Left out {count_text(int(gaps.sum()), 'row')} in which {target!r} is missing, "
+                f"the first on {sheet.place(int(gaps.argmax()))}. "
+                "If a class was taken for a gap, pass --not-missing."
+            )
+            sheet = sheet.take(np.flatnonzero(~gaps))
+        columns = _parse_all(sheet, notation, used)
+        columns[target] = evolve(labels, cells=labels.cells.take(~gaps))
+    frame = Frame(sheet, columns, target, weights)
+    row_weights = frame.row_weights()
+    if len(sheet) and not row_weights.any():
+        raise DataError(f"Every weight in column {weights!r} is 0. Give some row a weight.")
+    if (wrong := ~np.isfinite(row_weights) | (row_weights < 0)).any():
+        raise DataError(
+            f"{sheet.source}, {sheet.place(int(wrong.argmax()))}: the weight in column "
+            f"{weights!r} is missing, negative or infinite. Give a number of at least 0."
+        )
+    return frame
 
 
 def _parse_all(
     sheet: Sheet, notation: Notation, used: Mapping[Any, tuple[str, Expected]]
 ) -> dict[Name, Parsed]:
     """Faults are told together, so that one round of corrections is enough."""
-    columns, faults = {}, []
-    for name, (heading, expected) in used.items():
+
+    def parse(name: Name) -> Parsed | str:
+        heading, expected = used[name]
         try:
-            columns[name] = parse_column(sheet, heading, notation, expected)
+            return parse_column(sheet, heading, notation, expected)
         except DataError as fault:
-            faults.append(str(fault))
+            cures = f" If it holds levels, pass --categorical {name!r}, or else --ignore {name!r}."
+            return str(fault) + cures * (expected == "anything")
+
+    with Workers(None) as workers:
+        results = dict(zip(used, workers.map(parse, list(used), len(sheet)), strict=True))
+    columns = {name: each for name, each in results.items() if isinstance(each, Parsed)}
+    faults = [each for each in results.values() if isinstance(each, str)]
     if len(faults) > _FAULTS_SHOWN:
         faults[_FAULTS_SHOWN:] = [f"And so on: {len(faults)} columns have faults."]
     if faults:
         raise DataError("\n".join(faults))
+    # One column with decimal commas casts doubt on the 3.750 of another.
+    marks = {each.spelling.decimal for each in columns.values()}
+    if not sheet.doubts_points and marks >= {".", ","}:
+        return _parse_all(evolve(sheet, doubts_points=True), notation, used)
     return columns
 
 
-def _check_weights(frame: Frame) -> None:
-    weights = frame.row_weights()
-    if len(weights) and not weights.any():
-        raise DataError(f"Every weight in column {frame.weights!r} is 0. Give some row a weight.")
-    if (wrong := ~np.isfinite(weights) | (weights < 0)).any():
-        raise DataError(
-            f"{frame.sheet.source}, {frame.sheet.place(int(wrong.argmax()))}: the weight in column "
-            f"{frame.weights!r} is missing, negative or infinite. Give a number of at least 0."
-        )
-
-
-def _check_labels(frame: Frame, target: str) -> None:
+def _check_labels(frame: Frame, target: str, notation: Notation) -> None:
     cells = frame.columns[target].cells
     advice = (
         "For a regression tree, pass --criterion squared_error. "
         f"If its values are classes, pass --categorical {target!r}."
     )
-    if (fractional := (cells.values != cells.values.round()) | np.isinf(cells.values)).any():
+    if len(cells.column.levels) > _MANY_CLASSES:  # Perhaps they are prices, such as $1,200.
+        try:
+            cells = parse_column(frame.sheet, target, notation, "anything").cells
+        except DataError as fault:
+            raise DataError(f"{fault} {advice}") from fault
+    fractional = np.isinf(cells.values) | (cells.values > np.floor(cells.values))
+    if fractional.any() or holds_amounts(cells):
         row = int(fractional.argmax())
         raise DataError(
-            f"{frame.sheet.source}, {frame.sheet.place(row)}: the target {target!r} holds "
-            f"{cells.values[row]}, and the criterion expects classes. {advice}"
+            f"{frame.sheet.source}, {frame.sheet.place(row)}: the target {target!r} holds amounts "
+            f"such as {cell_at(cells, row)}, and the criterion expects classes. {advice}"
         )
-    classes = with_levels(cells).column.levels
-    if (count := sum(1 for each in classes if NUMBER_LIKE.fullmatch(str(each)))) > _MANY_CLASSES:
-        warn(f"The {count} numbers in {target!r} are taken for classes. {advice}")
 
 
-def _warn_of_features(frame: Frame) -> None:
+def _warn_of_columns(frame: Frame, meant: set[Name]) -> None:
     for name, parsed in frame.columns.items():
         cells = parsed.cells
         counts = cells.column.kind == "numeric" and len(cells) >= _COUNTER_ROWS
         if counts and cells.values[0] in (0, 1) and (np.diff(cells.values) == 1).all():
             warn(f"Column {name!r} counts the rows. To leave it out, pass --ignore {name!r}.")
-        elif name != frame.target and is_identifier(cells.column, len(cells)):
-            warn(
-                f"Column {name!r} has {len(cells.column.levels)} levels in {len(cells)} rows, so a "
-                f"split on it will not carry over. To leave it out, pass --ignore {name!r}."
-            )
+        if not cells.column.holds_text or name in frame.sheet.declared:
+            continue
+        levels = list(map(str, cells.column.levels))
+        if name not in meant and "".join(levels).isdecimal():
+            warn(f"Column {name!r} is read as levels, since a number in it starts with a zero.")
+        first: dict[str, int] = {}
+        for code in np.argsort(-np.bincount(cells.values[cells.values >= 0])).tolist():
+            if (twin := first.setdefault(name_key(levels[code]), code)) != code:
+                place = frame.sheet.place(int((cells.values == code).argmax()))
+                warn(
+                    f"Column {name!r} has both {levels[twin]!r:.60} and {levels[code]!r:.60} "
+                    f"({place}). They are kept apart: spell them alike if they are one level."
+                )
+                break
     if empty := [name for name, parsed in frame.columns.items() if parsed.cells.gaps().all()]:
         others = f" Nor do {len(empty) - 1} more." * (len(empty) > 1)
         warn(f"Column {empty[0]!r} has no values.{others}")
@@ -202,12 +241,21 @@ def _warn_of_features(frame: Frame) -> None:
         warn(f"{frame.sheet.source} has no column to split on.")
 
 
-def _warn_of_unseen(frame: Frame, name: Name, column: Column) -> None:
-    cells = frame.columns[name].cells
-    if (unseen := conform(cells, column).values == UNSEEN).any():
-        row = int(unseen.argmax())
-        warn(
-            f"Column {name!r} has a level that is new to the tree in "
-            f"{count_text(int(unseen.sum()), 'row')}, such as {cell_at(cells, row)!r:.60} on "
-            f"{frame.sheet.place(row)}."
-        )
+def _plain(cells: Cells) -> Any:
+    """The values as an array that the library reads back as these cells."""
+    column, gaps = cells.column, cells.gaps()
+    if cells.declared:
+        codes = pa.array(cells.values, mask=gaps)
+        levels = pa.array(column.levels, None if column.levels else pa.string())
+        return pa.DictionaryArray.from_arrays(codes, levels, ordered=column.kind == "ordered")
+    if column.has_levels:
+        return np.array([*column.levels, None], object)[cells.values]
+    if column.utc:
+        return pa.array(cells.values, pa.timestamp("us", "UTC"), mask=gaps)
+    if column.kind in TIME_UNITS:
+        return np.where(gaps, np.iinfo(np.int64).min, cells.values).view(TIME_UNITS[column.kind])
+    if not gaps.any():
+        return cells.values
+    if cells.values.dtype.kind == "f" or np.abs(cells.values.astype(float)).max() < EXACT_IN_FLOAT:
+        return np.where(gaps, np.nan, cells.values)
+    return pa.array(cells.values, mask=gaps)

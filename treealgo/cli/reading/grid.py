@@ -1,41 +1,54 @@
-"""The table in a grid of text: below its titles, without its blank rows and row names."""
+"""The table in a grid of text: below its titles, without its row names and its footer."""
 
 import re
-from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, dropwhile, islice
 from typing import TypeAlias
 
 import numpy as np
+import pyarrow as pa
+from attrs import evolve
 from toolz import partition_all
 
-from treealgo.arrays import Array, Ints
+from treealgo.arrays import Ints
 from treealgo.cli.notation import Notation
-from treealgo.cli.reading.sheet import Sheet, name_key, refuse_duplicates, tidy, warn
-from treealgo.cli.reading.spelling import NUMBER
-from treealgo.errors import DataError
+from treealgo.cli.reading.sheet import Sheet, name_key, refuse_duplicates, tidy
+from treealgo.cli.reading.texts import Texts, are_among, take, texts_of, trimmed
+from treealgo.errors import DataError, warn
 from treealgo.export.wording import count_text
 
 # The number of a line, and its cells.
 Record: TypeAlias = tuple[int, list[str]]
+# The line of each row, and the columns.
+Grid: TypeAlias = tuple[Ints, list[Texts]]
 
-TEXT = np.dtypes.StringDType()
 TOP_LINES = 50
-_BLOCK_ROWS = 512
+_BLOCK_ROWS = 4096
 
 # What pandas, readr and Rdatasets call a column of row names once it has been read and saved.
 _ROW_NAMES = re.compile(r"|Unnamed: 0(\.\d+)?|\.\.\.1|rownames")
-_TOTAL = re.compile(r"(grand )?totals?:?|sum|mean|average|合计|总计|平均值?", re.IGNORECASE)
+# A row whose cells are joined by tabs: a total and its figures, Markdown's fence, or a sentence.
+_TOTAL = r"\t*((grand )?totals?|sum|mean|average|合计|总计|平均值?):?\t[\W\d]*"
+_FOOTER = re.compile(rf"{_TOTAL}|```\t*|[^\t]+(:| [^\t]+) [^\t]+\t{{2,}}", re.IGNORECASE)
 
 
 def find_table(
-    records: Iterable[Record], source: str, unit: str, notation: Notation, wanted: Sequence[str]
+    records: Iterable[Record],
+    source: str,
+    unit: str,
+    notation: Notation,
+    wanted: Sequence[str],
+    shortcut: Callable[[int, int], Grid | None] = lambda line, width: None,
 ) -> Sheet:
-    """The table under the stated header, or else under the line that names a `wanted` column."""
+    """The table under the stated header, or else under the line that names a `wanted` column.
+
+    `shortcut` gives all the records from a line on, if they have one width and it can read them.
+    """
     header = notation.header
-    filled = (record for record in records if any(map(tidy, record[1])))
-    rest: Iterator[Record] = dropwhile(lambda record: record[0] < (header or 0), filled)
-    top = list(islice(rest, TOP_LINES))
+    rest = dropwhile(lambda record: record[0] < (header or 0) or not _size(record), records)
+    seen = list(islice(rest, TOP_LINES))
+    top = list(filter(_size, seen))
     if header and not (top and top[0][0] == header):
         raise DataError(f"{source} has nothing on {unit} {header}. Correct --header.")
     if not top:
@@ -43,48 +56,65 @@ def find_table(
     start = 0 if header is not None else _header_position(top, wanted, source, unit)
     notes = [f"The names are on {unit} {top[start][0]}; what is above is skipped."] * (start > 0)
     if header == 0:
-        line, names, body = 0, [str(i + 1) for i in range(_extent(top))], top
+        width = Counter(len(cells) for _, cells in top).most_common(1)[0][0]
+        line, names = 0, [str(i + 1) for i in range(width)]
     else:
-        line, names, body = top[start][0], list(map(tidy, top[start][1])), top[start + 1 :]
+        line, names = top[start][0], list(map(tidy, top[start][1]))
         refuse_duplicates(names, f"{source}, {unit} {line}")
-        _warn_of_numbers(names, f"{source}, {unit} {line}")
-        names = [""] * _lacks_row_names(names, body) + names
-    rows = _rows(
-        _without_last(notation.footer, chain(body, rest)), names, f"{source}, {unit}", line
-    )
-    lines, cells = stack(rows, len(names))
+        numbers = [float(name) for name in names if re.fullmatch(r"-?\d*\.?\d+", name)]
+        if 2 * len(numbers) > len(names) and numbers != sorted(numbers):
+            warn(f"The header of {source} looks like data. If it is, pass --header 0.")
+        names = [""] * _lacks_row_names(names, top[start + 1 :]) + names
+    body = [record for record in seen if record[0] > line]
+    misfits: dict[int, list[str]] = {}
+    grid = shortcut(body[0][0], len(names)) if body else None
+    lines, cells = grid or stack(_padded(chain(body, rest), names, misfits), len(names))
+    sheet = Sheet(source, {str(i): each for i, each in enumerate(cells)}, lines, unit, line)
+    sheet = _data_rows(sheet, names, notation.footer)
+    if len(odd := np.intersect1d(list(misfits), sheet.lines if misfits else [])):
+        misfit = misfits[odd[0]]
+        raise DataError(
+            f"{source}, {unit} {odd[0]} has {count_text(len(misfit), 'cell')}, and the "
+            f"{f'header (line {line})' if line else 'table'} has {len(names)}: {misfit!r:.100}. "
+            "Give every row as many, with quotes round a cell that holds the separator. "
+            "For another layout, pass --separator, --header or --footer."
+        )
     columns = {}
-    for position, (name, column) in enumerate(zip(names, cells, strict=True)):
+    for position, (name, column) in enumerate(zip(names, sheet.columns.values(), strict=True)):
         if name and not (position == 0 and _ROW_NAMES.fullmatch(name)):
             columns[name] = column
-        elif len(used := np.flatnonzero(np.strings.strip(column) != "")) == 0:
+        elif (empty := are_among(trimmed(column), [""])).all():
             continue
         elif position == 0:
             notes.append("The first column is taken for row names, and left out.")
         else:
+            row = int(empty.argmin())
             warn(
                 f"Column {position + 1} of {source} has no name, and is left out. It holds "
-                f"{column[used[0]]!r:.60} on {unit} {lines[used[0]]}."
+                f"{column[row].as_py()!r:.60} on {sheet.place(row)}."
             )
-    sheet = Sheet(source, columns, lines, unit, line, notes=tuple(notes))
-    _warn_of_footer(sheet, notation.footer)
-    return sheet
+    return evolve(sheet, columns=columns, notes=tuple(notes))
 
 
-def stack(rows: Iterable[Record], width: int) -> tuple[Ints, list[Array]]:
-    """Rows of one width as their line numbers and columns. Few are Python objects at once."""
+def stack(rows: Iterable[Record], width: int) -> Grid:
+    """Rows of one width as columns. Few of their cells are Python objects at once."""
     lines: list[int] = []
-    blocks: list[Array] = [np.empty((0, width), TEXT)]
+    blocks = [[texts_of([])] for _ in range(width)]
     for block in partition_all(_BLOCK_ROWS, rows):
         lines += [line for line, _ in block]
-        blocks.append(np.array([cells for _, cells in block], TEXT))
-    columns = [np.concatenate([block[:, i] for block in blocks]) for i in range(width)]
-    return np.array(lines, np.int64), columns
+        for column, cells in zip(blocks, zip(*(c for _, c in block), strict=True), strict=True):
+            column.append(texts_of(cells))
+    return np.array(lines, np.int64), list(map(pa.concat_arrays, blocks))
+
+
+def _size(record: Record) -> int:
+    """How many of its cells are filled."""
+    return sum(map(bool, map(tidy, record[1])))
 
 
 def _header_position(top: list[Record], wanted: Sequence[str], source: str, unit: str) -> int:
     keys = set(map(name_key, wanted))
-    sizes = [sum(map(bool, map(tidy, cells))) for _, cells in top]
+    sizes = list(map(_size, top))
     broad = [2 * size > max(sizes) for size in sizes]
     named = [len(keys.intersection(map(name_key, cells))) for _, cells in top]
     best = max(range(len(top)), key=lambda i: (named[i], sizes[i] if named[i] else broad[i]))
@@ -96,11 +126,6 @@ def _header_position(top: list[Record], wanted: Sequence[str], source: str, unit
     return best
 
 
-def _extent(records: Sequence[Record]) -> int:
-    """The number of cells that most rows have."""
-    return Counter(len(cells) for _, cells in records).most_common(1)[0][0]
-
-
 def _lacks_row_names(names: list[str], body: list[Record]) -> bool:
     """Whether this is R's `write.table`, whose header has no cell above the row names."""
     firsts = {cells[0] for _, cells in body if not re.fullmatch(r"-?\d*[.,]\d+", cells[0])}
@@ -109,51 +134,56 @@ def _lacks_row_names(names: list[str], body: list[Record]) -> bool:
     return len(names) > 1 and longer and ends_filled and len(firsts) == len(body) > 1
 
 
-def _without_last(count: int, records: Iterable[Record]) -> Iterator[Record]:
-    waiting: deque[Record] = deque()
-    for record in records:
-        waiting.append(record)
-        if len(waiting) > count:
-            yield waiting.popleft()
-
-
-def _rows(records: Iterable[Record], names: list[str], place: str, header: int) -> Iterator[Record]:
+def _padded(
+    records: Iterable[Record], names: list[str], misfits: dict[int, list[str]]
+) -> Iterable[Record]:
+    """The records at one width. Those that lack a cell or lose one go into `misfits` too."""
     width = len(names)
-    least = max((i + 1 for i, name in enumerate(names) if name), default=0)
+    least = max(i + 1 for i, name in enumerate(names) if name)
     for line, cells in records:
-        if len(cells) != width:
-            if len(cells) < least or any(map(tidy, cells[width:])):
-                raise DataError(
-                    f"{place} {line} has {count_text(len(cells), 'cell')}, and the "
-                    f"{f'header (line {header})' if header else 'table'} has {least}: "
-                    f"{cells!r:.100}. Give every row as many, with quotes round a cell that holds "
-                    "the separator. For another layout, pass --separator, --header or --footer."
-                )
-            cells = (cells + [""] * width)[:width]
-        # Files that were joined end to end repeat their header.
-        if not (header and least > 1 and _is_header(cells, names, least - 1)):
-            yield line, cells
+        if len(cells) < least or any(map(tidy, cells[width:])):
+            if not _size((line, cells)):
+                continue
+            misfits[line] = cells
+            cells = list(filter(tidy, cells))  # So that it is not taken for a blank row.
+        yield line, (cells + [""] * width)[:width]
 
 
-def _is_header(cells: list[str], names: list[str], last: int) -> bool:
-    return tidy(cells[last]) == names[last] and list(map(tidy, cells)) == names
+def _data_rows(sheet: Sheet, names: list[str], footer: int | None) -> Sheet:
+    """Without the footer, the blank rows at the end, and the header of a file that was appended."""
+    blank = _rows_of(sheet, [""] * len(names))
+    is_data = np.ones(len(sheet), bool)
+    is_data[_rows_of(sheet, names) if sheet.header and len(names) > 1 else []] = False
+    filled = np.flatnonzero(is_data & ~np.isin(np.arange(len(sheet)), blank))
+    footer = _footer_size(sheet, filled) if footer is None else footer
+    # A spreadsheet saves empty rows below its table, but `""` is how one column shows a gap.
+    if footer or len(names) > 1 or sheet.unit == "row":
+        is_data[filled[-footer - 1] + 1 if footer < len(filled) else 0 :] = False
+    sheet = evolve(sheet, blank=tuple(sheet.lines[blank]))
+    return sheet if is_data.all() else sheet.take(np.flatnonzero(is_data))
 
 
-def _warn_of_numbers(names: list[str], place: str) -> None:
-    numbers = [float(name) for name in names if NUMBER.fullmatch(name)]
-    if 2 * len(numbers) > len(names) and numbers != sorted(numbers):
-        warn(f"{place} is read as the names, yet looks like data. If it is, pass --header 0.")
+def _rows_of(sheet: Sheet, cells: list[str]) -> Ints:
+    """The rows that hold just these cells."""
+    rows = np.arange(len(sheet))
+    for column, cell in zip(sheet.columns.values(), cells, strict=True):
+        if len(rows):
+            rows = rows[are_among(trimmed(take(column, rows)), [cell])]
+    return rows
 
 
-def _warn_of_footer(sheet: Sheet, left_out: int) -> None:
-    if len(sheet.columns) < 2:
-        return
-    for row in range(max(1, len(sheet) - 3), len(sheet)):
-        first, *others = (tidy(column[row]) for column in sheet.columns.values())
-        is_footer = _TOTAL.fullmatch(first) or (len(others) > 1 and not any(others))
-        if is_footer and (next(iter(sheet.columns.values())) == first).sum() <= 1:
-            warn(
-                f"{sheet.source}, {sheet.place(row)} starts with {first!r:.60}, like a total or a "
-                f"footnote. Unless it is data, pass --footer {left_out + len(sheet) - row}."
-            )
-            return
+def _footer_size(sheet: Sheet, filled: Ints) -> int:
+    size, first = 0, next(iter(sheet.columns.values()))
+    for row in filled[:0:-1].tolist():
+        cells = [tidy(column[row].as_py()) for column in sheet.columns.values()]
+        text = "\t".join(cell[:200] for cell in cells)
+        if not _FOOTER.fullmatch(text) or (cells[0] and are_among(first[:row], cells[:1]).any()):
+            break
+        size += 1
+        start = f"{sheet.place(row)} starts with {next(filter(None, cells))!r:.60}"
+    if size:
+        warn(
+            f"{sheet.source}, {start}, like a total or a footnote. It is left out, as by "
+            f"--footer {size}. If it is data, pass --footer 0."
+        )
+    return size

@@ -1,46 +1,54 @@
-"""Parquet. Its text is read as the cells of a CSV file are, and other types stand."""
+"""Parquet, in a file or a folder. Columns keep their types, and text stays text."""
 
+import re
+from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+import pyarrow as pa
 
-from treealgo.cli.notation import GAP_MARKS, Notation
-from treealgo.cli.reading.grid import TEXT
 from treealgo.cli.reading.sheet import Sheet, refuse_duplicates, tidy
-from treealgo.cli.reading.spelling import NUMBER
-from treealgo.errors import DataError, needs_extra
+from treealgo.data.cells import read_cells
+from treealgo.errors import DataError
+from treealgo.model.schema import Column
+
+_TEXT = (pa.string(), pa.large_string(), pa.string_view())
 
 
-def read_parquet(stream: IO[bytes], source: str, notation: Notation) -> Sheet:
-    with needs_extra("cli"):
-        import pyarrow
-        import pyarrow.parquet
+def read_parquet(place: IO[bytes] | Path, source: str) -> Sheet:
     try:
-        table = pyarrow.parquet.ParquetFile(stream).read()
-    except (pyarrow.ArrowException, OSError) as error:
-        raise DataError(f"{source} cannot be read as Parquet: {error}") from error
+        table = _table(place)
+    except (pa.ArrowException, OSError) as error:
+        what = "a folder of Parquet files" if isinstance(place, Path) else "Parquet"
+        raise DataError(f"{source} cannot be read as {what}: {error}") from error
     names = list(map(tidy, table.column_names))
     refuse_duplicates(names, source)
-    texts = (pyarrow.string(), pyarrow.large_string(), pyarrow.string_view())
-    columns = {
-        name: _as_text(column) if column.type in texts else _unmarked(column, notation)
-        for name, column in zip(names, table.columns, strict=True)
-        if not name.startswith("__index_level_")
-    }
-    notes = ("The index that pandas saved is left out.",) * (len(columns) < len(names))
-    return Sheet(source, columns, np.arange(1, len(table) + 1), "row", notes=notes)
+    columns, declared = dict(zip(names, table.columns, strict=True)), {}
+    for name, column in columns.items():
+        if column.type in _TEXT:
+            declared[name] = Column(name, "categorical")
+        elif pa.types.is_dictionary(column.type) and column.type.value_type in _TEXT:
+            declared[name] = read_cells(name, column).column
+        if name in declared:
+            columns[name] = column.cast(pa.string()).fill_null("").combine_chunks()
+    saved = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    index = tuple(n for n in names if n in saved or re.match("__index_level_|__null_dask_index", n))
+    notes = tuple(f"The index {name!r} is not a feature." for name in index)
+    lines = np.arange(1, len(table) + 1)
+    return Sheet(source, columns, lines, "row", declared=declared, notes=notes, index=index)
 
 
-def _unmarked(column: Any, notation: Notation) -> Any:
-    """A typed column has gaps of its own, so only the user's marks count, such as -999."""
-    if notation.missing == GAP_MARKS:
-        return column
-    marks = {*notation.missing, *map(float, filter(NUMBER.fullmatch, notation.missing))}
-    marked = np.array(
-        [type(c) in (str, int, float) and c in marks for c in column.to_pylist()], bool
-    )
-    return column.take(np.ma.masked_array(np.arange(len(column)), marked))
+def _table(place: IO[bytes] | Path) -> Any:
+    from pyarrow import dataset, parquet
 
-
-def _as_text(column: Any) -> Any:
-    return np.array([cell or "" for cell in column.to_pylist()], TEXT)
+    # Spark's INT96 times overflow as nanoseconds, outside the years 1677 to 2262.
+    if not isinstance(place, Path):
+        return parquet.ParquetFile(place, coerce_int96_timestamp_unit="us").read()
+    options = {"format": dataset.ParquetFileFormat(coerce_int96_timestamp_unit="us")}
+    found = dataset.dataset(place, partitioning="hive", **options)
+    # part.2 comes before part.10, and a part with only gaps in a column does not know its type.
+    files = sorted(found.files, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(20), name))
+    schemas = [found.schema, *(part.physical_schema for part in found.get_fragments())]
+    schema = pa.unify_schemas(schemas, promote_options="permissive")
+    options |= {"partitioning": "hive", "partition_base_dir": str(place)}
+    return dataset.dataset(files, schema, **options).to_table()

@@ -2,25 +2,28 @@
 
 import re
 import unicodedata
-import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from attrs import evolve, field, frozen
 
 from treealgo.arrays import Ints
-from treealgo.errors import DataError, TreeAlgoWarning, suggest
+from treealgo.cli.reading.texts import BLANKS, take
+from treealgo.errors import DataError, suggest
 from treealgo.model.schema import Column, Name
 
-_INVISIBLE = "\0\ufeff\u200b"
+# The text of a workbook's cell that was never computed. It is a fault only in a column in use.
+UNSAVED_FORMULA = "=…"
 
 
 @frozen(eq=False)
 class Sheet:
-    """Named columns: NumPy arrays of text, or Arrow arrays where the file stores types.
+    """Named Arrow arrays: of text, or of another type where the file stores types.
 
     `lines` numbers the rows as an editor or a spreadsheet does, in `unit`s. `declared` holds what
     the file says of its columns. `header` is the line of the names, where that was a choice.
+    The columns of `index` label the rows, and are no features. `blank` has the lines that hold
+    only gaps. `doubts_points` says that the file may come from where 3.750 is a whole number.
     """
 
     source: str
@@ -30,6 +33,8 @@ class Sheet:
     header: int | None = None
     declared: Mapping[str, Column] = field(factory=dict)
     notes: tuple[str, ...] = ()
+    index: tuple[str, ...] = ()
+    blank: tuple[int, ...] = ()
     doubts_points: bool = False
 
     def __len__(self) -> int:
@@ -39,7 +44,7 @@ class Sheet:
         return f"{self.unit} {self.lines[row]}"
 
     def take(self, rows: Ints) -> "Sheet":
-        columns = {name: cells.take(rows) for name, cells in self.columns.items()}
+        columns = {name: take(cells, rows) for name, cells in self.columns.items()}
         return evolve(self, columns=columns, lines=self.lines[rows])
 
     def find(self, name: Name) -> str:
@@ -61,18 +66,17 @@ class Sheet:
 
 
 def tidy(text: str) -> str:
-    """Text without the spaces round it, and with one spelling for each accent."""
-    if text.isascii():
-        return text.strip().strip("\0")
-    return unicodedata.normalize("NFC", text.strip().strip(_INVISIBLE).strip())
+    """Text without the spaces round it, and with one spelling for each accent and space."""
+    return unicodedata.normalize("NFC", text.strip(BLANKS)).replace("\xa0", " ")
 
 
 def name_key(name: str) -> str:
-    """What stays of a name when it is retyped: `Body mass (g)` and `body_mass_g` agree."""
+    """What stays of a name when it is retyped: `Body mass (g)` and `bodyMass_g` agree."""
     # Under an ASCII locale, Python hands over the other bytes of an argument as surrogates.
     typed = name.encode(errors="surrogateescape").decode(errors="replace")
     folded = unicodedata.normalize("NFKC", tidy(typed)).casefold()
-    return re.sub(r"[\s_.?:()\[\]]+", " ", folded).strip()
+    spaced = re.sub(r"([\s_.,?:()\[\]。]|\b-\b)+", " ", folded).strip()
+    return re.sub(r"(?<=[a-z]) (?=[a-z])", "", spaced)
 
 
 def refuse_duplicates(names: Iterable[str], place: str) -> None:
@@ -83,7 +87,3 @@ def refuse_duplicates(names: Iterable[str], place: str) -> None:
                 f"{place}: columns {first[name]} and {position} are both named {name!r}. "
                 "Rename one of them."
             )
-
-
-def warn(message: str) -> None:
-    warnings.warn(message, TreeAlgoWarning, stacklevel=2)

@@ -1,6 +1,7 @@
 """How each column was read, in a line each."""
 
 from collections import Counter
+from heapq import nsmallest
 
 import numpy as np
 
@@ -38,13 +39,21 @@ def _describe(parsed: Parsed, part: str | None) -> list[str]:
         detail = "no values"
     elif column.has_levels:
         more = ", ..." * (len(column.levels) > _LEVELS_SHOWN)
-        detail = levels_text(column.levels[:_LEVELS_SHOWN]) + more
-        detail = f"{count_text(len(column.levels), 'level')}: {detail}"
+        first = column.levels if parsed.cells.declared else nsmallest(_LEVELS_SHOWN, column.levels)
+        detail = f"{count_text(len(column.levels), 'level')}: "
+        detail += levels_text(first[:_LEVELS_SHOWN]) + more
     else:
         known = parsed.cells.values[~gaps]
         detail = " to ".join(map(value_text, decode(column, np.array([known.min(), known.max()]))))
     if len(detail) > _LONGEST_DETAIL:
         detail = f"{detail[: _LONGEST_DETAIL - 3]}..."
+    spelling = parsed.spelling
+    if spelling.date_format:
+        detail += f"; read as {spelling.date_format}"
+    if spelling.decimal == "," or spelling.grouped:
+        detail += f"; read as {'1.234,5' if spelling.decimal == ',' else '1,234.5'}"
+    if spelling.units and not gaps.all():
+        detail += "; 1% is 0.01" if spelling.units == ("%",) else f"; in {' '.join(spelling.units)}"
     if gaps.any():
         detail += f"; {gaps.sum()} missing" + f" ({', '.join(parsed.marks)})" * bool(parsed.marks)
     return [part or column.kind, detail]

@@ -1,14 +1,15 @@
 """Excel's xlsx, as the text that its cells stand for."""
 
+import re
 import warnings
 from collections.abc import Iterator, Sequence
-from datetime import date, datetime, time
+from datetime import datetime, time
 from itertools import islice
 from typing import IO, Any
 
 from treealgo.cli.notation import Notation
 from treealgo.cli.reading.grid import TOP_LINES, Record, find_table
-from treealgo.cli.reading.sheet import Sheet, name_key
+from treealgo.cli.reading.sheet import UNSAVED_FORMULA, Sheet, name_key
 from treealgo.errors import DataError, needs_extra, suggest
 from treealgo.model.schema import EXACT_IN_FLOAT
 
@@ -22,6 +23,7 @@ def read_workbook(
         # It warns of styles and other parts that hold no values.
         with warnings.catch_warnings(action="ignore"):
             book = load_workbook(stream, data_only=True)
+            formulas = load_workbook(stream, read_only=True)
     except Exception as error:  # What it raises depends on where the damage is.
         raise DataError(
             f"{source} cannot be read as a workbook ({error}). Save it again as xlsx, without a "
@@ -29,6 +31,7 @@ def read_workbook(
         ) from error
     page = _choose({page.title: page for page in book.worksheets}, notation.sheet, wanted, source)
     source += f" (sheet {page.title!r})" * (len(book.worksheets) > 1)
+    _mark_unsaved(page, formulas[page.title])
     return find_table(_records(page, notation), source, "row", notation, wanted)
 
 
@@ -61,6 +64,16 @@ def _names_any(page: Any, wanted: Sequence[str]) -> bool:
     return not set(map(name_key, wanted)).isdisjoint(name_key(str(cell)) for cell in top)
 
 
+def _mark_unsaved(page: Any, formulas: Any) -> None:
+    """Programs that write formulas do not compute them. One that gave "" has the type of text."""
+    empty = {(c.row, c.column): c for row in page for c in row if c.value is None}
+    formulas.reset_dimensions()
+    for cell in (cell for row in (formulas if empty else ()) for cell in row):
+        saved = empty.get((cell.row, cell.column)) if cell.data_type == "f" else None
+        if saved is not None and saved.data_type == "n":
+            saved.value = UNSAVED_FORMULA
+
+
 def _records(page: Any, notation: Notation) -> Iterator[Record]:
     # A cell that is merged down a column shows its value beside every one of those rows.
     merged = {
@@ -79,11 +92,12 @@ def _text(value: object, notation: Notation) -> str:
             return ""
         case bool():
             return str(value).upper()
+        case float() if value.is_integer() and abs(value) < EXACT_IN_FLOAT:
+            return str(int(value))
         case float():
-            whole = value.is_integer() and abs(value) < EXACT_IN_FLOAT
-            return str(int(value)) if whole else repr(value).replace(".", notation.decimal or ".")
+            # With a fourth digit after it, the point cannot be taken for one between thousands.
+            digits = re.sub(r"^-?[1-9]\d{0,2}\.\d{3}$", r"\g<0>0", repr(value))
+            return digits.replace(".", notation.decimal or ".")
         case datetime() if value.time() == time():
             return value.date().isoformat()
-        case date():
-            return value.isoformat()
     return str(value)
