@@ -64,9 +64,9 @@ class surrogates(Missing):
         usable = (feature != forks.plans.feature[fork]) & (
             forks.plans.branches[fork] <= MOST_BRANCHES
         )
-        in_order = np.array(
-            [each.kind not in ("categorical", "boolean") for each in histograms.columns]
-        )
+        present, position = np.unique(feature, return_inverse=True)
+        kinds = [histograms.columns[each].kind for each in present.tolist()]
+        in_order = np.array([kind not in ("categorical", "boolean") for kind in kinds])[position]
 
         def keep(pairs: Ints, agreed: Floats, plans: Plans) -> StandIns:
             better = np.flatnonzero(agreed > majority[pairs] + TIE * total[pairs])
@@ -74,7 +74,7 @@ class surrogates(Missing):
             adjusted = (agreed - majority[pairs]) / (total[pairs] - majority[pairs])
             return StandIns(fork[pairs], plans.take(better), agreed / total[pairs], adjusted)
 
-        by_cut, by_level = (np.flatnonzero(usable & (in_order[feature] == is_)) for is_ in (1, 0))
+        by_cut, by_level = (np.flatnonzero(usable & (in_order == is_)) for is_ in (1, 0))
         return [
             keep(pairs, *search(histograms, pairs))
             for pairs, search in ((by_cut, _best_cuts), (by_level, self._best_groups))
