@@ -81,4 +81,6 @@ def root(
     if (max_bins := algorithm.numeric.max_bins) is None:
         return exact.start(sample, algorithm, factors, workers)
     bins = binned.find_bins(whole, schema, max_bins)
+    if not bins.suit_grids(len(schema.classes)):
+        return exact.start(sample, algorithm, factors, workers, bins)
     return binned.start(divided(sample, workers), schema, bins, algorithm, factors, workers)

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -7,7 +8,7 @@ import treealgo as ta
 from tests.growth.binned.cases import ALGORITHMS, arguments, binned, mixed_table
 from treealgo.data.sample import read_sample
 from treealgo.growth import shards
-from treealgo.growth.binned import frontier, grids
+from treealgo.growth.binned import binning, frontier, grids
 from treealgo.growth.survey import survey
 from treealgo.kernels.runtime import compiled
 from treealgo.stopping import max_depth
@@ -114,7 +115,22 @@ def test_a_table_with_nothing_to_split_on_gives_a_leaf(X):
     assert ta.grow(X, ["a", "b"], ta.cart(max_bins=4)).root.reason == "inseparable"
 
 
-def test_histograms_too_large_to_hold_are_refused():
+@each_algorithm
+@either_weighting
+def test_sorted_codes_give_the_tree_that_grids_do(algorithm, weighted, monkeypatch):
+    expected = grown(TABLE, binned(algorithm, 8), weighted)
+    monkeypatch.setattr(binning.Bins, "suit_grids", lambda *_: False)
+    assert grown(TABLE, binned(algorithm, 8), weighted) == expected
+
+
+def test_many_bins_and_classes_need_no_grid():
+    x = np.arange(60_000)
+    tree = ta.grow({"x": x}, pd.Categorical(x // 60), ta.cart(max_bins=60_000, stop=max_depth(1)))
+    assert tree.root.test.value == 59.5
+
+
+def test_grids_too_large_to_hold_are_refused(monkeypatch):
+    monkeypatch.setattr(binning.Bins, "suit_grids", lambda *_: True)  # As on Dask.
     x = np.arange(60_000)
     with pytest.raises(ta.DataError, match=r"1,144 MiB.*'x' has the most bins"):
         ta.grow({"x": x}, x % 5000, ta.cart(max_bins=60_000))

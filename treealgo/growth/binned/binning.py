@@ -18,6 +18,9 @@ from treealgo.model.schema import Schema
 _LEAST_SPANS = 2**13
 # Rows are encoded this many at a time, so that a table stored row by row stays in the cache.
 _BLOCK_ROWS = 2**14
+# A feature's part of a grid pays if it has this many sums at most, or this many rows for each.
+_FEW_SUMS = 2**13
+_ROWS_FOR_A_SUM = 64
 
 
 @frozen(eq=False)
@@ -34,6 +37,14 @@ class Bins:
     def first_cells(self) -> Ints:
         """Where each feature begins in a grid. See `kernels.bins`."""
         return offsets(np.array([len(scale) + 1 for scale in self.scales], np.int64))
+
+    def suit_grids(self, classes: int) -> bool:
+        """Whether to sum rows in grids, which cost every node time for each bin and class.
+
+        Otherwise it is quicker to sort the codes, which cost a node time only for its rows.
+        """
+        sums = int(self.first_cells()[-1]) * max(1, classes)
+        return sums <= len(self.scales) * max(_FEW_SUMS, self.rows // _ROWS_FOR_A_SUM)
 
     def codes(self, sample: Sample) -> Array:
         """A code for each row and feature, in the narrowest type that holds them all."""

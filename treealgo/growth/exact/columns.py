@@ -10,6 +10,7 @@ from treealgo.contracts import Algorithm, Scale
 from treealgo.contracts.plans import GAP
 from treealgo.data.cells import Cells
 from treealgo.data.sample import Sample
+from treealgo.growth.binned.binning import Bins
 from treealgo.kernels import keys as kernels
 from treealgo.kernels.runtime import charge
 from treealgo.kernels.workers import Workers
@@ -39,12 +40,21 @@ class Shared:
 
 
 def presort(
-    sample: Sample, algorithm: Algorithm, factors: Floats | None, workers: Workers
+    sample: Sample,
+    algorithm: Algorithm,
+    factors: Floats | None,
+    workers: Workers,
+    bins: Bins | None,
 ) -> tuple[Shared, Ints]:
     """What the nodes share, and the keys of the root."""
     keys = np.empty((len(sample.features), len(sample)), np.int64)
     numbers = range(len(keys))
-    scales = workers.map(lambda f: _sort(sample.features[f], keys[f]), numbers, keys.size)
+    scales: Sequence[Scale]
+    if bins is None:
+        scales = workers.map(lambda f: _sort(sample.features[f], keys[f]), numbers, keys.size)
+    else:
+        scales, codes = bins.scales, bins.codes(sample).T
+        workers.map(lambda f: _sort_bins(codes[f], scales[f], keys[f]), numbers, keys.size)
     gappy = keys[:, -1] >> 32 == GAP
     own_branch = algorithm.missing.placement == "branch"
     formula = algorithm.judge(algorithm.numeric).scan
@@ -76,12 +86,7 @@ def _sort(cells: Cells, keys: Ints) -> Scale:
     values, has_levels = np.ascontiguousarray(cells.values), cells.column.has_levels
     gaps = Cells(cells.column, values, cells.mask).gaps()
     single = values.astype(np.int32 if has_levels else np.float32, copy=False)
-    kernels.pack(single.view(np.int32), gaps, keys)
-    if len(keys) < _MANY_ROWS:
-        keys.sort()
-    else:
-        charge(5 * len(keys))
-        kernels.sort_by_code(keys)
+    _fill_keys(single.view(np.int32), gaps, keys)
     if has_levels:
         codes = np.arange(len(cells.column.levels))
         return Scale(codes, codes, codes)
@@ -95,6 +100,22 @@ def _sort(cells: Cells, keys: Ints) -> Scale:
     holders = np.empty(len(known), np.int32)
     holders = holders[: kernels.rank(known, holders)]
     return Scale(cells.values, holders, holders)
+
+
+def _sort_bins(codes: Array, scale: Scale, keys: Ints) -> None:
+    """Fill in the keys of a binned column, whose gaps have the code after its last bin."""
+    wide = codes.astype(np.int32)
+    _fill_keys(wide, wide == len(scale), keys)
+
+
+def _fill_keys(images: Ints, gaps: Bools, keys: Ints) -> None:
+    """Put each row's 32-bit image beside its number, in ascending order."""
+    kernels.pack(images, gaps, keys)
+    if len(keys) < _MANY_ROWS:
+        keys.sort()
+    else:
+        charge(5 * len(keys))
+        kernels.sort_by_code(keys)
 
 
 def _is_faithful(single: Array, values: Array, gaps: Bools) -> bool:

@@ -8,6 +8,7 @@ from attrs import frozen
 from treealgo.arrays import Floats, Ints, offsets, spans
 from treealgo.contracts import Algorithm, Scale
 from treealgo.data.sample import Sample
+from treealgo.growth.binned.binning import Bins
 from treealgo.growth.exact.batch import Inherited, SortedBatch
 from treealgo.growth.exact.columns import Shared, presort
 from treealgo.growth.limits import check_keys
@@ -27,10 +28,14 @@ _TASK_CELLS = 2**23
 
 @np.errstate(all="ignore")
 def start(
-    sample: Sample, algorithm: Algorithm, factors: Floats | None, workers: Workers
+    sample: Sample,
+    algorithm: Algorithm,
+    factors: Floats | None,
+    workers: Workers,
+    bins: Bins | None = None,
 ) -> "SortedFrontier":
-    """The frontier that holds just the root."""
-    shared, keys = presort(sample, algorithm, factors, workers)
+    """The frontier that holds just the root. With `bins`, the codes are theirs."""
+    shared, keys = presort(sample, algorithm, factors, workers, bins)
     return _counted(shared, Entries.root(sample), keys, None)
 
 
