@@ -64,5 +64,5 @@ def laws_for(policy: Policy) -> list[Law]:
             return first + _TREE + prunes + [laws.row_order]
         case Algorithm():
             growth = [*first, laws.inputs_untouched, *_TREE, *stops, *prunes]
-            return _BATCH + _SCORES + growth + _SEARCH + _INVARIANCE
+            return _BATCH + _SCORES + growth + _SEARCH + _INVARIANCE + [laws.idle_rule]
     return first + _TREE + _SEARCH + _INVARIANCE
