@@ -57,4 +57,5 @@ class logworth(Criterion):
         return worth
 
     def scale(self, nodes: Nodes) -> Floats:
-        return np.maximum(nodes.weight / nodes.root.case_weight, 1)
+        cases: Floats = np.maximum(nodes.weight / nodes.root.case_weight, 1)
+        return cases
