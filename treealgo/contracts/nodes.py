@@ -39,6 +39,8 @@ class Nodes:
     - `pure`: whether all the rows have the same target.
     - `tolerance`: scores closer than this are equal.
     - `key`: a number that depends only on the path to the node, to seed random choices.
+    - `row_weight`: during a search, the weight below which a branch has only slivers of rows.
+      It is 0 at a node of whole rows, or `None` if it would be 0 at all of them.
     """
 
     root: Root
@@ -50,6 +52,7 @@ class Nodes:
     tolerance: Floats
     depth: Ints
     key: Array
+    row_weight: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.tables)
@@ -77,4 +80,5 @@ class Nodes:
             self.tolerance[chosen],
             self.depth[chosen],
             self.key[chosen],
+            None if self.row_weight is None else self.row_weight[chosen],
         )

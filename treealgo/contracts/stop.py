@@ -1,7 +1,7 @@
 """Stopping rules, and how `|` and `&` combine them."""
 
 from functools import reduce
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 from attrs import frozen
@@ -20,11 +20,13 @@ Floors: TypeAlias = tuple[Array | float, Array | float]
 class Stop(Policy):
     """Says where growth ends. A subclass overrides the methods for the points where it acts.
 
-    `a | b` stops where either would, and `a & b` only where both would.
+    `a | b` stops where either would, and `a & b` only where both would. A rule that
+    `limits_weight` sets the least weight of a branch, so growth leaves slivers of rows to it.
     """
 
     __slots__ = ()
     role = "stopping"
+    limits_weight: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()

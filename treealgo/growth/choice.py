@@ -4,10 +4,11 @@ import numpy as np
 from attrs import evolve, frozen
 
 from treealgo.arrays import Bools, Floats, Ints
-from treealgo.contracts import Algorithm, Plans, Selector, Stop
+from treealgo.contracts import Algorithm, Nodes, Plans, Selector
 from treealgo.contracts.policy import blaming, one_each
 from treealgo.errors import PolicyError
 from treealgo.growth.search import Search
+from treealgo.growth.slivers import SLIVERS
 
 INSEPARABLE = "inseparable"
 
@@ -89,16 +90,25 @@ def _winners(search: Search, node: Ints, feature: Ints, algorithm: Algorithm) ->
 def _without_split(search: Search, leaf: Bools, algorithm: Algorithm) -> list[tuple[Ints, str]]:
     node = np.flatnonzero(leaf)
     offered, tried = search.offers.made[node].any(1), search.tried[node].max(1, initial=-1)
+    has_parts = holds_parts(search.offers.nodes)[node]
     causes = [
         (node[tried < 0], INSEPARABLE),
-        (node[tried == 0], forbidder(algorithm)),
+        (node[(tried == 0) & ~has_parts], forbidder(algorithm)),
+        (node[(tried == 0) & has_parts], forbidder(algorithm, slivers=True)),
         (node[(tried > 0) & ~offered], algorithm.criterion),
         (node[offered], algorithm.selector),
     ]
     return [(some, str(cause)) for some, cause in causes if len(some)]
 
 
-def forbidder(algorithm: Algorithm) -> str:
+def holds_parts(nodes: Nodes) -> Bools:
+    """The nodes at which a candidate may have been passed over for its slivers."""
+    return np.zeros(len(nodes), bool) if nodes.row_weight is None else nodes.row_weight > 0
+
+
+def forbidder(algorithm: Algorithm, *, slivers: bool = False) -> str:
     """Who is to blame where every candidate is forbidden."""
-    rules: list[Stop] = [rule for rule in algorithm.stop.alternatives if rule.acts("forbids")]
-    return " | ".join(map(repr, rules)) or repr(algorithm.criterion)
+    names = [repr(rule) for rule in algorithm.stop.alternatives if rule.acts("forbids")]
+    if slivers:
+        names.append(SLIVERS)
+    return " | ".join(names) or repr(algorithm.criterion)

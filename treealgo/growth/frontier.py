@@ -10,6 +10,7 @@ from typing import Protocol, TypeVar
 
 from treealgo.arrays import Array, Floats, Ints
 from treealgo.contracts import Branches, Histograms, Nodes, Plans, Scale, Splits, StandIns
+from treealgo.tally.parts import Parts
 from treealgo.tally.totals import Totals
 
 T = TypeVar("T")
@@ -58,6 +59,9 @@ class Batch(Protocol):
 
         A pair is left out if all its rows have the same code, or all are gaps.
         """
+
+    def parts(self) -> Parts | None:
+        """How much of its rows each node has, or `None` if all are known to be whole."""
 
     def raw(self, node: int, feature: int) -> tuple[Array, Floats, Ints]:
         """The targets, weights and codes of a node's rows."""

@@ -16,6 +16,7 @@ from treealgo.contracts.statistic import WEIGHT
 from treealgo.contracts.stop import verdicts
 from treealgo.growth.frontier import Batch, Found
 from treealgo.growth.placement import with_gaps
+from treealgo.growth.slivers import restrictions, watches_slivers, with_row_weight
 from treealgo.kernels.records import break_records
 
 
@@ -69,6 +70,8 @@ class Listed:
 
 
 def search(batch: Batch, nodes: Nodes, algorithm: Algorithm) -> Search:
+    if watches_slivers(algorithm):
+        nodes = with_row_weight(nodes, batch.parts())
     columns = nodes.root.schema.features
     shape = len(nodes), len(columns)
     parts, rest = batch.scan(nodes)
@@ -98,7 +101,8 @@ def _best_candidates(
     tried: Ints,
     histograms: Histograms,
 ) -> list[Found]:
-    judge, stop, placement = algorithm.judge(splitter), algorithm.stop, algorithm.missing.placement
+    judge, placement = algorithm.judge(splitter), algorithm.missing.placement
+    stop = restrictions(algorithm, nodes)
     node, feature = histograms.node, histograms.feature
     known, gaps = histograms.known, histograms.gaps
     placed, aside = (known, gaps) if placement == "aside" else (known + gaps, np.zeros_like(gaps))

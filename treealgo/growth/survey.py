@@ -7,14 +7,17 @@ from attrs import evolve, frozen
 
 from treealgo.contracts import Algorithm
 from treealgo.data.sample import Sample
-from treealgo.growth.choice import INSEPARABLE, forbidder
+from treealgo.growth.choice import INSEPARABLE, forbidder, holds_parts
 from treealgo.growth.decoding import tests
 from treealgo.growth.draft import Draft
 from treealgo.growth.grow import root
 from treealgo.growth.search import search
+from treealgo.growth.slivers import watches_slivers, with_row_weight
 from treealgo.kernels.workers import Workers
 from treealgo.model.conditions import Test
 from treealgo.model.schema import Name
+from treealgo.tally.entries import Entries
+from treealgo.tally.parts import Parts
 
 
 @frozen
@@ -49,14 +52,16 @@ def survey(
         frontier = root(sample, algorithm, workers, training)
         _, nodes = Draft(schema, algorithm, frontier.scales).add_root(frontier.totals)
         ((_, batch),) = frontier.open(np.zeros(1, np.int64))
-        found = search(batch, evolve(nodes, depth=nodes.depth + depth), algorithm)
+        nodes = evolve(nodes, depth=nodes.depth + depth)
+        if watches_slivers(algorithm):  # To this frontier, a part of a row looks like a whole one.
+            nodes = with_row_weight(nodes, Parts.of(Entries.root(sample), training.weights[rows]))
+        found = search(batch, nodes, algorithm)
+    forbidden_by = forbidder(algorithm, slivers=holds_parts(nodes)[0])
     offers = []
     for feature, column in enumerate(schema.features):
         if not found.offers.made[0, feature]:
             tried = found.tried[0, feature]
-            cause = (
-                INSEPARABLE if tried < 0 else algorithm.criterion if tried else forbidder(algorithm)
-            )
+            cause = INSEPARABLE if tried < 0 else algorithm.criterion if tried else forbidden_by
             offers.append(Offer(column.name, reason=str(cause)))
             continue
         ((_, part, place),) = found.gather(np.array([0]), np.array([feature]))

@@ -52,6 +52,7 @@ class _OnBranches(Stop):
         super().__init_subclass__()
         if is_outdated(cls, "before", "forbids"):
             withdraw(cls, Stop, "before")
+            withdraw(cls, Stop, "limits_weight")
 
 
 @frozen
@@ -75,6 +76,8 @@ class min_leaf_size(_OnBranches):
 class min_leaf_weight(_OnBranches):
     """Pass over a candidate that leaves a branch with less weight than this."""
 
+    limits_weight = True
+
     weight: float = number()
 
     def before(self, nodes: Nodes) -> Bools:
@@ -95,6 +98,8 @@ class min_cases(_OnBranches):
     A cut needs more in a large node: a tenth of the cases per class, up to 25. J48 compares with
     a fixed `slack`, and with `count_rows` also asks for twice that minimum in rows.
     """
+
+    limits_weight = True
 
     cases: float = number()
     slack: float = number(0, kw_only=True)

@@ -21,6 +21,7 @@ from treealgo.growth.shards import Shards
 from treealgo.kernels.descent import SPREAD
 from treealgo.kernels.workers import Workers
 from treealgo.model.schema import Schema
+from treealgo.tally.parts import Parts
 from treealgo.tally.totals import Totals, totals_of
 
 T = TypeVar("T")
@@ -130,6 +131,12 @@ class BinnedBatch:
 
     def histograms(self, features: Ints, use: Callable[[Histograms], T]) -> list[T]:
         return self.grid.histograms(self.frontier.shared, features, use)
+
+    def parts(self) -> Parts | None:
+        shared = self.frontier.shared
+        if self.frontier.unweighted or not shared.bins.gappy.any():
+            return None
+        return shared.coded.sum(partial(steps.parts, self.nodes), self.frontier.held)
 
     def raw(self, node: int, feature: int) -> tuple[Array, Floats, Ints]:
         raise PolicyError("Bins keep only sums, so there are no raw rows. Drop max_bins.")

@@ -17,6 +17,7 @@ from treealgo.kernels import routing
 from treealgo.kernels.routing import UNPLACED
 from treealgo.tally.census import Census, Sums, measure
 from treealgo.tally.entries import Amounts, Entries
+from treealgo.tally.parts import Parts
 
 
 @frozen(eq=False)
@@ -101,6 +102,11 @@ def census(coded: Coded, held: Held) -> Census:
 def sums(measure: Measure, coded: Coded, held: Held) -> Sums | None:
     entries = held.entries()
     return Sums.of(entries, measure(coded, entries)) if len(entries) else None
+
+
+def parts(nodes: Ints, coded: Coded, held: Held) -> Parts:
+    entries, weights = held.take(nodes).entries(), coded.sample.weights
+    return Parts.of(entries, weights[entries.row] if len(weights) else 1.0)
 
 
 def count_grid(nodes: Ints, dtype: type, coded: Coded, held: Held) -> Array | None:

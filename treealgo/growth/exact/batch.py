@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 from attrs import frozen
 
-from treealgo.arrays import Array, Floats, Ints, offsets
+from treealgo.arrays import Array, Floats, Ints, offsets, spans
 from treealgo.contracts import Branches, Histograms, Nodes, Plans, StandIns
 from treealgo.contracts.histograms import BLOCK
 from treealgo.growth.exact.columns import Shared
@@ -18,6 +18,7 @@ from treealgo.kernels import keys as kernels
 from treealgo.kernels.descent import SPREAD
 from treealgo.kernels.routing import UNPLACED, divide
 from treealgo.tally.entries import Amounts, Entries
+from treealgo.tally.parts import Parts
 
 T = TypeVar("T")
 
@@ -88,6 +89,16 @@ class SortedBatch:
         tasks = [slice(*edge) for edge in pairwise(edges)]
         results = shared.workers.map(run, tasks, int(sizes.sum()) * len(features))
         return [result for some in results for result in some]
+
+    def parts(self) -> Parts | None:
+        if self.shared.gappy is None:
+            return None
+        entry = spans(self.begin, self.end)
+        row, weight = self.entries.row[entry], self.entries.weight[entry]
+        whole = self.shared.sample.weights[row]
+        if (weight == whole).all():
+            return None
+        return Parts.of(Entries(row, weight, offsets(self.end - self.begin)), whole)
 
     def raw(self, node: int, feature: int) -> tuple[Array, Floats, Ints]:
         keys = self.keys[feature, self.bounds[node] : self.bounds[node + 1]]

@@ -8,6 +8,7 @@ from treealgo.contracts import Nodes, Plans, Splits
 from treealgo.contracts.splits import Pairs, RawSource
 from treealgo.contracts.statistic import ROWS, WEIGHT
 from treealgo.growth.exact.columns import Shared
+from treealgo.growth.slivers import restrictions
 from treealgo.kernels import keys as kernels
 from treealgo.kernels import scans
 from treealgo.kernels.scans import ABOVE, BELOW, GAPS, TRIED
@@ -104,7 +105,7 @@ def scan(shared: Shared, at: Stretches, nodes: Nodes, raw: RawSource) -> Scanned
 
 
 def _floors(shared: Shared, at: Stretches, nodes: Nodes) -> Floats | None:
-    stop, features = shared.algorithm.stop, shared.scanned
+    stop, features = restrictions(shared.algorithm, nodes), shared.scanned
     result = np.zeros((2, len(nodes), len(features)))
     if not stop.acts("forbids"):
         return result

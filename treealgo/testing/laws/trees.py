@@ -167,6 +167,8 @@ def _is_true(reason: str, rows: Subset) -> bool:
         return bool(reason) and not len(rows.row)
     if reason == INSEPARABLE:
         return not any(candidates(rows, feature) for feature in features)
+    if rows.row_weight and reason == forbidder(algorithm, slivers=True):
+        return all(offer(rows, feature).tried <= 0 for feature in features)
     rules = {repr(rule): rule for rule in (pure(), *algorithm.stop.alternatives)}
     if (rule := rules.get(reason)) and not (rule.acts("forbids") or rule.acts("after")):
         return bool(verdicts(rule, "before", rows.node)[0])

@@ -47,7 +47,7 @@ def choose(rows: Subset) -> Winner | str:
     if all(each.tried < 0 for each in offers):
         return INSEPARABLE
     if all(each.tried <= 0 for each in offers):
-        return forbidder(algorithm)
+        return forbidder(algorithm, slivers=rows.row_weight > 0)
     if all(each.score == -math.inf for each in offers):
         return repr(algorithm.criterion)
 
@@ -73,7 +73,8 @@ def offer(rows: Subset, feature: int) -> Offer:
     stretches, best, bar, tried = candidates(rows, feature), None, -math.inf, 0
     for plans in stretches:
         splits = as_splits([(rows, plans)])
-        forbidden = verdicts(algorithm.stop, "forbids", splits)
+        slivers = (splits.weights >= rows.row_weight * (1 - TIE)).sum(-1) < 2
+        forbidden = verdicts(algorithm.stop, "forbids", splits) | slivers
         for number, score in enumerate(scores(algorithm.judge(splitter), splits, forbidden)):
             tried += bool(score > -math.inf)
             if score > bar:

@@ -128,6 +128,16 @@ class Subset:
         return Leaf(*summary, tuple(table[STATS].tolist()), "")
 
     @cached_property
+    def row_weight(self) -> float:
+        """The weight below which a branch has only slivers of rows, or 0 if none can."""
+        shares = self.weight / self.setting.sample.weights[self.row]
+        is_whole = shares >= 1 - TIE
+        rules = self.setting.algorithm.stop.alternatives
+        if is_whole.all() or any(rule.limits_weight for rule in rules):
+            return 0.0
+        return float(min([self.weight.sum() / shares.sum(), *self.weight[is_whole]]))
+
+    @cached_property
     def node(self) -> Nodes:
         """A batch of this one node."""
         leaf, algorithm, key = self.leaf, self.setting.algorithm, 1
@@ -143,6 +153,7 @@ class Subset:
             tolerance=np.array([algorithm.tolerance], float),
             depth=np.array([len(self.path)]),
             key=np.array([key], np.uint64),
+            row_weight=np.array([self.row_weight]),
         )
         scale = np.fmax(algorithm.criterion.scale(node), 0) if len(self.codes) else 0
         return evolve(node, tolerance=node.tolerance + TIE * scale)
