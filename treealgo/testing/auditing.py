@@ -11,6 +11,7 @@ from treealgo.contracts.recipes import algorithm_of
 from treealgo.model.tree import Tree
 from treealgo.testing.laws import trees
 from treealgo.testing.laws.law import broken
+from treealgo.testing.plain.routing import Unknown
 
 _NO_SPLITS = splitters.splitter(lambda histogram: ())
 # A pruner may give a leaf any reason, and may move rows past what a stopping rule saw.
@@ -55,5 +56,5 @@ def _any_algorithm(tree: Tree) -> Algorithm:
         numeric=_NO_SPLITS,
         categorical=_NO_SPLITS,
         ordered=_NO_SPLITS,
-        missing="fractional",
+        missing=Unknown(),
     )

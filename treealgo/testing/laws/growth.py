@@ -50,7 +50,7 @@ def partition_completeness(algorithm: Algorithm, table: Table) -> None:
 
 @law
 def weight_conservation(algorithm: Algorithm, table: Table) -> None:
-    """Each node records the rows and the weight that reach it, so none is lost or made up."""
+    """Each node records the rows and the weight that reach it, gaps going as the policy says."""
     _audit(trees.weight_conservation, algorithm, table)
 
 

@@ -8,7 +8,6 @@ import numpy as np
 from toolz import frequencies
 
 from treealgo.contracts import Algorithm, Splits
-from treealgo.contracts.plans import GAP
 from treealgo.contracts.stop import verdicts
 from treealgo.data.matching import read_sample_like
 from treealgo.data.sample import Sample
@@ -19,10 +18,11 @@ from treealgo.model.nodes import AnyNode, Fork, Leaf
 from treealgo.model.tree import Tree, walk
 from treealgo.prediction.predict import apply
 from treealgo.stopping import pure
+from treealgo.testing.laws.gaps import misplaces_gaps
 from treealgo.testing.laws.law import ROUNDING, close
-from treealgo.testing.plain.candidates import as_plans, candidates, grouping
+from treealgo.testing.plain.candidates import candidates
 from treealgo.testing.plain.choice import as_winner, offer
-from treealgo.testing.plain.routing import branch_of, meets, values, visits
+from treealgo.testing.plain.routing import as_plan, is_recounted, meets, values, visits
 from treealgo.testing.plain.rows import Subset
 
 TreeLaw: TypeAlias = Callable[[Tree, Subset], None]
@@ -61,7 +61,9 @@ def partition_completeness(tree: Tree, root: Subset) -> None:
 
 
 def weight_conservation(tree: Tree, root: Subset) -> None:
-    """Each node records the rows and the weight that reach it, so none is lost or made up."""
+    """Each node records the rows and the weight that reach it, gaps going as the policy says."""
+    columns = values(root.setting.sample)
+    recounted = is_recounted(tree, root.setting.algorithm)
     for name, node, rows in visits(tree, root):
         counts = [rows.weight[rows.y == k].sum() for k in range(len(tree.classes))]
         for what, recorded, found in (
@@ -74,6 +76,10 @@ def weight_conservation(tree: Tree, root: Subset) -> None:
                     f"{name} records {what}={recorded}, and the rows that reach it, "
                     f"{_listed(rows)}, give {np.array(found).tolist()}."
                 )
+        if not isinstance(node, Fork):
+            continue
+        if fault := misplaces_gaps(node, rows, columns[node.test.feature], recounted):
+            raise AssertionError(f"{name} {fault}.")
 
 
 def predictions(tree: Tree, root: Subset) -> None:
@@ -177,16 +183,7 @@ def _is_true(reason: str, rows: Subset) -> bool:
 
 
 def _as_scored(fork: Fork, rows: Subset, cells: list[Any]) -> Splits:
-    """A fork's split as the stopping rules saw it, before any surrogate or route placed a row."""
-    algorithm = rows.setting.algorithm
-    feature = [each.name for each in rows.setting.root.schema.features].index(fork.test.feature)
-    branch, codes = branch_of(fork.test, cells, rows), rows.codes[feature]
-    if algorithm.missing.placement != "aside":
-        branch[codes == GAP] = fork.missing if isinstance(fork.missing, int) else -1
-    used = np.unique(branch[branch >= 0])
-    present, first = np.unique(codes, return_index=True)
-    leads = np.where(branch < 0, -1, used.searchsorted(branch))[first]
-    candidate = grouping(present.tolist(), leads.tolist())
-    plan = as_plans(feature, [candidate._replace(gaps=leads[-1] if GAP in present else -1)])
-    best = offer(rows, feature) if algorithm.stop.acts("after") else None
+    """A fork's split as the stopping rules saw it."""
+    plan = as_plan(fork, rows, cells)
+    best = offer(rows, int(plan.feature[0])) if rows.setting.algorithm.stop.acts("after") else None
     return as_winner(rows, plan, fork.score or 0.0, best.gain if best else 0.0)
