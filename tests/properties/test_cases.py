@@ -8,10 +8,7 @@ from pytest import approx
 
 import treealgo as ta
 from tests.pruning.samples import forks, noisy, size, taken
-from treealgo.contracts import Training
-from treealgo.data.matching import read_sample_like
 from treealgo.growth import shards
-from treealgo.growth.weighing import with_case_weight
 from treealgo.testing import brute_force, check_tree
 
 X, Y = noisy(0, 150, gaps=0.1)
@@ -117,8 +114,9 @@ def test_explain_and_the_oracle_charge_a_cut_as_growth_did():
 
 
 def test_raising_by_rows_of_another_scale_leaves_the_tree_with_their_case_weight():
-    tree = ta.grow(X, Y)
-    sample = with_case_weight(read_sample_like(tree.schema, X, Y, weights=np.full(150, 0.125)))
-    pruned = ta.pruning.error_based().prune(tree, Training(sample))
-    assert forks(pruned) == forks(ta.prune(tree, "error_based", X, Y))
-    assert case_weight(pruned) == 0.125
+    whole, light = None, np.full(150, 0.125)
+    expected = forks(ta.grow(X, Y, ta.cart(prune="error_based")))
+    for grown_with, pruned_with, mean in [(whole, light, 0.125), (light, whole, 1)]:
+        tree = ta.grow(X, Y, weights=grown_with)
+        pruned = ta.prune(tree, "error_based", X, Y, weights=pruned_with)
+        assert (forks(pruned), case_weight(pruned)) == (expected, mean)

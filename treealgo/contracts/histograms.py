@@ -51,12 +51,16 @@ class Candidates:
 
 @frozen(eq=False)
 class Histogram:
-    """One feature at one node: a *bin* for each value or level that occurs there, ascending."""
+    """One feature at one node: a *bin* for each value or level that occurs there, ascending.
+
+    `case_weight` is the weight that counts as one case.
+    """
 
     column: Column
     tables: Floats
     _scale: Scale
     _codes: Ints
+    case_weight: float = 1.0
 
     def __len__(self) -> int:
         return len(self.tables)
@@ -96,6 +100,7 @@ class Histograms:
     tables: Floats
     known: Floats
     gaps: Floats
+    case_weight: float = 1.0
 
     def __len__(self) -> int:
         return len(self.node)
@@ -103,7 +108,7 @@ class Histograms:
     def __getitem__(self, pair: int) -> Histogram:
         feature, bins = self.feature[pair], slice(self.start[pair], self.start[pair + 1])
         column, scale = self.columns[feature], self.scales[feature]
-        return Histogram(column, self.tables[bins], scale, self.codes[bins])
+        return Histogram(column, self.tables[bins], scale, self.codes[bins], self.case_weight)
 
     def sizes(self) -> Ints:
         return self.start[1:] - self.start[:-1]

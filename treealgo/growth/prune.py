@@ -13,7 +13,7 @@ from treealgo.data.matching import read_sample_like, require_known_levels
 from treealgo.data.sample import Sample
 from treealgo.errors import ArgumentError
 from treealgo.growth.grow import fit
-from treealgo.growth.weighing import usable
+from treealgo.growth.weighing import usable, with_case_weight
 from treealgo.kernels.workers import Workers
 from treealgo.model.tree import Tree, require_tree
 from treealgo.pruning import Subtree, complexity_pass, cross_validated
@@ -101,10 +101,10 @@ def _sample(tree: Tree, X: Any, y: Any, weights: Any, algorithm: Algorithm | Non
 
 
 def _training(sample: Sample, algorithm: Algorithm | None, pruner: Pruner) -> Training:
+    if not pruner.overrides(Pruner, "reserve"):  # These are training rows, so growth's rules hold.
+        sample = with_case_weight(usable(sample, algorithm) if algorithm else sample)
     if algorithm is None:
         return Training(sample)
-    if not pruner.overrides(Pruner, "reserve"):  # These are training rows, so growth's rules hold.
-        sample = usable(sample, algorithm)
     return Training(sample, algorithm.criterion, partial(_regrow, algorithm))
 
 

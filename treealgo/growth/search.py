@@ -103,6 +103,7 @@ def _best_candidates(
 ) -> list[Found]:
     judge, placement = algorithm.judge(splitter), algorithm.missing.placement
     stop = restrictions(algorithm, nodes)
+    histograms = evolve(histograms, case_weight=nodes.root.case_weight)
     node, feature = histograms.node, histograms.feature
     known, gaps = histograms.known, histograms.gaps
     placed, aside = (known, gaps) if placement == "aside" else (known + gaps, np.zeros_like(gaps))

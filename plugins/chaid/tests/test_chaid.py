@@ -30,6 +30,13 @@ def test_planted_groups_of_levels_and_a_planted_interaction_are_recovered():
     assert len(list(ta.leaves(tree))) == 4
 
 
+def test_weights_that_add_up_to_one_merge_and_score_as_whole_rows_do():
+    X, y = table_of([[30, 5], [28, 6], [20, 20], [6, 30], [5, 27]])
+    root = ta.grow(X, y, "chaid", weights=np.full(len(y), 1 / len(y))).root
+    assert root.test.groups == (("a", "b"), ("c",), ("d", "e"))
+    assert root.score == pytest.approx(ta.grow(X, y, "chaid").root.score)
+
+
 @pytest.mark.parametrize(("kind", "factor"), [("categorical", 25), ("ordered", 6)])
 def test_the_score_is_the_adjusted_p_value_of_the_merged_table(kind, factor):
     """Five levels make three groups in 25 ways, or in 6 if only neighbours merge."""

@@ -35,7 +35,7 @@ class merged(Splitter):
                 f"Column {histogram.column.name!r} has {len(histogram)} levels, and {self!r} takes "
                 f"at most {MOST_LEVELS}. Drop the column, or group its rare levels."
             )
-        group, counts = np.arange(len(histogram)), histogram.stats.copy()
+        group, counts = np.arange(len(histogram)), histogram.stats / histogram.case_weight
         while len(counts) > 2:
             pairs = _pairs(len(counts), histogram.column.kind in UNORDERED)
             p = np.exp(log_p(Splits.of(counts[pairs])))

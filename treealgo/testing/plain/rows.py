@@ -175,6 +175,7 @@ class Subset:
             tables=np.concatenate(bins),
             known=(columns != GAP) @ tables,
             gaps=(columns == GAP) @ tables,
+            case_weight=self.setting.root.case_weight,
         )
 
     def bins(self, feature: int) -> int:
