@@ -79,6 +79,25 @@ def test_the_tree_is_the_same_at_any_scale_and_far_from_zero(criterion):
         assert forks(grow(criterion, features, other, stop="max_depth(3)")) == expected
 
 
+@pytest.mark.parametrize("scale", SCALES)
+@pytest.mark.parametrize("max_bins", [None, 8])
+def test_sums_that_cancel_at_the_node_still_have_a_tolerance(scale, max_bins):
+    @ta.statistic(side="z")
+    def gradient(rows):
+        return rows.side("z")[:, None]
+
+    @ta.criterion(statistic=gradient)
+    def newton_gain(splits):
+        return (splits.stats[..., 0] ** 2 / (splits.weights + 1)).sum(-1)
+
+    z, features = np.tile([0.1, 0.2, 0.4, -0.7], 15) * scale, {"a": np.arange(60) // 20}
+    for order in (np.random.default_rng(seed).permutation(60) for seed in range(4)):
+        tree = grow(newton_gain, features, z, order, stop="no_gain", max_bins=max_bins)
+        assert tree.root.reason == "no_gain()"
+    signed = grow(newton_gain, {"a": z}, z, stop="no_gain", max_bins=max_bins)
+    assert signed.root.test.value / scale == pytest.approx(-0.3)
+
+
 def test_a_jump_in_the_score_is_not_taken_for_rounding():
     @ta.criterion(statistic=powers)
     def rises(splits):

@@ -127,7 +127,7 @@ class Impurity(Criterion):
         return fall
 
     def scale(self, nodes: Nodes) -> Floats:
-        if not self.statistic.overrides(Statistic, "separated"):
+        if self.statistic.is_opaque:
             # Sums of unknown meaning may have an impurity of 0, and still some rounding.
             probed: Floats = np.fmax(np.abs(nodes.impurity), super().scale(nodes))
             return probed

@@ -39,6 +39,7 @@ class Nodes:
     - `pure`: whether all the rows have the same target.
     - `tolerance`: scores closer than this are equal.
     - `key`: a number that depends only on the path to the node, to seed random choices.
+    - `magnitudes`: for an opaque statistic, the sums of its values without their signs.
     - `row_weight`: during a search, the weight below which a branch has only slivers of rows.
       It is 0 at a node of whole rows, or `None` if it would be 0 at all of them.
     """
@@ -52,6 +53,7 @@ class Nodes:
     tolerance: Floats
     depth: Ints
     key: Array
+    magnitudes: Floats | None = None
     row_weight: Floats | None = None
 
     def __len__(self) -> int:
@@ -80,5 +82,6 @@ class Nodes:
             self.tolerance[chosen],
             self.depth[chosen],
             self.key[chosen],
+            None if self.magnitudes is None else self.magnitudes[chosen],
             None if self.row_weight is None else self.row_weight[chosen],
         )

@@ -14,7 +14,7 @@ from treealgo.arrays import Array, Floats, Ints
 from treealgo.contracts.nodes import Nodes
 from treealgo.contracts.plans import Plans
 from treealgo.contracts.splits import Pairs, Splits
-from treealgo.contracts.statistic import ROWS, Moments, Statistic
+from treealgo.contracts.statistic import ROWS, STATS, Moments, Statistic
 from treealgo.errors import TreeAlgoError
 from treealgo.kernels.records import TIE
 
@@ -88,9 +88,12 @@ def _tables(nodes: Nodes, distance: Floats | float) -> Floats:
     The branches start alike, and then each sum moves by up to `distance` times its size.
     """
     shares = np.stack([_SHARES, 1 - _SHARES], 1)[..., None]
+    sizes = np.abs(nodes.tables)
+    if nodes.magnitudes is not None:  # Values of both signs may add up to 0.
+        sizes[:, STATS] = nodes.magnitudes
     whole = nodes.tables[:, None, None]
     moves = np.reshape(distance, (-1, 1, 1, 1)) * _directions(whole.shape[-1])
-    tables: Floats = shares * (whole + moves * np.abs(whole))
+    tables: Floats = shares * (whole + moves * sizes[:, None, None])
     tables[..., ROWS] = np.ceil(shares[..., 0] * whole[..., ROWS])
     return tables
 

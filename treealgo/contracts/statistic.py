@@ -6,7 +6,7 @@ Sums travel in *tables*, whose last axis holds the statistic's sums, then weight
 from typing import Any, Literal
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from treealgo.arrays import Array, Floats, Ints
 from treealgo.contracts.policy import Policy
@@ -75,6 +75,11 @@ class Statistic(Policy):
     def side(self) -> tuple[Name, ...]:
         """Columns of X that the statistic reads, and that no split may use."""
         return ()
+
+    @property
+    def is_opaque(self) -> bool:
+        """Whether nothing is known of what the sums mean, because `separated` is not defined."""
+        return not self.overrides(Statistic, "separated")
 
     def measure(self, rows: Rows) -> Terms:
         """Each row's vector, before its weight multiplies it."""
@@ -157,6 +162,17 @@ class Moments(Statistic):
         sides = np.stack([tables / 2, tables / 2], 1)
         sides[..., 1] = np.sqrt(sides[..., 0]) * np.sqrt(sides[..., 2]) * [-1, 1]
         return sides
+
+
+@frozen
+class Magnitudes(Statistic):
+    """Another statistic without its signs. Rounding in a sum is in proportion to this one."""
+
+    signed: Statistic
+
+    def measure(self, rows: Rows) -> Terms:
+        terms = self.signed.measure(rows)
+        return terms if terms.values is None else evolve(terms, values=np.abs(terms.values))
 
 
 # Rounding in class proportions does not shrink as a node nears purity, so neither may the

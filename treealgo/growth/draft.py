@@ -76,7 +76,8 @@ class Draft:
         self.size += len(depth)
         tolerance = np.zeros(len(depth))
         facts = totals.tables, totals.counts, totals.risk, totals.impurity, totals.pure
-        nodes = Nodes(self.root, *facts, tolerance, depth, key)
+        magnitudes = totals.magnitudes if totals.magnitudes.size else None
+        nodes = Nodes(self.root, *facts, tolerance, depth, key, magnitudes)
         if self.schema.features:
             with blaming(self.algorithm.criterion):
                 least = self.algorithm.tolerance

@@ -11,7 +11,15 @@ from attrs import evolve, fields, frozen
 from treealgo.arrays import Bools, Floats
 from treealgo.contracts.criterion import Criterion
 from treealgo.contracts.policy import blaming
-from treealgo.contracts.statistic import ROWS, STATS, WEIGHT, Statistic, classes, moments
+from treealgo.contracts.statistic import (
+    ROWS,
+    STATS,
+    WEIGHT,
+    Magnitudes,
+    Statistic,
+    classes,
+    moments,
+)
 from treealgo.data.sample import Sample
 from treealgo.model.schema import Costs, Schema
 from treealgo.tally.census import Census, measure
@@ -25,7 +33,10 @@ _MANY_SUMS = 128
 
 @frozen(eq=False)
 class Totals:
-    """One entry for each node. `value` is the prediction of a regression, and NaN for classes."""
+    """One entry for each node. `value` is the prediction of a regression, and NaN for classes.
+
+    `magnitudes` has columns only for an opaque statistic: see `Nodes`.
+    """
 
     tables: Floats
     counts: Floats
@@ -33,6 +44,7 @@ class Totals:
     risk: Floats
     impurity: Floats
     pure: Bools
+    magnitudes: Floats
 
     @classmethod
     def join(cls, parts: Sequence["Totals"]) -> "Totals":
@@ -136,7 +148,8 @@ def totals_of(
     tables = as_tables(stats, weight, census.rows)
     if stats is counts:  # With many classes, a second copy would be half of the memory.
         counts = tables[:, STATS]
-    return Totals(tables, counts, means, risk, impurities(criterion, tables), pure)
+    magnitudes = sums(Magnitudes(statistic)) if statistic.is_opaque else np.zeros((len(tables), 0))
+    return Totals(tables, counts, means, risk, impurities(criterion, tables), pure, magnitudes)
 
 
 def altered_priors(costs: Costs, counts: Floats) -> Floats | None:

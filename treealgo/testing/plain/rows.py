@@ -153,6 +153,7 @@ class Subset:
             tolerance=np.array([algorithm.tolerance], float),
             depth=np.array([len(self.path)]),
             key=np.array([key], np.uint64),
+            magnitudes=np.abs(self.tables[:, STATS]).sum(0)[None],
             row_weight=np.array([self.row_weight]),
         )
         scale = np.fmax(algorithm.criterion.scale(node), 0) if len(self.codes) else 0
