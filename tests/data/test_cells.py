@@ -33,6 +33,12 @@ COLUMNS = {
     "zoned": ("datetime", pa.timestamp("us", "Asia/Tokyo"), [NOON.replace(tzinfo=UTC)]),
     "durations": ("duration", pa.duration("us"), [HOUR, -HOUR, timedelta(0)]),
 }
+
+
+def nullable(array):
+    return pd.array(array.to_pylist(), "UInt64" if array.type == pa.uint64() else None)
+
+
 SOURCES = {
     "list": lambda array: array.to_pylist(),
     "tuple": lambda array: tuple(array.to_pylist()),
@@ -42,8 +48,8 @@ SOURCES = {
     "polars": pl.Series,
     "pandas": lambda array: array.to_pandas(integer_object_nulls=True),
     "pandas objects": lambda array: pd.Series(array.to_pylist(), dtype=object),
-    "pandas nullable": lambda array: pd.Series(pd.array(array.to_pylist())),
-    "pandas array": lambda array: pd.array(array.to_pylist()),
+    "pandas nullable": lambda array: pd.Series(nullable(array)),
+    "pandas array": nullable,
     "pandas on arrow": lambda array: pd.Series(pd.arrays.ArrowExtensionArray(array)),
 }
 

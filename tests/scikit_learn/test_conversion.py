@@ -91,7 +91,7 @@ def test_ties_and_near_ties_break_as_in_scikit_learn(weights):
 
 
 def test_a_split_on_missingness_reads_as_one():
-    fitted = DecisionTreeClassifier().fit([[0], [0], [np.nan], [np.nan]], [0, 0, 1, 1])
+    fitted = DecisionTreeClassifier().fit([[0], [1], [np.nan], [np.nan]], [0, 0, 1, 1])
     assert "x is missing" in ta.to_text(from_sklearn(fitted, feature_names=["x"]))
 
 

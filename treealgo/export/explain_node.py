@@ -15,6 +15,7 @@ from treealgo.export.wording import fallback_texts, name_text, number_text, weig
 from treealgo.export.working import Working, count_cells, count_columns
 from treealgo.growth.choice import INSEPARABLE
 from treealgo.growth.freeze import EMPTY
+from treealgo.growth.slivers import SLIVERS
 from treealgo.model.nodes import AnyNode, Fork, Leaf
 from treealgo.model.tree import Tree, derived
 
@@ -131,6 +132,8 @@ def _why_leaf(leaf: Leaf) -> str:
         return "It is a leaf because no training row came here, so it answers as its parent does."
     if leaf.reason == INSEPARABLE:
         return "It is a leaf because no feature tells its rows apart."
+    if leaf.reason == SLIVERS:
+        return "It is a leaf because any split would leave a branch with only slivers of rows."
     perfect = "" if leaf.risk else " It fits all of its rows."
     return f"It is a leaf because of {leaf.reason}.{perfect}"
 

@@ -59,8 +59,6 @@ class threshold(Splitter):
         return cuts.blocks()
 
     def tries_every_cut(self, scale: Scale) -> bool:
-        if self.overrides(threshold, "candidates"):
-            return False
         below, above = slice(None, -1), slice(1, None)
         return not self.min_gap or bool(
             self._apart(scale.highest(below), scale.lowest(above)).all()
