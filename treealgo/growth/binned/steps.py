@@ -3,6 +3,7 @@
 Each step takes its own arguments first, and then the shard's `Coded` rows and its `Held` entries.
 """
 
+import zlib
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,6 +12,7 @@ from attrs import evolve, frozen
 from treealgo.arrays import Array, Floats, Ints, offsets
 from treealgo.contracts import Plans, Statistic
 from treealgo.data.sample import Sample
+from treealgo.errors import DataError
 from treealgo.growth.binned.binning import Bins
 from treealgo.kernels import bins as kernels
 from treealgo.kernels import routing
@@ -24,12 +26,13 @@ from treealgo.tally.parts import Parts
 class Coded:
     """A shard's rows. `sample` has no features, and no weights if all are 1.
 
-    `codes` and `first` are as in `kernels.bins`.
+    `codes` and `first` are as in `kernels.bins`. `order` is a checksum of the rows in their order.
     """
 
     sample: Sample
     codes: Array
     first: Ints
+    order: int
 
     def __sizeof__(self) -> int:
         side = (cells.values for cells in self.sample.side.values())
@@ -38,11 +41,15 @@ class Coded:
 
 @frozen(eq=False)
 class Held:
-    """`Entries` as they are kept between steps: without `weight` if all weigh 1."""
+    """`Entries` as they are kept between steps: without `weight` if all weigh 1.
+
+    `row` counts the rows of the `Coded` that has this `order`.
+    """
 
     row: Ints
     weight: Floats | None
     start: Ints
+    order: int
 
     def __sizeof__(self) -> int:
         return self.row.nbytes + (0 if self.weight is None else self.weight.nbytes)
@@ -58,9 +65,18 @@ class Held:
             return np.concatenate([whole[stretch] for stretch in stretches])
 
         weight = None if self.weight is None else joined(self.weight)
-        return Held(joined(self.row), weight, offsets(end - begin))
+        return Held(joined(self.row), weight, offsets(end - begin), self.order)
 
-    def entries(self) -> Entries:
+    def require_order_of(self, coded: Coded) -> None:
+        """Dask reads a partition again if its worker dies, and a shuffle need not repeat itself."""
+        if self.order != coded.order:
+            raise DataError(
+                "A partition of X was read again, and gave its rows in another order. "
+                "Write a shuffled or merged frame to Parquet first."
+            )
+
+    def entries(self, coded: Coded) -> Entries:
+        self.require_order_of(coded)
         weight = np.ones(len(self.row)) if self.weight is None else self.weight
         return Entries(self.row, weight, self.start)
 
@@ -82,7 +98,10 @@ def encode(bins: Bins, sample: Sample) -> Coded:
     side = {name: evolve(cells, values=cells.values.copy()) for name, cells in sample.side.items()}
     weights = np.zeros(0) if (sample.weights == 1).all() else sample.weights.copy()
     rest = evolve(sample, features=(), y=sample.y.copy(), weights=weights, side=side)
-    return Coded(rest, bins.codes(sample), bins.first_cells())
+    codes, order = bins.codes(sample), 0
+    for array in (codes, rest.y, weights, *(cells.values for cells in side.values())):
+        order = zlib.crc32(array.ravel("K").data, order)
+    return Coded(rest, codes, bins.first_cells(), order)
 
 
 def weighted_rows(coded: Coded) -> int:
@@ -92,25 +111,28 @@ def weighted_rows(coded: Coded) -> int:
 def root(coded: Coded) -> Held:
     rows, weights = len(coded.sample), coded.sample.weights
     start = np.array([0, rows])
-    return Held(np.arange(rows, dtype=np.int32), weights if len(weights) else None, start)
+    return Held(
+        np.arange(rows, dtype=np.int32), weights if len(weights) else None, start, coded.order
+    )
 
 
 def census(coded: Coded, held: Held) -> Census:
-    return Census.of(coded.sample, held.entries())
+    return Census.of(coded.sample, held.entries(coded))
 
 
 def sums(measure: Measure, coded: Coded, held: Held) -> Sums | None:
-    entries = held.entries()
+    entries = held.entries(coded)
     return Sums.of(entries, measure(coded, entries)) if len(entries) else None
 
 
 def parts(nodes: Ints, coded: Coded, held: Held) -> Parts:
-    entries, weights = held.take(nodes).entries(), coded.sample.weights
+    entries, weights = held.take(nodes).entries(coded), coded.sample.weights
     return Parts.of(entries, weights[entries.row] if len(weights) else 1.0)
 
 
 def count_grid(nodes: Ints, dtype: type, coded: Coded, held: Held) -> Array | None:
     """The rows of each class in each bin."""
+    held.require_order_of(coded)
     held, classes = held.take(nodes), len(coded.sample.schema.classes)
     if not len(held.row):
         return None
@@ -121,7 +143,7 @@ def count_grid(nodes: Ints, dtype: type, coded: Coded, held: Held) -> Array | No
 
 def table_grid(nodes: Ints, measure: Measure, coded: Coded, held: Held) -> Floats | None:
     """The table of each bin."""
-    entries = held.take(nodes).entries()
+    entries = held.take(nodes).entries(coded)
     return _grid(coded, entries, measure(coded, entries)) if len(entries) else None
 
 
@@ -129,14 +151,14 @@ def agreement_grid(
     forks: Ints, plans: Plans, width: int, coded: Coded, held: Held
 ) -> Floats | None:
     """The weight and the rows that each bin sends down each branch."""
-    entries = held.take(forks).entries()
+    entries = held.take(forks).entries(coded)
     branch = _follow(coded, entries, [(np.arange(len(forks)), plans)])
     return _grid(coded, entries, entries.by_branch(branch, width)) if len(entries) else None
 
 
 def placed(forks: Ints, plans: Plans, coded: Coded, held: Held) -> Sums:
     """The weight and the rows of every fork's branches in turn, and then of what has no branch."""
-    entries, first = held.take(forks).entries(), offsets(plans.branches)
+    entries, first = held.take(forks).entries(coded), offsets(plans.branches)
     branch = _follow(coded, entries, [(np.arange(len(forks)), plans)])
     child = np.where(branch == UNPLACED, UNPLACED, first[:-1].repeat(entries.sizes()) + branch)
     together = Entries(entries.row, entries.weight, np.array([0, len(entries)]))
@@ -153,12 +175,12 @@ def divide(
     held: Held,
 ) -> Held:
     """The entries of the children. The first of the `attempts` holds the forks' own plans."""
-    entries, first = held.take(forks).entries(), offsets(attempts[0][1].branches)
+    entries, first = held.take(forks).entries(coded), offsets(attempts[0][1].branches)
     row, weight, start, _ = routing.divide(
         entries.row, entries.weight, entries.start[:-1], entries.start[1:],
         _follow(coded, entries, attempts), first, routes, shares,
     )  # fmt: skip
-    return Held(row, None if unweighted else weight, start)
+    return Held(row, None if unweighted else weight, start, coded.order)
 
 
 def _follow(coded: Coded, entries: Entries, attempts: Sequence[tuple[Ints, Plans]]) -> Ints:
