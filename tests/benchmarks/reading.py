@@ -1,8 +1,8 @@
 """How fast the command line reads CSV: python tests/benchmarks/reading.py [--megabytes 20]
 
 Each file is read to the typed columns that `grow` is given, and by `pandas.read_csv`, which
-leaves dates and prices as text. Times are the least of three, in CPU seconds of all threads.
-Exits with 1 if a file takes more than twice as long as pandas.
+leaves dates and prices as text. Times are the least of three, by the clock and for all cores.
+Exits with 1 if a file takes more than twice as long as pandas by the clock.
 """
 
 import argparse
@@ -71,12 +71,14 @@ def write(path, columns, megabytes):
 
 
 def seconds(read, path):
-    def once():
-        start = time.process_time()
-        read(path)
-        return time.process_time() - start
+    """By the clock, and of the processors."""
 
-    return min(once() for _ in range(REPEATS))
+    def once():
+        start = np.array([time.perf_counter(), time.process_time()])
+        read(path)
+        return np.array([time.perf_counter(), time.process_time()]) - start
+
+    return np.min([once() for _ in range(REPEATS)], axis=0)
 
 
 def read_typed(path):
@@ -88,15 +90,17 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megabytes", type=float, default=100)
     megabytes = parser.parse_args().megabytes
-    print("| file | treealgo | pandas | ratio |\n|---|---|---|---|")
+    print("| file | treealgo | pandas | ratio | of CPU times |\n|---|---|---|---|---|")
     ratios = []
     with tempfile.TemporaryDirectory() as folder:
         for columns in (floats, rounded, integers, customers, sales):
             path = Path(folder, "table.csv")
             write(path, columns, megabytes)
             ours, theirs = seconds(read_typed, path), seconds(pd.read_csv, path)
-            ratios.append(ours / theirs)
-            print(f"| {columns.__name__} | {ours:.2f} s | {theirs:.2f} s | {ratios[-1]:.1f} |")
+            ratio, of_cpu = ours / theirs
+            ratios.append(ratio)
+            times = f"{ours[0]:.2f} s | {theirs[0]:.2f} s"
+            print(f"| {columns.__name__} | {times} | {ratio:.1f} | {of_cpu:.1f} |")
     return int(max(ratios) > TARGET)
 
 

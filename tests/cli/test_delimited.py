@@ -183,10 +183,18 @@ def test_a_footer_may_have_any_width(run, write):
 
 
 def test_a_last_row_like_a_total_is_kept_if_it_is_data(run, write):
-    write("size,y\nlow,1\nhigh,0\naverage,1\n")
+    write("size,y\nlow,1\nhigh,0\ntotal,1\n")
+    assert run("grow t.csv --target y").out.startswith("y (2 rows)")
     assert run("grow t.csv --target y --footer 0").out.startswith("y (3 rows)")
-    write("size,y\naverage,1\nhigh,0\naverage,1\n")
+    write("size,y\ntotal,1\nhigh,0\ntotal,1\n")
     assert run("grow t.csv --target y").out.startswith("y (3 rows)")
+
+
+def test_a_last_row_of_averages_is_data_in_a_short_table_and_a_footer_in_a_long_one(run, write):
+    short = run("grow - --target y", stdin=b"size,y\nlow,1\nhigh,0\naverage,1\n")
+    assert short.out.startswith("y (3 rows)") and "--footer 1" in short.err
+    write("size,y\n" + "low,1\nhigh,0\n" * 20 + "Average,0.5\n")
+    assert run("grow t.csv --target y").out.startswith("y (40 rows)")
 
 
 @pytest.mark.parametrize(

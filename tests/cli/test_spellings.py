@@ -68,6 +68,13 @@ def test_what_the_first_file_did_not_show_is_not_guessed(train, predict, cells, 
     predict(later).refused("line 2", word)
 
 
+def test_a_later_file_that_shows_another_decimal_mark_outranks_the_saved_one(run):
+    first = b"x;z;y\n5,5;0,5;a\n5,5;9,5;b\n1.234,5;0,5;c\n1.234,5;9,5;c\n"
+    run("grow - --target y --save tree.json", stdin=first)
+    assert run("predict tree.json -", stdin=b"x,z\n2.125,0.5\n").out.split()[1:] == ["a"]
+    assert run("predict tree.json -", stdin=b"x;z\n2.125;0,5\n").out.split()[1:] == ["c"]
+
+
 def test_options_override_the_saved_spelling(train, predict):
     train(["1,5", "2,5", "3,5", "-999"], "--missing -999")
     assert predict("1,234", options="--decimal .").out.split()[1:] == ["b"]

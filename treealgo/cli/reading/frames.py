@@ -187,6 +187,12 @@ def _parse_all(
         faults[_FAULTS_SHOWN:] = [f"And so on: {len(faults)} columns have faults."]
     if faults:
         raise DataError("\n".join(faults))
+    # A column that shows another decimal mark than the saved one speaks for the whole file.
+    for name, (_, expected) in used.items():
+        saved = expected.spelling if isinstance(expected, Column) else None
+        shown = columns[name].spelling.decimal
+        if saved and {saved.decimal, shown} == {".", ","} and not notation.decimal:
+            return _parse_all(sheet, evolve(notation, decimal=shown), used)
     # One column with decimal commas casts doubt on the 3.750 of another.
     marks = {each.spelling.decimal for each in columns.values()}
     if not sheet.doubts_points and marks >= {".", ","}:

@@ -25,6 +25,7 @@ Grid: TypeAlias = tuple[Ints, list[Texts]]
 
 TOP_LINES = 50
 _BLOCK_ROWS = 4096
+_FEW_ROWS = 20
 
 # What pandas, readr and Rdatasets call a column of row names once it has been read and saved.
 _ROW_NAMES = re.compile(r"|Unnamed: 0(\.\d+)?|\.\.\.1|rownames")
@@ -115,6 +116,8 @@ def _size(record: Record) -> int:
 def _header_position(top: list[Record], wanted: Sequence[str], source: str, unit: str) -> int:
     keys = set(map(name_key, wanted))
     sizes = list(map(_size, top))
+    if sizes[0] == max(sizes) and keys.issubset(map(name_key, top[0][1])):
+        return 0
     broad = [2 * size > max(sizes) for size in sizes]
     named = [len(keys.intersection(map(name_key, cells))) for _, cells in top]
     best = max(range(len(top)), key=lambda i: (named[i], sizes[i] if named[i] else broad[i]))
@@ -178,6 +181,9 @@ def _footer_size(sheet: Sheet, filled: Ints) -> int:
         cells = [tidy(column[row].as_py()) for column in sheet.columns.values()]
         text = "\t".join(cell[:200] for cell in cells)
         if not _FOOTER.fullmatch(text) or (cells[0] and are_among(first[:row], cells[:1]).any()):
+            break
+        if row < _FEW_ROWS and cells[0].lower() in ("mean", "average"):  # It may be a rating.
+            warn(f"Unless {sheet.place(row)}, {cells[0]!r}, is data, pass --footer {size + 1}.")
             break
         size += 1
         start = f"{sheet.place(row)} starts with {next(filter(None, cells))!r:.60}"
