@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.csv
 from attrs import evolve
 
+from treealgo.arrays import Array, Ints
 from treealgo.cli.notation import Notation
 from treealgo.cli.reading.grid import TOP_LINES, Grid, Record, find_table
 from treealgo.cli.reading.sheet import Sheet, tidy
@@ -59,10 +60,10 @@ def _regular_rows(content: bytes, separator: str, line: int, width: int) -> Grid
         return None
     start = sum(map(len, islice(io.BytesIO(content), line - 1)))
     body = np.frombuffer(content, np.uint8)[start:]
-    starts = np.append(0, np.flatnonzero(body[:-1] == ord("\n")) + 1)
+    starts = np.append(0, _positions(body[:-1], "\n") + 1)
     opens_row = body[starts] != ord("\n")
     if content.find(b'"', start) >= 0:
-        quotes = np.flatnonzero(body == ord('"'))
+        quotes = _positions(body, '"')
         # What stands before each quote that opens a cell, and after each that closes one.
         outside = body.take(np.append(quotes[::2] - 1, quotes[1::2] + 1), mode="clip")
         if len(quotes) % 2 or not np.isin(outside, list(f'\n"{separator}'.encode())).all():
@@ -70,18 +71,26 @@ def _regular_rows(content: bytes, separator: str, line: int, width: int) -> Grid
         opens_row &= quotes.searchsorted(starts) % 2 == 0
     names = list(map(str, range(width)))
     try:
-        table = pyarrow.csv.read_csv(
+        columns = pyarrow.csv.read_csv(
             pa.py_buffer(body),
             pyarrow.csv.ReadOptions(column_names=names, block_size=2**22),
             pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=not opens_row.all()),
             pyarrow.csv.ConvertOptions(
                 check_utf8=False, column_types=dict.fromkeys(names, pa.string())
             ),
-        )
+        ).columns
     except pa.ArrowInvalid:
         return None
-    columns = [column.combine_chunks() for column in table.columns]
+    for position in range(width):  # One at a time, so that memory holds the table once.
+        columns[position] = columns[position].combine_chunks()
     return np.flatnonzero(opens_row) + line, columns
+
+
+def _positions(body: Array, character: str) -> Ints:
+    """A block at a time, which stays in the processor's cache."""
+    starts = range(0, len(body) + 1, _BLOCK)
+    found = [np.flatnonzero(body[i : i + _BLOCK] == ord(character)) + i for i in starts]
+    return np.concatenate(found)
 
 
 def _records(text: Iterable[str], separator: str, source: str) -> Iterator[Record]:

@@ -260,8 +260,8 @@ def _plain(cells: Cells) -> Any:
         return pa.array(cells.values, pa.timestamp("us", "UTC"), mask=gaps)
     if column.kind in TIME_UNITS:
         return np.where(gaps, np.iinfo(np.int64).min, cells.values).view(TIME_UNITS[column.kind])
-    if not gaps.any():
+    if cells.values.dtype.kind == "f" or not gaps.any():
         return cells.values
-    if cells.values.dtype.kind == "f" or np.abs(cells.values.astype(float)).max() < EXACT_IN_FLOAT:
+    if np.abs(cells.values.astype(float)).max() < EXACT_IN_FLOAT:
         return np.where(gaps, np.nan, cells.values)
     return pa.array(cells.values, mask=gaps)

@@ -157,7 +157,9 @@ def _data_rows(sheet: Sheet, names: list[str], footer: int | None) -> Sheet:
     blank = _rows_of(sheet, [""] * len(names))
     is_data = np.ones(len(sheet), bool)
     is_data[_rows_of(sheet, names) if sheet.header and len(names) > 1 else []] = False
-    filled = np.flatnonzero(is_data & ~np.isin(np.arange(len(sheet)), blank))
+    is_filled = is_data.copy()
+    is_filled[blank] = False
+    filled = np.flatnonzero(is_filled)
     footer = _footer_size(sheet, filled) if footer is None else footer
     # A spreadsheet saves empty rows below its table, but `""` is how one column shows a gap.
     if footer or len(names) > 1 or sheet.unit == "row":
@@ -168,8 +170,9 @@ def _data_rows(sheet: Sheet, names: list[str], footer: int | None) -> Sheet:
 
 def _rows_of(sheet: Sheet, cells: list[str]) -> Ints:
     """The rows that hold just these cells."""
-    rows = np.arange(len(sheet))
-    for column, cell in zip(sheet.columns.values(), cells, strict=True):
+    first, *others = sheet.columns.values()
+    rows = np.flatnonzero(are_among(trimmed(first), cells[:1]))
+    for column, cell in zip(others, cells[1:], strict=True):
         if len(rows):
             rows = rows[are_among(trimmed(take(column, rows)), [cell])]
     return rows
@@ -177,7 +180,7 @@ def _rows_of(sheet: Sheet, cells: list[str]) -> Ints:
 
 def _footer_size(sheet: Sheet, filled: Ints) -> int:
     size, first = 0, next(iter(sheet.columns.values()))
-    for row in filled[:0:-1].tolist():
+    for row in map(int, filled[:0:-1]):
         cells = [tidy(column[row].as_py()) for column in sheet.columns.values()]
         text = "\t".join(cell[:200] for cell in cells)
         if not _FOOTER.fullmatch(text) or (cells[0] and are_among(first[:row], cells[:1]).any()):
