@@ -223,6 +223,7 @@ def test_cells_and_lines_are_those_that_pythons_csv_wrote(write, rows):
     out, lines = io.StringIO(), []
     writer = csv.writer(out, lineterminator="\n")
     writer.writerow(["n", "p", "q"])
+    rows += [["p", "q"]] * 10  # The last rows are not Arrow's to read.
     for row in rows:
         out.write("\n" * len(row[0]))
         lines.append(out.getvalue().count("\n") + 1)
@@ -236,6 +237,8 @@ def test_an_irregular_row_far_down_is_read_or_placed(run, columns, write):
     top = "x,y\n" + "p,a\n\nq,b\n" * 40
     assert columns(write(top + '5" disk,a\n "r,s",b\n'))["x"][-2:] == ['5" disk', "r,s"]
     run(f"grow {write(top + 'r,a,b')} --target y").refused("line 122", "3 cells")
+    write(top + "r,a,b\n" + "p,a\n" * 20)
+    run("grow t.csv --target y").refused("line 122", "3 cells")
     write(top + '"r,a\nq,b\n')
     run("grow t.csv --target y").refused("line 122", "quote")
 

@@ -16,7 +16,7 @@ from attrs import evolve
 
 from treealgo.arrays import Array, Ints
 from treealgo.cli.notation import Notation
-from treealgo.cli.reading.grid import TOP_LINES, Grid, Record, find_table
+from treealgo.cli.reading.grid import TOP_LINES, Blocks, Record, find_table
 from treealgo.cli.reading.sheet import Sheet, tidy
 from treealgo.errors import DataError
 
@@ -24,6 +24,7 @@ from treealgo.errors import DataError
 _SEPARATORS = "\t;,|"
 _LONGEST_CELL = 2**31 - 1
 _BLOCK = 2**18
+_FOOTER_ROWS = 10
 
 
 def read_delimited(
@@ -39,8 +40,8 @@ def read_delimited(
         top[0], separator = "\n", separator or told[1]
     sample = top[max(0, (notation.header or 0) - 1) :]
     separator = separator or max(_SEPARATORS, key=lambda each: _even_rows(sample, each, wanted))
-    records = _records(chain(top, text), separator, source)
-    shortcut = partial(_regular_rows, content, separator)
+    records = _records(chain(top, text), separator, source, 1)
+    shortcut = partial(_regular_rows, content, separator, source)
     sheet = find_table(records, source, "line", notation, wanted, shortcut)
     # Semicolons are the habit of the countries where 3.750 is a whole number.
     return evolve(sheet, doubts_points=separator == ";")
@@ -54,8 +55,13 @@ def _even_rows(lines: list[str], separator: str, wanted: Sequence[str]) -> tuple
     return names_wanted, max(widths.values(), default=0)
 
 
-def _regular_rows(content: bytes, separator: str, line: int, width: int) -> Grid | None:
-    """The rows from a line on, if all have this width, and quotes stand only round whole cells."""
+def _regular_rows(
+    content: bytes, separator: str, source: str, line: int, width: int
+) -> tuple[Blocks, Iterator[Record]] | None:
+    """The rows from a line on, if they have this width, and quotes stand only round whole cells.
+
+    The last few come as records, since a footer may have any width.
+    """
     if separator == " " or not separator.isascii():
         return None
     start = sum(map(len, islice(io.BytesIO(content), line - 1)))
@@ -69,21 +75,25 @@ def _regular_rows(content: bytes, separator: str, line: int, width: int) -> Grid
         if len(quotes) % 2 or not np.isin(outside, list(f'\n"{separator}'.encode())).all():
             return None
         opens_row &= quotes.searchsorted(starts) % 2 == 0
+    rows = np.flatnonzero(opens_row)
+    if len(rows) <= _FOOTER_ROWS:
+        return None
+    last = int(rows[-_FOOTER_ROWS])
     names = list(map(str, range(width)))
     try:
-        columns = pyarrow.csv.read_csv(
-            pa.py_buffer(body),
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(body[: starts[last]]),
             pyarrow.csv.ReadOptions(column_names=names, block_size=2**22),
             pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=not opens_row.all()),
             pyarrow.csv.ConvertOptions(
                 check_utf8=False, column_types=dict.fromkeys(names, pa.string())
             ),
-        ).columns
+        )
     except pa.ArrowInvalid:
         return None
-    for position in range(width):  # One at a time, so that memory holds the table once.
-        columns[position] = columns[position].combine_chunks()
-    return np.flatnonzero(opens_row) + line, columns
+    head = rows[:-_FOOTER_ROWS] + line, [column.chunks for column in table.columns]
+    tail = map(bytes.decode, io.BytesIO(content[start + starts[last] :]))
+    return head, _records(tail, separator, source, line + last)
 
 
 def _positions(body: Array, character: str) -> Ints:
@@ -93,12 +103,12 @@ def _positions(body: Array, character: str) -> Ints:
     return np.concatenate(found)
 
 
-def _records(text: Iterable[str], separator: str, source: str) -> Iterator[Record]:
+def _records(text: Iterable[str], separator: str, source: str, first: int) -> Iterator[Record]:
     lines, again = tee(text)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    start = 1
+    start = first
     for cells in reader:
-        spanned = list(islice(again, reader.line_num + 1 - start))
+        spanned = list(islice(again, reader.line_num + first - start))
         try:
             if len(spanned) > 1:  # A quote that is left open would swallow the rows below it.
                 list(csv.reader(spanned, delimiter=separator, skipinitialspace=True, strict=True))
@@ -108,4 +118,4 @@ def _records(text: Iterable[str], separator: str, source: str) -> Iterator[Recor
                 'Close the quote right before the separator, and write a quote inside it as "".'
             ) from error
         yield start, cells
-        start = reader.line_num + 1
+        start = reader.line_num + first

@@ -22,6 +22,8 @@ from treealgo.export.wording import count_text
 Record: TypeAlias = tuple[int, list[str]]
 # The line of each row, and the columns.
 Grid: TypeAlias = tuple[Ints, list[Texts]]
+# The same, with each column as a list of blocks.
+Blocks: TypeAlias = tuple[Ints, list[list[Texts]]]
 
 TOP_LINES = 50
 _BLOCK_ROWS = 4096
@@ -40,11 +42,11 @@ def find_table(
     unit: str,
     notation: Notation,
     wanted: Sequence[str],
-    shortcut: Callable[[int, int], Grid | None] = lambda line, width: None,
+    shortcut: Callable[[int, int], tuple[Blocks, Iterable[Record]] | None] | None = None,
 ) -> Sheet:
     """The table under the stated header, or else under the line that names a `wanted` column.
 
-    `shortcut` gives all the records from a line on, if they have one width and it can read them.
+    `shortcut` reads rows of a width from a line on, if it can, and gives the records after them.
     """
     header = notation.header
     rest = dropwhile(lambda record: record[0] < (header or 0) or not _size(record), records)
@@ -68,8 +70,9 @@ def find_table(
         names = [""] * _lacks_row_names(names, top[start + 1 :]) + names
     body = [record for record in seen if record[0] > line]
     misfits: dict[int, list[str]] = {}
-    grid = shortcut(body[0][0], len(names)) if body else None
-    lines, cells = grid or stack(_padded(chain(body, rest), names, misfits), len(names))
+    read = shortcut(body[0][0], len(names)) if shortcut and body else None
+    head, tail = read or (None, chain(body, rest))
+    lines, cells = stack(_padded(tail, names, misfits), len(names), head)
     sheet = Sheet(source, {str(i): each for i, each in enumerate(cells)}, lines, unit, line)
     sheet = _data_rows(sheet, names, notation.footer)
     if len(odd := np.intersect1d(list(misfits), sheet.lines if misfits else [])):
@@ -97,15 +100,17 @@ def find_table(
     return evolve(sheet, columns=columns, notes=tuple(notes))
 
 
-def stack(rows: Iterable[Record], width: int) -> Grid:
-    """Rows of one width as columns. Few of their cells are Python objects at once."""
-    lines: list[int] = []
-    blocks = [[texts_of([])] for _ in range(width)]
+def stack(rows: Iterable[Record], width: int, head: Blocks | None = None) -> Grid:
+    """Rows of one width as columns, below a `head` that is used up."""
+    lines, blocks = head or (np.zeros(0, int), [[] for _ in range(width)])
+    more_lines: list[int] = []
     for block in partition_all(_BLOCK_ROWS, rows):
-        lines += [line for line, _ in block]
+        more_lines += [line for line, _ in block]
         for column, cells in zip(blocks, zip(*(c for _, c in block), strict=True), strict=True):
             column.append(texts_of(cells))
-    return np.array(lines, np.int64), list(map(pa.concat_arrays, blocks))
+    # Each column's blocks are freed as it is joined, so that memory holds the table once.
+    columns = [pa.concat_arrays(blocks.pop(0) or [texts_of([])]) for _ in range(width)]
+    return np.append(lines, np.array(more_lines, int)), columns
 
 
 def _size(record: Record) -> int:
