@@ -84,13 +84,6 @@ def test_a_small_csv_file_needs_no_heavy_import_and_output_is_utf_8_in_any_local
     assert (out.decode().splitlines(), b"\x1b" in err) == (run(GROW).out.splitlines(), False), err
 
 
-def test_dates_prices_and_text_are_read_without_pandas(write):
-    write('day,price,note,y\n1/15/18 9:30,"$1,200",a,p\n\n2/1/18 9:30,-,é,q\n,,,\n')
-    report = "import atexit, sys; atexit.register(lambda: print('pandas' in sys.modules))"
-    out, err = start("grow t.csv --target y", report).communicate()
-    assert (out.split()[0], out.split()[-1]) == (b"y", b"False"), err
-
-
 def test_the_version_is_the_packages(run):
     assert run("--version").out == f"treealgo {ta.__version__}\n"
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import frozen
 
 from treealgo.arrays import Floats
 from treealgo.data.cells import Cells, decode, read_cells
@@ -91,10 +91,7 @@ def _read_values(given: Any, argument: str, rows: int | None) -> Cells:
                 f"{argument} has shape {tuple(given.shape)}. Give one value for each row."
             )
         given = columns.source(columns.names[0])
-    if isinstance(given, Cells):  # The estimators encode their targets themselves.
-        cells = evolve(given, column=evolve(given.column, name=name))
-    else:
-        cells = read_cells(name, given)
+    cells = read_cells(name, given)
     if rows is not None and len(cells) != rows:
         raise DataError(
             f"{argument} has {len(cells)} values and X has {rows} rows, so row "

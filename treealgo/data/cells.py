@@ -64,6 +64,8 @@ def read_cells(name: Name, source: Any, *, declared: bool = True) -> Cells:
 
     With `declared=False`, only the cells count, and not the levels that their type may list.
     """
+    if isinstance(source, Cells):
+        return _from_cells(name, source)
     if isinstance(source, np.ndarray):
         return _from_array(name, source)
     if isinstance(source, list | tuple | range):
@@ -82,6 +84,14 @@ def read_cells(name: Name, source: Any, *, declared: bool = True) -> Cells:
         f"Column {name!r} is a {type(source).__name__}. "
         "Give its values as a list, an array or a series."
     )
+
+
+def _from_cells(name: Name, cells: Cells) -> Cells:
+    """Cells that the command line or an estimator has encoded, with levels in any order."""
+    if cells.column.holds_text and not cells.declared:
+        cells = _from_objects(name, [*cells.column.levels, None]).take(cells.values)
+    mask = None if cells.mask is None else _any_or_none(cells.mask)
+    return evolve(cells, column=evolve(cells.column, name=name), mask=mask)
 
 
 def _native_series(source: Any) -> Any:

@@ -71,8 +71,3 @@ def check_classes(column: Column) -> None:
             f"y has {count} classes, and the limit is {MAX_CLASSES}. "
             "If it is a quantity, use criterion='squared_error'. Otherwise merge rare classes."
         )
-
-
-def is_identifier(column: Column, rows: int) -> bool:
-    enough = max(100, 0.9 * rows)
-    return column.kind == "categorical" and len(column.levels) >= enough

@@ -1,4 +1,4 @@
-"""CSV and its kin. Arrow reads regular rows, and Python's `csv` the top and all that is not."""
+"""CSV and its kin. Python's `csv` reads the top, and Arrow the rest if it is regular."""
 
 import csv
 import io
@@ -7,41 +7,33 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice, tee
-from typing import IO
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
 from attrs import evolve
+from pyarrow.csv import ConvertOptions, ParseOptions, ReadOptions, read_csv
 
-from treealgo.arrays import Array, Ints
 from treealgo.cli.notation import Notation
-from treealgo.cli.reading.grid import TOP_LINES, Blocks, Record, find_table
+from treealgo.cli.reading.grid import TOP_LINES, Grid, Record, find_table
 from treealgo.cli.reading.sheet import Sheet, tidy
 from treealgo.errors import DataError
 
 # The earlier wins a tie, since commas also stand in numbers and in names.
 _SEPARATORS = "\t;,|"
 _LONGEST_CELL = 2**31 - 1
-_BLOCK = 2**18
-_FOOTER_ROWS = 10
 
 
-def read_delimited(
-    stream: IO[str], source: str, notation: Notation, wanted: Sequence[str]
-) -> Sheet:
+def read_delimited(content: bytes, source: str, notation: Notation, wanted: Sequence[str]) -> Sheet:
+    """`content` is UTF-8."""
     csv.field_size_limit(_LONGEST_CELL)
-    utf8 = io.BytesIO()
-    utf8.writelines(block.encode() for block in iter(partial(stream.read, _BLOCK), ""))
-    content = utf8.getvalue()
-    text = map(bytes.decode, io.BytesIO(content))
+    text = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig")
     top, separator = list(islice(text, TOP_LINES + (notation.header or 0))), notation.separator
     if top and (told := re.fullmatch(r'"?sep=(.)"?\1*\n?', top[0], re.IGNORECASE)):
         top[0], separator = "\n", separator or told[1]
     sample = top[max(0, (notation.header or 0) - 1) :]
     separator = separator or max(_SEPARATORS, key=lambda each: _even_rows(sample, each, wanted))
-    records = _records(chain(top, text), separator, source, 1)
-    shortcut = partial(_regular_rows, content, separator, source)
+    records = _records(chain(top, text), separator, source)
+    shortcut = partial(_regular_rows, content, separator)
     sheet = find_table(records, source, "line", notation, wanted, shortcut)
     # Semicolons are the habit of the countries where 3.750 is a whole number.
     return evolve(sheet, doubts_points=separator == ";")
@@ -55,60 +47,37 @@ def _even_rows(lines: list[str], separator: str, wanted: Sequence[str]) -> tuple
     return names_wanted, max(widths.values(), default=0)
 
 
-def _regular_rows(
-    content: bytes, separator: str, source: str, line: int, width: int
-) -> tuple[Blocks, Iterator[Record]] | None:
-    """The rows from a line on, if they have this width, and quotes stand only round whole cells.
-
-    The last few come as records, since a footer may have any width.
-    """
+def _regular_rows(content: bytes, separator: str, first: int, width: int) -> Grid | None:
+    """The rows from line `first` on, if each is one line of this width."""
+    end = len(content) - len(content[-99:]) + len(content[-99:].rstrip(b"\r\n"))
+    body, names = np.frombuffer(content, np.uint8, end), list(map(str, range(width)))
+    if b'"' in content:  # To Arrow, a quote after the spaces that open a cell is part of the text.
+        quotes = np.flatnonzero(body == ord('"'))
+        spaced = quotes[body[quotes - 1] == ord(" ")]
+        if len(quotes) % 2 or np.isin(body[spaced - 2], list(f" \n{separator}".encode())).any():
+            return None
     if separator == " " or not separator.isascii():
         return None
-    start = sum(map(len, islice(io.BytesIO(content), line - 1)))
-    body = np.frombuffer(content, np.uint8)[start:]
-    starts = np.append(0, _positions(body[:-1], "\n") + 1)
-    opens_row = body[starts] != ord("\n")
-    if content.find(b'"', start) >= 0:
-        quotes = _positions(body, '"')
-        # What stands before each quote that opens a cell, and after each that closes one.
-        outside = body.take(np.append(quotes[::2] - 1, quotes[1::2] + 1), mode="clip")
-        if len(quotes) % 2 or not np.isin(outside, list(f'\n"{separator}'.encode())).all():
-            return None
-        opens_row &= quotes.searchsorted(starts) % 2 == 0
-    rows = np.flatnonzero(opens_row)
-    if len(rows) <= _FOOTER_ROWS:
-        return None
-    last = int(rows[-_FOOTER_ROWS])
-    names = list(map(str, range(width)))
+    as_text = dict.fromkeys(names, pa.string())
     try:
-        table = pyarrow.csv.read_csv(
-            pa.py_buffer(body[: starts[last]]),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=2**22),
-            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=not opens_row.all()),
-            pyarrow.csv.ConvertOptions(
-                check_utf8=False, column_types=dict.fromkeys(names, pa.string())
-            ),
+        table = read_csv(
+            pa.py_buffer(body),
+            ReadOptions(column_names=names, skip_rows=first - 1),
+            ParseOptions(delimiter=separator),
+            ConvertOptions(column_types=as_text, null_values=[""], strings_can_be_null=True),
         )
     except pa.ArrowInvalid:
         return None
-    head = rows[:-_FOOTER_ROWS] + line, [column.chunks for column in table.columns]
-    tail = map(bytes.decode, io.BytesIO(content[start + starts[last] :]))
-    return head, _records(tail, separator, source, line + last)
+    lines = np.arange(first, np.count_nonzero(body == ord("\n")) + 2)
+    return (lines, table.columns) if len(lines) == len(table) else None
 
 
-def _positions(body: Array, character: str) -> Ints:
-    """A block at a time, which stays in the processor's cache."""
-    starts = range(0, len(body) + 1, _BLOCK)
-    found = [np.flatnonzero(body[i : i + _BLOCK] == ord(character)) + i for i in starts]
-    return np.concatenate(found)
-
-
-def _records(text: Iterable[str], separator: str, source: str, first: int) -> Iterator[Record]:
+def _records(text: Iterable[str], separator: str, source: str) -> Iterator[Record]:
     lines, again = tee(text)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    start = first
+    start = 1
     for cells in reader:
-        spanned = list(islice(again, reader.line_num + first - start))
+        spanned = list(islice(again, reader.line_num + 1 - start))
         try:
             if len(spanned) > 1:  # A quote that is left open would swallow the rows below it.
                 list(csv.reader(spanned, delimiter=separator, skipinitialspace=True, strict=True))
@@ -118,4 +87,4 @@ def _records(text: Iterable[str], separator: str, source: str, first: int) -> It
                 'Close the quote right before the separator, and write a quote inside it as "".'
             ) from error
         yield start, cells
-        start = reader.line_num + first
+        start = reader.line_num + 1

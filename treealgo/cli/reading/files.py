@@ -35,10 +35,10 @@ def read_sheet(path: Path, notation: Notation, wanted: Sequence[str] = ()) -> Sh
                 return read_workbook(stream, source, notation, wanted)
             if ending in (".parquet", ".pq"):
                 return read_parquet(stream, source)
-            text = _decoded(stream, notation.encoding)
-            if ending == ".arff":
-                return read_arff(text, source)
-            return read_delimited(text, source, notation, wanted)
+            content = _as_utf8(stream.read(), notation.encoding)
+        if ending == ".arff":
+            return read_arff(io.TextIOWrapper(io.BytesIO(content), "utf-8-sig"), source)
+        return read_delimited(content, source, notation, wanted)
     except UnicodeError as error:
         raise DataError(
             f"{source} is not {notation.encoding} text. Name its encoding with --encoding: for "
@@ -61,9 +61,9 @@ def open_bytes(path: Path) -> AbstractContextManager[IO[bytes]]:
     return path.open("rb")
 
 
-def _decoded(stream: IO[bytes], encoding: str) -> IO[str]:
+def _as_utf8(content: bytes, encoding: str) -> bytes:
     try:
-        return io.TextIOWrapper(stream, "utf-8-sig" if encoding.lower() == "utf-8" else encoding)
+        return content if encoding.lower() == "utf-8" else content.decode(encoding).encode()
     except LookupError as error:
         raise ArgumentError(
             f"There is no encoding {encoding!r}. Give --encoding a name such as gbk or utf-16."

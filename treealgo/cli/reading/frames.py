@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from attrs import evolve, frozen
 
 from treealgo.arrays import Floats
@@ -13,13 +12,13 @@ from treealgo.cli.notation import Notation
 from treealgo.cli.reading.columns import Expected, Parsed, parse_column
 from treealgo.cli.reading.files import read_sheet
 from treealgo.cli.reading.sheet import Sheet, name_key
-from treealgo.data.cells import TIME_UNITS, Cells
+from treealgo.data.cells import Cells
 from treealgo.data.kinds import as_kind, cell_at, conform
 from treealgo.data.suspects import holds_amounts, identifies_rows
 from treealgo.errors import ArgumentError, DataError, warn
 from treealgo.export.wording import count_text
 from treealgo.kernels.workers import Workers
-from treealgo.model.schema import EXACT_IN_FLOAT, Column, Kind, Name, Schema
+from treealgo.model.schema import Column, Kind, Name, Schema
 
 _MANY_CLASSES = 20
 _COUNTER_ROWS = 10
@@ -36,8 +35,8 @@ class Frame:
     weights: Name | None = None
 
     @property
-    def X(self) -> dict[Name, Any]:
-        return {name: _plain(parsed.cells) for name, parsed in self.columns.items()}
+    def X(self) -> dict[Name, Cells]:
+        return {name: parsed.cells for name, parsed in self.columns.items()}
 
     @property
     def kinds(self) -> dict[Name, Kind]:
@@ -139,8 +138,7 @@ def _read(
     """With a target, only the rows that have one. Weka and rpart also learn from those alone."""
     columns = _parse_all(sheet, notation, used) if target is None else {}
     if target is not None:
-        if len(sheet.blank):
-            sheet = sheet.take(np.flatnonzero(~np.isin(sheet.lines, sheet.blank)))
+        sheet = sheet.only(~np.isin(sheet.lines, sheet.blank))
         labels = _parse_all(sheet, notation, {target: used[target]})[target]
         if (gaps := labels.cells.gaps()).all():
             lack = "no rows" if len(sheet) == 0 else f"no values in the target, column {target!r}"
@@ -148,19 +146,20 @@ def _read(
         if gaps.any():
             warn(
                 f"Left out {count_text(int(gaps.sum()), 'row')} in which {target!r} is missing, "
-                f"the first on {sheet.place(int(gaps.argmax()))}. "
+                f"the first on {sheet.place(gaps.argmax())}. "
                 "If a class was taken for a gap, pass --not-missing."
             )
-            sheet = sheet.take(np.flatnonzero(~gaps))
-        columns = _parse_all(sheet, notation, used)
+            sheet = sheet.only(~gaps)
+        columns = _parse_all(sheet, notation, {n: used[n] for n in used if n != target})
         columns[target] = evolve(labels, cells=labels.cells.take(~gaps))
+        columns = {name: columns[name] for name in used}
     frame = Frame(sheet, columns, target, weights)
     row_weights = frame.row_weights()
     if len(sheet) and not row_weights.any():
         raise DataError(f"Every weight in column {weights!r} is 0. Give some row a weight.")
     if (wrong := ~np.isfinite(row_weights) | (row_weights < 0)).any():
         raise DataError(
-            f"{sheet.source}, {sheet.place(int(wrong.argmax()))}: the weight in column "
+            f"{sheet.source}, {sheet.place(wrong.argmax())}: the weight in column "
             f"{weights!r} is missing, negative or infinite. Give a number of at least 0."
         )
     return frame
@@ -234,7 +233,7 @@ def _warn_of_columns(frame: Frame, meant: set[Name]) -> None:
         first: dict[str, int] = {}
         for code in np.argsort(-np.bincount(cells.values[cells.values >= 0])).tolist():
             if (twin := first.setdefault(name_key(levels[code]), code)) != code:
-                place = frame.sheet.place(int((cells.values == code).argmax()))
+                place = frame.sheet.place((cells.values == code).argmax())
                 warn(
                     f"Column {name!r} has both {levels[twin]!r:.60} and {levels[code]!r:.60} "
                     f"({place}). They are kept apart: spell them alike if they are one level."
@@ -245,23 +244,3 @@ def _warn_of_columns(frame: Frame, meant: set[Name]) -> None:
         warn(f"Column {empty[0]!r} has no values.{others}")
     if set(frame.columns) <= {frame.target, frame.weights}:
         warn(f"{frame.sheet.source} has no column to split on.")
-
-
-def _plain(cells: Cells) -> Any:
-    """The values as an array that the library reads back as these cells."""
-    column, gaps = cells.column, cells.gaps()
-    if cells.declared:
-        codes = pa.array(cells.values, mask=gaps)
-        levels = pa.array(column.levels, None if column.levels else pa.string())
-        return pa.DictionaryArray.from_arrays(codes, levels, ordered=column.kind == "ordered")
-    if column.has_levels:
-        return np.array([*column.levels, None], object)[cells.values]
-    if column.utc:
-        return pa.array(cells.values, pa.timestamp("us", "UTC"), mask=gaps)
-    if column.kind in TIME_UNITS:
-        return np.where(gaps, np.iinfo(np.int64).min, cells.values).view(TIME_UNITS[column.kind])
-    if cells.values.dtype.kind == "f" or not gaps.any():
-        return cells.values
-    if np.abs(cells.values.astype(float)).max() < EXACT_IN_FLOAT:
-        return np.where(gaps, np.nan, cells.values)
-    return pa.array(cells.values, mask=gaps)

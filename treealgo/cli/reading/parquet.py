@@ -30,7 +30,7 @@ def read_parquet(place: IO[bytes] | Path, source: str) -> Sheet:
         elif pa.types.is_dictionary(column.type) and column.type.value_type in _TEXT:
             declared[name] = read_cells(name, column).column
         if name in declared:
-            columns[name] = column.cast(pa.string()).fill_null("").combine_chunks()
+            columns[name] = column.cast(pa.string())
     saved = (table.schema.pandas_metadata or {}).get("index_columns", [])
     index = tuple(n for n in names if n in saved or re.match("__index_level_|__null_dask_index", n))
     notes = tuple(f"The index {name!r} is not a feature." for name in index)

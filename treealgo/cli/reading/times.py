@@ -4,56 +4,48 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
-from functools import cache
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from attrs import evolve
 
 from treealgo.arrays import Array
 from treealgo.cli.notation import Notation
-from treealgo.cli.reading.texts import Texts, matches, select, spread, to_numpy
+from treealgo.cli.reading.sheet import Texts, matches
 from treealgo.data.cells import Cells, read_cells
 from treealgo.model.spelling import Spelling
 
-_YEAR_FIRST = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y年%m月%d日")
-_WITH_NAMES = ("%d-%b-%Y", "%d-%b-%y", "%d %b %Y", "%d %b %y", "%b %d, %Y", "%A, %B %d, %Y")
-_YEAR_LAST = tuple(
-    mark.join([*order, year])
-    for mark in "/-."
-    for year in ("%Y", "%y")
-    for order in (("%m", "%d"), ("%d", "%m"))
-)
-_DOUBTFUL = (*_YEAR_LAST, "%y-%m-%d")
+_CLEAR = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y年%m月%d日", "%A, %B %d, %Y")
+_CLEAR += ("%d-%b-%Y", "%d-%b-%y", "%d %b %Y", "%d %b %y", "%b %d, %Y")
+_ORDERS = ("%m/%d/%Y", "%d/%m/%Y", "%m/%d/%y", "%d/%m/%y")
+_DOUBTFUL = (*(order.replace("/", mark) for mark in "/-." for order in _ORDERS), "%y-%m-%d")
 _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p", " %H:%M:%S.%f", ", %I:%M:%S %p")
 # The fields that Arrow reads. It would take any digits for a year.
-_FIELDS = {"%Y": r"\d{4}", "%y": r"\d\d", "%p": "(?i:[ap]m)", "%S": r"[0-5]?\d"}
+_FIELDS = {"%Y": r"\d{4}", "%y": r"\d\d", "%p": "(?i:[ap]m)", "%S": r"[0-5]?\d", " ": " +"}
 _FIELDS |= dict.fromkeys(("%m", "%d", "%H", "%I", "%M"), r"\d\d?")
 _FIELDS |= dict.fromkeys(("%b", "%B", "%A"), "[A-Za-z]{3,9}")
 _ISO = r"\d{4}-\d\d-\d\d(?:[T ]\d\d(?:[:+Z-].*|\d*)?)?"
 # The earliest year that two digits stand for, in strptime and in Excel.
 _POSIX_FIRST_YEAR, EXCEL_FIRST_YEAR = 1969, 1930
-
-DURATION = (
-    r"(?:(?P<d>-?\d{1,7}) days?,? \+?)?(?P<h>\d{1,7}):(?P<m>[0-5]\d):(?P<s>[0-5]\d(?:\.\d+)?)"
-)
+DURATION = r"(?:-?\d{1,5} days?,? \+?)?\d{1,6}:[0-5]\d:[0-5]\d(?:\.\d+)?"
 
 
 def date_like() -> str:
     """The pattern of a date in a common format, with any time after it."""
-    common = "|".join(map(_shape, (*_YEAR_FIRST, *_WITH_NAMES, *_DOUBTFUL)))
-    return f"(?:{common})(?:(?:T|,? ).*)?"
+    return f"(?:{'|'.join(map(_shape, (*_CLEAR, *_DOUBTFUL)))})(?:(?:T|,? ).*)?"
 
 
 def date_spellings(sample: Texts, notation: Notation, saved: Spelling) -> list[list[Spelling]]:
     """The notations to try, in groups of equal rank. All of them also read ISO 8601."""
     stated = notation.date_format
     first_year = notation.first_year or saved.first_year or (_POSIX_FIRST_YEAR if stated else None)
-    common = (*_YEAR_FIRST, *_WITH_NAMES, *(() if stated else _DOUBTFUL))
+    common = _CLEAR if stated else (*_CLEAR, *_DOUBTFUL)
     likely = [format for format in common if matches(sample, _shape(format) + ".*").any()]
     # A spreadsheet that saves a file again may change the marks and the year, but not the order.
-    in_order = [each for each in likely if _order(each) == _order(saved.date_format or "")]
+    order = re.findall("%[dmy]", (saved.date_format or "").lower())
+    in_order = [format for format in likely if re.findall("%[dmy]", format.lower()) == order]
     groups: list[Sequence[str | None]] = [[None], [stated or saved.date_format], in_order, likely]
     return [[Spelling(date_format=f, first_year=first_year) for f in group] for group in groups]
 
@@ -65,13 +57,14 @@ def read_dates(texts: Texts, spelling: Spelling) -> Cells:
     formats = [spelling.date_format + clock for clock in _CLOCKS if spelling.date_format]
     formats.sort(key=lambda format: not matches(texts[:1], _shape(format)).all())  # For speed.
     for format in [*formats, None]:
-        if not (unread := np.isnat(moments)).any():
-            break
-        unread[unread] = matches(select(texts, unread), _shape(format) if format else _ISO)
+        unread = np.isnat(moments)
+        unread[unread] = matches(texts.filter(unread), _shape(format) if format else _ISO)
         if unread.any():
-            moments[unread], zoned[unread] = _parse(select(texts, unread), format)
-            if format and "%y" in format and spelling.first_year:
-                moments[unread] = _in_century(moments[unread], spelling.first_year)
+            moments[unread], zoned[unread] = _parse(texts.filter(unread), format)
+        if format and "%y" in format and spelling.first_year:
+            months = moments[unread].astype("M8[M]")
+            centuries = (months.astype(int) // 12 + 1970 - spelling.first_year) // 100
+            moments[unread] += (months - 1200 * centuries).astype("M8[D]") - months
     utc = 2 * zoned.sum() > len(zoned)
     beyond = (moments < np.datetime64(datetime.min)) | (moments > np.datetime64(datetime.max))
     moments[(zoned != utc) | beyond] = np.datetime64("NaT")
@@ -82,22 +75,13 @@ def read_dates(texts: Texts, spelling: Spelling) -> Cells:
 
 def read_durations(texts: Texts, spelling: Spelling) -> Cells:
     """As a workbook and pandas write them. A time of day is the time since midnight."""
-    fits = matches(texts, DURATION)
-    parts = pc.extract_regex(select(texts, fits), f"^{DURATION}$").flatten()
-    days, hours, minutes, seconds = (to_numpy(pc.utf8_lpad(p, 1, "0").cast("f8")) for p in parts)
-    spans = ((days * 24 + hours) * 60 + minutes).astype("m8[m]")
-    return spread(read_cells("", spans + (seconds * 1e6).round().astype("m8[us]")), fits)
+    fitting = pc.if_else(matches(texts, DURATION), texts, None)
+    return read_cells("", pd.to_timedelta(fitting.to_pylist(), errors="coerce").to_numpy())
 
 
-def _order(format: str) -> list[str]:
-    return re.findall("%[dmy]", format.lower())
-
-
-@cache
 def _shape(format: str, day: str = _FIELDS["%d"]) -> str:
     """The pattern of the cells that a format may read."""
-    fields = _FIELDS | {"%d": day, " ": " +"}
-    parts = re.findall("%?.", format)
+    fields, parts = _FIELDS | {"%d": day}, re.findall("%?.", format)
     return "".join(fields.get(part, ".*" if part[0] == "%" else re.escape(part)) for part in parts)
 
 
@@ -106,13 +90,12 @@ def _parse(texts: Texts, format: str | None) -> tuple[Array, Array | bool]:
     if format is None:
         zoned = bool(matches(texts[:1], r".*:.*[+Z-].*")[0])
         with suppress(pa.ArrowInvalid):
-            moments = _moments(texts.cast(pa.timestamp("us", "UTC" if zoned else None)))
-            return moments, zoned
+            return np.asarray(texts.cast(pa.timestamp("us", "UTC" if zoned else None))), zoned
     elif _FIELDS.keys() >= set(re.findall("%.", format)) >= {"%d"}:
-        moments = _moments(pc.strptime(texts, format, "us", error_is_null=True))
+        moments = np.asarray(pc.strptime(texts, format, "us", error_is_null=True))
         # Older releases of Arrow take 30 February for 2 March.
         early = moments - moments.astype("M8[M]") < np.timedelta64(3, "D")
-        early[early] = ~matches(select(texts, early), _shape(format, day="0?[1-3]"))
+        early[early] = ~matches(texts.filter(early), _shape(format, day="0?[1-3]"))
         return np.where(early, np.datetime64("NaT"), moments), False
     # Python reads what Arrow cannot, such as `%f`, and goes on after a cell with a fault.
     found = [_moment(text, format) for text in texts.to_pylist()]
@@ -122,23 +105,9 @@ def _parse(texts: Texts, format: str | None) -> tuple[Array, Array | bool]:
     return local - shifts, np.array([each is not None for each in offsets])
 
 
-def _moments(stamps: pa.Array) -> Array:
-    moments = np.full(len(stamps), np.datetime64("NaT", "us"))
-    moments[to_numpy(stamps.is_valid())] = to_numpy(stamps.drop_null().cast(pa.int64()))
-    return moments
-
-
 def _moment(text: str, format: str | None) -> datetime | None:
-    try:
+    with suppress(ValueError, re.error):
         if format:
             return datetime.strptime(text, format)
         return datetime.fromisoformat(text.replace(" UTC", "Z"))
-    except (ValueError, re.error):
-        return None
-
-
-def _in_century(moments: Array, first_year: int) -> Array:
-    months = moments.astype("M8[M]")
-    years_after = moments.astype("M8[Y]").astype(int) + 1970 - first_year
-    shifted: Array = months - years_after // 100 * 1200 + (moments - months)
-    return shifted
+    return None
