@@ -67,7 +67,8 @@ def parse_column(sheet: Sheet, name: str, notation: Notation, expected: Expected
 
 def _plain_numbers(texts: Texts, marks: list[str]) -> Parsed | None:
     """A shortcut for the bulk of large files: numbers that need no preparing, and rarely repeat."""
-    found = set(texts[:_SAMPLE].to_pylist()).intersection(marks)
+    first = set(pc.unique(texts[:_SAMPLE]).to_pylist())
+    found = [mark for mark in marks if mark in first]
     texts = pc.if_else(pc.is_in(texts, pa.array(found)), None, texts) if found else texts
     with suppress(pa.ArrowInvalid):
         texts[:_SAMPLE].cast(pa.float64())  # It fails at once, where the whole would not.
@@ -86,15 +87,19 @@ def _parse_text(
     saved: Spelling,
     marks: list[str],
 ) -> Parsed:
-    """Each distinct cell is read once."""
-    coded = sheet.columns[name].dictionary_encode("encode").combine_chunks()
-    distinct, rows = pc.utf8_trim(coded.dictionary, BLANKS).fill_null(""), np.asarray(coded.indices)
+    texts, rows = sheet.columns[name], np.arange(len(sheet), dtype=np.int32)
+    if len(pc.unique(texts[: 4 * _SAMPLE])) < 0.8 * min(len(texts), 4 * _SAMPLE):
+        coded = texts.dictionary_encode("encode").combine_chunks()  # To read each cell only once.
+        texts, rows = coded.dictionary, np.asarray(coded.indices)
+    else:
+        texts = texts.combine_chunks()
+    texts = pc.utf8_trim(texts, BLANKS).fill_null("")
 
     def without(gaps: list[str]) -> tuple[_Text, set[str]]:
-        known = ~np.asarray(pc.is_in(distinct, pa.array(["", *gaps])), bool)
-        position = np.where(known, known.cumsum() - 1, -1)[rows]
-        found = set(distinct.filter(~known).to_pylist())
-        return _Text(sheet, name, notation, saved, distinct.filter(known), position), found
+        known = ~np.asarray(pc.is_in(texts, pa.array(["", *gaps])), bool)
+        position = np.where(known, known.cumsum(dtype=np.int32) - 1, -1).take(rows)
+        found = set(texts.filter(~known).to_pylist())
+        return _Text(sheet, name, notation, saved, texts.filter(known), position), found
 
     text, found = without(marks)
     if (unsaved := np.asarray(pc.equal(text.values, UNSAVED_FORMULA), bool)).any():
@@ -127,8 +132,8 @@ def _yields_to(expected: Expected, declared: Column) -> bool:
 def _spread(cells: Cells, rows: Ints) -> Cells:
     """The cells at these positions, with a gap for each -1."""
     gap = np.nan if cells.values.dtype.kind == "f" else -1 if cells.column.has_levels else 0
-    values = np.append(cells.values, np.array(gap, cells.values.dtype))
-    return Cells(cells.column, values, np.append(cells.gaps(), True), cells.declared).take(rows)
+    values = np.append(cells.values, np.array(gap, cells.values.dtype)).take(rows)
+    return Cells(cells.column, values, np.append(cells.gaps(), True).take(rows), cells.declared)
 
 
 def _has_padded_code(texts: Texts) -> bool:
@@ -144,7 +149,7 @@ def _read_truths(texts: Texts, spelling: Spelling) -> Cells:
 
 @frozen(eq=False)
 class _Text:
-    """A column's distinct `values` that are no gaps, and each row's position in them, or -1."""
+    """A column's `values` that are no gaps, and each row's position in them, or -1."""
 
     sheet: Sheet
     name: str
@@ -170,14 +175,14 @@ class _Text:
 
     def levels(self, expected: Expected, are_declared: bool) -> Cells:
         column = expected if isinstance(expected, Column) else Column(self.name, "categorical")
-        written = np.asarray(self.values).tolist()
-        if column.levels or not "".join(written).isascii():
+        values = self.values
+        if column.levels or not pc.all(pc.string_is_ascii(values), min_count=0).as_py():
             # A tree that was grown in Python may have levels with spaces round them.
-            spelt = {tidy(str(each)): each for each in column.levels} | {
-                x: x for x in column.levels
-            }
-            written = [spelt.get(each) or spelt.get(tidy(each), tidy(each)) for each in written]
-        coded = pa.array(written, pa.string()).dictionary_encode()  # Some may now be equal.
+            spelt = {tidy(str(each)): each for each in column.levels}
+            spelt |= {str(each): each for each in column.levels}
+            own = [spelt.get(x) or spelt.get(tidy(x), tidy(x)) for x in values.to_pylist()]
+            values = pa.array(own, pa.string())
+        coded = values.dictionary_encode()
         levels = tuple(np.asarray(coded.dictionary).tolist())
         cells = Cells(Column(self.name, "categorical", levels), np.asarray(coded.indices))
         if are_declared and column.levels:

@@ -63,7 +63,8 @@ def number_spellings(
 
 def read_numbers(texts: Texts, spelling: Spelling) -> Cells:
     """A cell in another notation gives a gap."""
-    if matches(texts, r".*[^\P{Nd}0-9].*").any():  # As in １２．５ or ١٢.
+    foreign = texts.filter(pc.invert(pc.string_is_ascii(texts)))
+    if matches(foreign, r".*[^\P{Nd}0-9].*").any():  # As in １２．５ or ١٢.
         cells = (cell.replace("．", ".") for cell in texts.to_pylist())
         texts = pa.array(["".join(str(unicodedata.decimal(c, c)) for c in x) for x in cells])
     decimal = spelling.decimal or "."
@@ -79,13 +80,14 @@ def read_numbers(texts: Texts, spelling: Spelling) -> Cells:
 def cast_numbers(texts: Texts) -> Cells:
     """Plain numbers. Whole ones are exact, and others are correctly rounded."""
     floats = np.asarray(texts.cast(pa.float64()), float)
-    if np.fmax.reduce(np.abs(floats), initial=0) >= EXACT_IN_FLOAT:
-        wholes = (_WHOLE.fullmatch(text or "") for text in texts.to_pylist())
-        return read_cells("", [int(w[1]) if w else x for w, x in zip(wholes, floats, strict=True)])
-    if (floats > np.floor(floats)).any():
+    if max(np.fmax.reduce(floats, initial=0), -np.fmin.reduce(floats, initial=0)) >= EXACT_IN_FLOAT:
+        found = (_WHOLE.fullmatch(text or "") for text in texts.to_pylist())
+        return read_cells("", [int(w[1]) if w else x for w, x in zip(found, floats, strict=True)])
+    if any((part > np.floor(part)).any() for part in (floats[:100], floats)):
         return Cells(Column("", "numeric"), floats)
     gaps = np.isnan(floats)
-    return Cells(Column("", "numeric"), np.where(gaps, 0, floats).astype(np.int64), gaps)
+    wholes = np.where(gaps, 0, floats) if gaps.any() else floats
+    return Cells(Column("", "numeric"), wholes.astype(np.int64), gaps)
 
 
 def _occurs(texts: Texts, part: str) -> bool:

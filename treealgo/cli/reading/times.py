@@ -17,8 +17,8 @@ from treealgo.cli.reading.sheet import Texts, matches
 from treealgo.data.cells import Cells, read_cells
 from treealgo.model.spelling import Spelling
 
-_CLEAR = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y年%m月%d日", "%A, %B %d, %Y")
-_CLEAR += ("%d-%b-%Y", "%d-%b-%y", "%d %b %Y", "%d %b %y", "%b %d, %Y")
+_NAMED = ("%d-%b-%Y", "%d-%b-%y", "%d %b %Y", "%d %b %y", "%b %d, %Y", "%A, %B %d, %Y")
+_CLEAR = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y年%m月%d日", *_NAMED)
 _ORDERS = ("%m/%d/%Y", "%d/%m/%Y", "%m/%d/%y", "%d/%m/%y")
 _DOUBTFUL = (*(order.replace("/", mark) for mark in "/-." for order in _ORDERS), "%y-%m-%d")
 _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p", " %H:%M:%S.%f", ", %I:%M:%S %p")
