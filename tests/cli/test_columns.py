@@ -75,6 +75,17 @@ def test_the_cell_that_decides_or_spoils_a_notation_may_come_late(run, values, w
     run("grow t.csv --target y").refused("line 1502", "'lots'")
 
 
+@pytest.mark.parametrize(("late", "last"), [("007", "007"), ("NA", None), (" 7", 7), ("2.5", 2.5)])
+def test_a_late_cell_among_plain_whole_numbers_is_read_as_an_early_one(write, columns, late, last):
+    write("x,y\n" + "".join(f"{i % 9},a\n" for i in range(1500)) + f"{late},b\n")
+    assert columns("t.csv")["x"][-1] == last
+
+
+def test_hexadecimal_is_no_whole_number(run, write):
+    write(table(*range(1500), "0x10"))
+    run("grow t.csv --target y").refused("line 1502", "'0x10'")
+
+
 def test_dressed_numbers_can_be_levels(grown, write):
     write(table("5%", "7%"))
     assert grown("t.csv --target y --categorical x").schema.features[0].levels == ("5%", "7%")

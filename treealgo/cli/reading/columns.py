@@ -137,9 +137,9 @@ def _spread(cells: Cells, rows: Ints) -> Cells:
 
 
 def _has_padded_code(texts: Texts) -> bool:
-    """Whether some cell is like 007."""
+    """Whether some cell is like 007, or like 0x10, which Arrow would take for a number."""
     from_zero = texts.filter(pc.starts_with(texts, "0"))
-    return bool(matches(pc.unique(from_zero), r"0\d+").any())
+    return bool(matches(pc.unique(from_zero), r"0[\dxX]\w*").any())
 
 
 def _read_truths(texts: Texts, spelling: Spelling) -> Cells:

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice, tee
+from mmap import mmap
 
 import numpy as np
 import pyarrow as pa
@@ -23,10 +24,12 @@ _SEPARATORS = "\t;,|"
 _LONGEST_CELL = 2**31 - 1
 
 
-def read_delimited(content: bytes, source: str, notation: Notation, wanted: Sequence[str]) -> Sheet:
+def read_delimited(
+    content: bytes | mmap, source: str, notation: Notation, wanted: Sequence[str]
+) -> Sheet:
     """`content` is UTF-8."""
     csv.field_size_limit(_LONGEST_CELL)
-    text = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig")
+    text = io.TextIOWrapper(pa.BufferReader(content), "utf-8-sig")
     top, separator = list(islice(text, TOP_LINES + (notation.header or 0))), notation.separator
     if top and (told := re.fullmatch(r'"?sep=(.)"?\1*\n?', top[0], re.IGNORECASE)):
         top[0], separator = "\n", separator or told[1]
@@ -47,11 +50,11 @@ def _even_rows(lines: list[str], separator: str, wanted: Sequence[str]) -> tuple
     return names_wanted, max(widths.values(), default=0)
 
 
-def _regular_rows(content: bytes, separator: str, first: int, width: int) -> Grid | None:
+def _regular_rows(content: bytes | mmap, separator: str, first: int, width: int) -> Grid | None:
     """The rows from line `first` on, if each is one line of this width."""
     end = len(content) - len(content[-99:]) + len(content[-99:].rstrip(b"\r\n"))
     body, names = np.frombuffer(content, np.uint8, end), list(map(str, range(width)))
-    if b'"' in content:  # To Arrow, a quote after the spaces that open a cell is part of the text.
+    if content.find(b'"') >= 0:  # To Arrow, a quote after a cell's first spaces is text.
         quotes = np.flatnonzero(body == ord('"'))
         spaced = quotes[body[quotes - 1] == ord(" ")]
         if len(quotes) % 2 or np.isin(body[spaced - 2], list(f" \n{separator}".encode())).any():

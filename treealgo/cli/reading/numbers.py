@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,7 @@ import pyarrow.compute as pc
 from treealgo.cli.notation import Notation
 from treealgo.cli.reading.sheet import Texts, matches
 from treealgo.data.cells import Cells, read_cells
-from treealgo.model.schema import EXACT_IN_FLOAT, Column
+from treealgo.model.schema import EXACT_IN_FLOAT
 from treealgo.model.spelling import Spelling
 
 PLAIN = r"[-+−]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|(?i:inf(?:inity)?))"
@@ -79,15 +80,16 @@ def read_numbers(texts: Texts, spelling: Spelling) -> Cells:
 
 def cast_numbers(texts: Texts) -> Cells:
     """Plain numbers. Whole ones are exact, and others are correctly rounded."""
+    with suppress(pa.ArrowInvalid):
+        texts[:100].cast(pa.int64())  # It fails at once, where the whole would not.
+        return read_cells("", texts.cast(pa.int64()))
     floats = np.asarray(texts.cast(pa.float64()), float)
-    if max(np.fmax.reduce(floats, initial=0), -np.fmin.reduce(floats, initial=0)) >= EXACT_IN_FLOAT:
-        found = (_WHOLE.fullmatch(text or "") for text in texts.to_pylist())
-        return read_cells("", [int(w[1]) if w else x for w, x in zip(found, floats, strict=True)])
-    if any((part > np.floor(part)).any() for part in (floats[:100], floats)):
-        return Cells(Column("", "numeric"), floats)
-    gaps = np.isnan(floats)
-    wholes = np.where(gaps, 0, floats) if gaps.any() else floats
-    return Cells(Column("", "numeric"), wholes.astype(np.int64), gaps)
+    if max(np.fmax.reduce(floats, initial=0), -np.fmin.reduce(floats, initial=0)) < EXACT_IN_FLOAT:
+        if any((part > np.floor(part)).any() for part in (floats[:100], floats)):
+            return read_cells("", floats)
+        return read_cells("", pa.array(floats, from_pandas=True).cast(pa.int64()))  # Such as 7.0.
+    found = (_WHOLE.fullmatch(text or "") for text in texts.to_pylist())
+    return read_cells("", [int(w[1]) if w else x for w, x in zip(found, floats, strict=True)])
 
 
 def _occurs(texts: Texts, part: str) -> bool:
