@@ -18,7 +18,7 @@ from treealgo.growth.weighing import usable, with_case_weight
 from treealgo.model.conditions import Groups, Test
 from treealgo.model.nodes import AnyNode, Fork, Leaf, with_children
 from treealgo.model.schema import Column, Schema
-from treealgo.model.tree import Tree, derived, fold, require_tree, tested_features, walk
+from treealgo.model.tree import Tree, derived, features_read, fold, require_tree, walk
 from treealgo.model.withholding import is_withheld
 from treealgo.prediction.answers import parents
 from treealgo.pruning.recount import class_totals, described, summaries, unreached
@@ -134,7 +134,7 @@ def _grafted(above: list[Fork], path: Sequence[int], node: AnyNode) -> AnyNode:
 
 def _with_levels_of(new: Tree, schema: Schema) -> Schema:
     """A loaded tree lacks the levels of the text columns that it does not test. `new` has them."""
-    tested = {name: new.schema.feature(name) for name in tested_features(new)}
+    tested = {name: new.schema.feature(name) for name in features_read(new)}
 
     def filled(column: Column) -> Column:
         theirs = tested.get(column.name)

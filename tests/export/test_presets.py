@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import treealgo as ta
 from tests.export.engines import RUNNERS, assert_equals_predict, skip_if_absent
-from treealgo.model.tree import tested_features as features_read
+from treealgo.model.tree import features_read
 from treealgo.testing.strategies import tables
 
 PRESETS = ["id3", "c45", "cart", "j48", "rpart"]

@@ -16,7 +16,7 @@ from treealgo.cli.trees import format_for, load, read_rows, render
 from treealgo.data.cells import decode
 from treealgo.data.kinds import cell_at, conform
 from treealgo.errors import ArgumentError
-from treealgo.model.tree import tested_features
+from treealgo.model.tree import features_read
 
 
 @options.reads_tables
@@ -42,7 +42,7 @@ def predict(
     grown = load(tree, file)
     if probabilities and not grown.classes:
         raise ArgumentError("A regression tree has no class probabilities. Drop --probabilities.")
-    frame = read_like(file, notation, grown.schema, only=tested_features(grown))
+    frame = read_like(file, notation, grown.schema, only=features_read(grown))
     kept = find_all(frame.sheet, keep or [])
     note(summary(frame))
     X = _features(frame)
@@ -72,7 +72,7 @@ def evaluate(
     check_output(output, file, tree)
     grown = load(tree, file)
     name = target or grown.schema.target.name
-    tested = tested_features(grown)
+    tested = features_read(grown)
     frame = read_like(file, notation, grown.schema, target=name, weights=weights, only=tested)
     note(summary(frame))
     actual, predicted = frame.columns[name].cells, ta.predict(grown, _features(frame))
@@ -157,7 +157,7 @@ def explain(
         return
     if file is None or node is not None:
         raise ArgumentError("--row needs a table after the tree, and does not go with --node.")
-    frame = read_like(file, notation, grown.schema, only=tested_features(grown))
+    frame = read_like(file, notation, grown.schema, only=features_read(grown))
     if row > len(frame.sheet):
         raise ArgumentError(f"--row is {row}, and {frame.sheet.source} has {len(frame.sheet)}.")
     note(f"{summary(frame)}\nExplaining {frame.sheet.place(row - 1)}.")

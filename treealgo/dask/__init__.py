@@ -16,7 +16,7 @@ from treealgo.growth.loop import Progress, develop
 from treealgo.growth.weighing import class_factors, weighed_shards
 from treealgo.kernels.workers import Workers
 from treealgo.model.schema import Name
-from treealgo.model.tree import Tree, tested_features
+from treealgo.model.tree import Tree, features_read
 from treealgo.prediction.predict import predict as predict_rows
 from treealgo.splitters import threshold
 
@@ -68,7 +68,7 @@ def predict(tree: Tree, X: dd.DataFrame) -> dd.Series:
     """As `treealgo.predict`, but lazy: a series with the index and the partitions of `X`."""
     _require_frame(X, "predict")
     meta = _predict_partition(X._meta, tree)  # An absent column is an error now, not on a worker.
-    tested = tested_features(tree)
+    tested = features_read(tree)
     features = X[[column.name for column in tree.schema.features if column.name in tested]]
     predictions: dd.Series = features.map_partitions(
         _predict_partition, delayed(tree, traverse=False), meta=meta

@@ -19,7 +19,7 @@ from treealgo.export.outline import handy_depth, outline, predictions_text
 from treealgo.export.tallies import root_text, size_text
 from treealgo.export.wording import OR_MISSING, count_text, leaves_text, name_text
 from treealgo.model.conditions import Groups
-from treealgo.model.tree import Tree, depth, derived, leaf_count, tested_features
+from treealgo.model.tree import Tree, depth, derived, features_read, leaf_count
 
 __all__ = ["to_html"]
 
@@ -87,7 +87,7 @@ def _without_unread_text(tree: Tree, offer: Offer) -> Offer:
 
     Such a column may hold names or addresses, which the tree itself never shows.
     """
-    if not isinstance(offer.test, Groups) or offer.feature in derived(tree, tested_features):
+    if not isinstance(offer.test, Groups) or offer.feature in derived(tree, features_read):
         return offer
     groups = offer.test.groups
     if not isinstance(groups[0][0], str):

@@ -158,20 +158,20 @@ def depth(tree: Tree | AnyNode) -> int:
     return deepest
 
 
-def tests_of(tree: Tree) -> list[Test]:
+def all_tests(tree: Tree) -> list[Test]:
     """The test of every fork and of every surrogate."""
     forks = [node for node in walk(tree) if isinstance(node, Fork)]
     return [fork.test for fork in forks] + [each.test for fork in forks for each in fork.surrogates]
 
 
-def tested_features(tree: Tree) -> frozenset[Name]:
+def features_read(tree: Tree) -> frozenset[Name]:
     """The features that some fork's test or surrogate reads."""
-    return frozenset(test.feature for test in tests_of(tree))
+    return frozenset(test.feature for test in all_tests(tree))
 
 
 def saved_schema(tree: Tree) -> Schema:
     """The schema as it is saved: without the values of text columns that no test reads."""
-    return withhold_text(tree.schema, derived(tree, tested_features))
+    return withhold_text(tree.schema, derived(tree, features_read))
 
 
 def _root(tree: Tree | AnyNode) -> AnyNode:
