@@ -145,11 +145,12 @@ def test_a_rule_that_never_fires_changes_nothing_downstream(algorithm):
     laws.idle_rule(algorithm, Table(rows.to_dict("list"), y))
 
 
-def test_a_pickled_estimator_keeps_the_importances_of_ones_own_algorithm():
+def test_a_pickled_estimator_keeps_ones_own_algorithm():
     features = PENGUINS.drop(columns="species")
     mine = ta.cart(criterion=cubic, missing="fractional", stop="max_depth(3)")
     model = TreeClassifier(algorithm=mine).fit(features, PENGUINS["species"])
     loaded = pickle.loads(pickle.dumps(model))
+    assert loaded.tree_.algorithm == mine
     assert loaded.feature_importances_.tolist() == model.feature_importances_.tolist()
 
 

@@ -17,9 +17,9 @@ from treealgo.errors import ArgumentError
 from treealgo.growth.weighing import usable, with_case_weight
 from treealgo.model.conditions import Groups, Test
 from treealgo.model.nodes import AnyNode, Fork, Leaf, with_children
-from treealgo.model.schema import Column, Schema
-from treealgo.model.tree import Tree, derived, features_read, fold, require_tree, walk
-from treealgo.model.withholding import is_withheld
+from treealgo.model.schema import Column, Name, Schema
+from treealgo.model.tree import Tree, all_tests, derived, fold, require_tree, walk
+from treealgo.model.withholding import in_withheld_order, is_withheld
 from treealgo.prediction.answers import parents
 from treealgo.pruning.recount import class_totals, described, summaries, unreached
 from treealgo.pruning.sending import send_down
@@ -54,7 +54,7 @@ def replace(tree: Tree, path: Sequence[int], new: Tree | AnyNode) -> Tree:
     counts, so `refit` the result if `new` was grown on other rows than those that reach it.
     """
     *above, _ = _along(tree, path)
-    schema = _with_levels_of(new, tree.schema) if isinstance(new, Tree) else tree.schema
+    schema = _with_levels_of(new, tree.schema)
     _check_graft(schema, new)
     node = new.root if isinstance(new, Tree) else new
     if isinstance(new, Tree) and new.classes != schema.classes:
@@ -132,15 +132,21 @@ def _grafted(above: list[Fork], path: Sequence[int], node: AnyNode) -> AnyNode:
     return node
 
 
-def _with_levels_of(new: Tree, schema: Schema) -> Schema:
-    """A loaded tree lacks the levels of the text columns that it does not test. `new` has them."""
-    tested = {name: new.schema.feature(name) for name in features_read(new)}
+def _with_levels_of(new: Tree | AnyNode, schema: Schema) -> Schema:
+    """A loaded tree lacks the levels of the text columns that it does not test. `new` has some."""
+    named: dict[Name, set[Any]] = {}
+    for test in all_tests(new):
+        named.setdefault(test.feature, set()).update(*getattr(test, "groups", ()))
 
     def filled(column: Column) -> Column:
-        theirs = tested.get(column.name)
-        if theirs is None or not is_withheld(column):
+        if column.name not in named or not is_withheld(column):
             return column
-        return evolve(column, levels=theirs.levels, withheld_order=())
+        if isinstance(new, Tree):
+            return evolve(column, levels=new.schema.feature(column.name).levels, withheld_order=())
+        levels = tuple(sorted(named[column.name]))
+        if column.kind == "ordered":  # A cut names all the levels.
+            levels = in_withheld_order(column, levels) or ()
+        return evolve(column, levels=levels, withheld_order=())
 
     return evolve(schema, features=tuple(map(filled, schema.features)))
 

@@ -81,6 +81,16 @@ def test_a_late_cell_among_plain_whole_numbers_is_read_as_an_early_one(write, co
     assert columns("t.csv")["x"][-1] == last
 
 
+def test_odd_cells_at_the_top_do_not_make_numbers_text(run, write):
+    write(table(*["unknown"] * 700, *(i / 7 for i in range(5000))))
+    run("grow t.csv --target y").refused("line 2", "--missing 'unknown'")
+
+
+def test_an_integer_beyond_64_bits_is_refused_with_its_column(run, write):
+    write(table(89014103211118510720, 89014103211118510721))
+    run("grow t.csv --target y").refused("Column 'x'", "--ignore 'x'")
+
+
 def test_hexadecimal_is_no_whole_number(run, write):
     write(table(*range(1500), "0x10"))
     run("grow t.csv --target y").refused("line 1502", "'0x10'")
@@ -224,6 +234,7 @@ def test_other_dates_need_their_format(run, values):
         (("2020-01-01T00:00Z", "2020-01-01 03:00+01:00"), datetime(2020, 1, 1, 2, tzinfo=UTC)),
         (("2020-01-01 00:00:00 UTC",) * 2, datetime(2020, 1, 1, tzinfo=UTC)),
         (("0:00:01", "26:30:00.5"), timedelta(hours=26.5, seconds=0.5)),
+        (("01:00:00", "-01:30:00"), timedelta(hours=-1.5)),
         (("0 days 01:00:00", "-1 days +23:00:00"), timedelta(hours=-1)),
     ],
 )

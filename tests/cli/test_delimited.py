@@ -142,6 +142,7 @@ def test_separators_inside_cells_do_not_mislead(grown, write):
         ('x,z,y\n1,"two\nlines",a\n\n1,b\n', ["line 5"]),
         ('x,y\n1,a\n2,"b\n3,c\n', ["line 3", "quote"]),
         ('x,y\n"p,a\nq,a\n"r",b\n', ["line 2", "quote"]),
+        ('x,y\n1,a\n2,"b', ["line 3", "quote"]),
         ("x,y,x\n1,a,2\n", ["line 1", "columns 1 and 3", "'x'"]),
         ("", ["empty"]),
         ("\n,,\n", ["empty"]),

@@ -75,6 +75,12 @@ def test_a_later_file_that_shows_another_decimal_mark_outranks_the_saved_one(run
     assert run("predict tree.json -", stdin=b"x;z\n2.125;0,5\n").out.split()[1:] == ["c"]
 
 
+def test_percentages_are_not_rescaled_for_a_tree_that_saw_none(train, predict):
+    train(["0.05", "0.4"])
+    predict("40%").refused("'x'", "--unit %")
+    assert predict("5%", "40%", options="--unit %").out.split()[1:] == ["a", "b"]
+
+
 def test_options_override_the_saved_spelling(train, predict):
     train(["1,5", "2,5", "3,5", "-999"], "--missing -999")
     assert predict("1,234", options="--decimal .").out.split()[1:] == ["b"]

@@ -5,6 +5,7 @@ from sklearn.metrics import mean_poisson_deviance
 from sklearn.tree import DecisionTreeRegressor
 
 import treealgo as ta
+from tests.peers import exact_scikit_learn
 from treealgo.criteria import absolute_error, poisson_deviance
 
 
@@ -36,7 +37,11 @@ def test_the_median_follows_the_weights_and_not_their_scale(scale):
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize(
-    ("ours", "theirs"), [("absolute_error", "absolute_error"), ("poisson_deviance", "poisson")]
+    ("ours", "theirs"),
+    [
+        pytest.param("absolute_error", "absolute_error", marks=exact_scikit_learn),
+        ("poisson_deviance", "poisson"),
+    ],
 )
 def test_trees_predict_as_scikit_learns_do(ours, theirs, seed):
     X, mean, rng = table(seed)

@@ -218,3 +218,9 @@ def test_a_partition_that_comes_back_in_another_order_is_an_error():
     assert steps.census(steps.encode(bins, sample), held).rows.tolist() == [3]
     with pytest.raises(ta.DataError, match="another order"):
         steps.census(steps.encode(bins, sample.take(np.array([2, 1, 0]))), held)
+
+
+def test_a_warning_of_prediction_says_that_it_counts_one_partition():
+    tree = ta.grow({"x": [1.0, 2.0]}, ["a", "b"])
+    with pytest.warns(ta.TreeAlgoWarning, match="In one partition.*all 2 rows"):
+        treealgo.dask.predict(tree, frame_of({"x": [1.0, 2.0]}, {"x": [np.nan] * 2})).compute()

@@ -172,6 +172,19 @@ def test_a_column_that_the_target_recodes_or_copies_is_left_out():
     assert "saved" in names(ta.grow(CLEAN, CLEAN["saved"].to_numpy(), kinds={"saved": "numeric"}))
 
 
+@pytest.mark.parametrize("X", [CLEAN.to_dict("list"), CLEAN.to_dict("records")])
+def test_a_copy_of_the_target_is_left_out_of_any_table_with_names(X):
+    with pytest.warns(ta.TreeAlgoWarning, match="Left out column 'saved'"):
+        assert names(ta.grow(X, CLEAN["saved"].tolist())) == ["sex", "age"]
+
+
+def test_a_column_that_a_nameless_target_may_recode_draws_a_warning():
+    y = np.where(CLEAN["saved"], "yes", "no")
+    for grow in (ta.grow, TreeClassifier().fit):
+        with pytest.warns(ta.TreeAlgoWarning, match="column 'saved' goes with one value of y"):
+            grow(CLEAN, y)
+
+
 def test_a_feature_that_only_shares_the_name_of_the_target_stays():
     with pytest.warns(ta.TreeAlgoWarning, match="'age' is a feature"):
         assert ta.grow(CLEAN, CLEAN["age"] > 3).root.test == ta.Threshold("age", 3.5)

@@ -2,7 +2,7 @@
 
 import subprocess
 import sys
-from datetime import UTC, date, time, timedelta, timezone
+from datetime import UTC, date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from fractions import Fraction
 
@@ -116,3 +116,9 @@ def test_any_value_gets_the_answer_or_the_error_that_predict_gives(tree):
 def test_the_intervals_of_pandas_cut_match_by_their_edges(edges):
     tree = ta.grow({"x": pd.cut([1, 2, 3, 4], [0, 2, 4])}, list("aabb"))
     assert run_python(tree, {"x": list(pd.cut([1, 2, 3, 4], edges))}) == list("aabb")
+
+
+def test_the_least_nanosecond_time_stays_early():
+    tree = ta.grow({"x": [datetime(2000, 1, 1), datetime(2000, 1, 2)]}, ["a", "b"])
+    exec(ta.to_python(tree), module := {})
+    assert module["predict"]({"x": pd.Timestamp.min.to_datetime64()}) == "a"

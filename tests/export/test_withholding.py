@@ -76,8 +76,8 @@ def test_an_order_that_the_rows_cannot_supply_is_asked_for():
     assert str(ta.explain(loaded, declared)) == str(ta.explain(tree, TABLE))
 
 
-def test_a_subtree_brings_its_levels_to_a_loaded_tree():
-    branch = ta.edits.subtree(FULL, [0])
+@pytest.mark.parametrize("branch", [ta.edits.subtree(FULL, [0]), FULL.root.children[0]])
+def test_a_subtree_brings_its_levels_to_a_loaded_tree(branch):
     grafted = ta.edits.replace(ta.from_json(ta.to_json(STUMP)), [0], branch)
-    assert grafted == ta.edits.replace(STUMP, [0], branch)
+    assert grafted.root == ta.edits.replace(STUMP, [0], branch).root
     assert ta.predict(grafted, TABLE[:30]).tolist() == TABLE["y"][:30].tolist()

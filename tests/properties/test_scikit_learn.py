@@ -5,6 +5,7 @@ import pytest
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import treealgo as ta
+from tests.peers import exact_scikit_learn
 from tests.properties.effort import effort
 from treealgo.testing import strategies
 from treealgo.testing.examples import drawn
@@ -59,6 +60,7 @@ def compare(criterion, X, y, weights, least=1):
     return agreed, tied
 
 
+@exact_scikit_learn
 @pytest.mark.parametrize("criterion", CRITERIA)
 def test_on_small_tables_with_gaps_and_weights_only_ties_part_the_trees(criterion, path):
     task = "regression" if criterion == "squared_error" else "classification"

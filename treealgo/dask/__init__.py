@@ -9,6 +9,7 @@ from treealgo.contracts import Algorithm
 from treealgo.contracts.recipes import grown_by, pruned
 from treealgo.data.arguments import is_name
 from treealgo.data.kinds import KindChoice
+from treealgo.data.tables import read_table
 from treealgo.errors import ArgumentError, needs_extra
 from treealgo.growth import binned
 from treealgo.growth.freeze import freeze
@@ -77,7 +78,7 @@ def predict(tree: Tree, X: dd.DataFrame) -> dd.Series:
 
 
 def _predict_partition(partition: pd.DataFrame, tree: Tree) -> "pd.Series[Any]":
-    values = predict_rows(tree, partition, threads=1)
+    values = predict_rows(tree, evolve(read_table(partition), is_partition=True), threads=1)
     dtype = _label_type(tree) if values.dtype == object else values.dtype
     return pd.Series(values, partition.index, dtype, tree.schema.target.name)
 

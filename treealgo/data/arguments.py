@@ -9,10 +9,12 @@ from attrs import frozen
 from treealgo.arrays import Floats
 from treealgo.data.cells import Cells, decode, read_cells
 from treealgo.data.checks import check_weights, refuse_gaps
-from treealgo.data.kinds import KindChoice, as_kind, with_levels
+from treealgo.data.kinds import KindChoice, as_kind
 from treealgo.data.tables import Table, joined_name, read_table
 from treealgo.errors import DataError, warn
 from treealgo.model.schema import Name
+
+_HEAD = 64
 
 
 @frozen(eq=False)
@@ -114,7 +116,7 @@ def _source(table: Table, values: Cells, label: Any) -> Name | None:
         return name
     if name != label or not isinstance(name, str):  # pandas numbers any columns without a name.
         return None
-    if _is_recoding(column, values):
+    if is_recoding(column, values):
         warn(
             f"Left out column {name!r}, because the series of that name beside X only recodes it. "
             "If the column is a feature all the same, rename the series."
@@ -127,11 +129,14 @@ def _source(table: Table, values: Cells, label: Any) -> Name | None:
     return None
 
 
-def _is_recoding(column: Cells, values: Cells) -> bool:
+def is_recoding(column: Cells, values: Cells) -> bool:
     """Whether the values pair off one to one with the column's. Unless some repeat, any do."""
-    codes = np.column_stack([with_levels(column).values, with_levels(values).values])
-    pairs = len(np.unique(codes, axis=0))
-    return pairs < len(codes) and all(len(np.unique(side)) == pairs for side in codes.T)
+    for rows in (slice(_HEAD), slice(None)):  # Most columns fail at once.
+        first, second = column.values[rows].tolist(), values.values[rows].tolist()
+        pairs = len(set(zip(first, second, strict=True)))
+        if not pairs == len(set(first)) == len(set(second)):
+            return False
+    return pairs < len(column) and not column.gaps().any()
 
 
 def are_equal(column: Cells, values: Cells) -> bool:

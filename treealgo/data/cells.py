@@ -70,6 +70,8 @@ def read_cells(name: Name, source: Any, *, declared: bool = True) -> Cells:
         return _from_array(name, source)
     if isinstance(source, list | tuple | range):
         return _from_objects(name, source)
+    if isinstance(dtype := getattr(source, "dtype", None), np.dtype) and dtype.kind == "f":
+        return _from_array(name, np.asarray(source))  # Older narwhals does not know float16.
     native = _native_series(source)
     if (categories := read_categories(name, native, declared)) is not None:
         kind: Kind = "ordered" if categories.ordered else "categorical"

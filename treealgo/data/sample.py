@@ -106,7 +106,7 @@ def read_sample(
     text = filter(is_plain_text, in_doubt)
     left_out = screen_text([(cells.column, level_counts(cells)) for cells in text])
     is_bare = not is_name(y) and not name_of(y)
-    if is_bare and table.is_frame and len(features) > 1:
+    if is_bare and not table.positional and len(features) > 1:
         left_out |= screen_copies(in_doubt, values)
     return _without(sample, left_out) if left_out else sample
 

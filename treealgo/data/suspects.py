@@ -7,7 +7,7 @@ from typing import NoReturn
 import numpy as np
 
 from treealgo.arrays import Array, Ints
-from treealgo.data.arguments import are_equal
+from treealgo.data.arguments import are_equal, is_recoding
 from treealgo.data.cells import Cells
 from treealgo.errors import DataError, warn
 from treealgo.model.schema import Column, Name
@@ -69,13 +69,23 @@ def screen_copies(features: Sequence[Cells], target: Cells) -> set[Name]:
     """The features that are the target itself, as after `y = frame["sold"].to_numpy()`."""
     if len(target) < _TOO_LONG_FOR_CHANCE or (target.values == target.values[0]).all():
         return set()
-    copies = [cells.column for cells in features if are_equal(cells, target)]
-    for column in copies:
-        warn(
-            f"Left out column {column.name!r}, which equals y in every row. "
-            f"To keep it, pass kinds={{{column.name!r}: {column.kind!r}}}."
-        )
-    return {column.name for column in copies}
+    copies = set()
+    for cells in features:
+        name, kind = cells.column.name, cells.column.kind
+        if are_equal(cells, target):
+            copies.add(name)
+            warn(
+                f"Left out column {name!r}, which equals y in every row. "
+                f"To keep it, pass kinds={{{name!r}: {kind!r}}}."
+            )
+        elif is_recoding(
+            cells, target
+        ):  # A sound feature can be as good, so only the user can tell.
+            warn(
+                f"Each value of column {name!r} goes with one value of y, and the reverse. If y "
+                f"was made from it, drop the column. If not, pass kinds={{{name!r}: {kind!r}}}."
+            )
+    return copies
 
 
 def _warn_of_identifiers(columns: Sequence[Column]) -> None:

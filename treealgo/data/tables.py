@@ -31,7 +31,7 @@ class Table:
     rows: int | None
     source: Callable[[Any], Any]
     positional: bool = False
-    is_frame: bool = False
+    is_partition: bool = False
     headings: Collection[tuple[Any, ...]] = ()
     _present: frozenset[Name] = field(init=False)
 
@@ -78,7 +78,7 @@ def read_table(X: Any) -> Table:
         raise
     if isinstance(frame, nw.DataFrame):
         names = _check_names(frame.columns)
-        return Table(names, len(frame), partial(_native_column, frame), is_frame=True)
+        return Table(names, len(frame), partial(_native_column, frame))
     if isinstance(frame, nw.LazyFrame):
         raise DataError("X is a lazy frame. Collect it first.")
     raise DataError(f"X is a {type(X).__name__}, not a table. {_ACCEPTED}")

@@ -32,6 +32,8 @@ def _plain(value):
         return None
     if hasattr(value, "dtype"):
         kind = value.dtype.kind
+        if value.dtype.name.endswith("[ns]"):  # NumPy's own rounding overflows at the least time.
+            return (value.astype("i8") // 1000).astype(kind + "8[us]").item()
         is_day = value.dtype.name.endswith(("[Y]", "[M]", "[W]", "[D]")) and kind == "M"
         return (value.astype(kind + "8[us]") if kind in "Mm" and not is_day else value).item()
     if isinstance(value, datetime.timedelta):

@@ -158,7 +158,7 @@ def depth(tree: Tree | AnyNode) -> int:
     return deepest
 
 
-def all_tests(tree: Tree) -> list[Test]:
+def all_tests(tree: Tree | AnyNode) -> list[Test]:
     """The test of every fork and of every surrogate."""
     forks = [node for node in walk(tree) if isinstance(node, Fork)]
     return [fork.test for fork in forks] + [each.test for fork in forks for each in fork.surrogates]

@@ -33,7 +33,8 @@ def warn_of_doubts(tree: Tree, table: Table, features: Sequence[Cells]) -> None:
         elif cells.column.name in derived(tree, _told_by_level) and (cells.values == UNSEEN).any():
             doubts.append(_unseen(tree, cells, read_given(table, tree.schema, cells.column)))
     if doubts:
-        warn(" ".join(doubts))
+        scope = "In one partition of the table: " if table.is_partition else ""
+        warn(scope + " ".join(doubts))
 
 
 def warn_of_empty_columns(matrix: Floats, flat: FlatTree) -> None:

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from treealgo.arrays import Array, Floats, Ints
 from treealgo.contracts import Algorithm, Criterion
+from treealgo.contracts.recipes import grown_by, read_recipe
 from treealgo.data.arguments import name_of
 from treealgo.data.cells import Cells, read_cells
 from treealgo.data.kinds import KindChoice, with_levels
@@ -24,7 +25,7 @@ from treealgo.growth.grow import fit
 from treealgo.growth.weighing import weighed
 from treealgo.kernels.workers import Workers
 from treealgo.model.schema import Name
-from treealgo.model.tree import Tree, depth, leaves
+from treealgo.model.tree import Tree, depth, derived, leaves
 from treealgo.prediction.predict import apply, predict, predict_proba
 from treealgo.pruning import cost_complexity_path
 from treealgo.sklearn.inputs import checked_table, checked_target
@@ -89,7 +90,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
     def feature_importances_(self) -> Floats:
         """`importances` of `tree_`, in the order of the columns."""
         check_is_fitted(self)
-        # A pickled tree does not keep the user's own policies, but the estimator's parameters do.
+        # In a pickle of format version 1, only the parameters have the user's own policies.
         task: Task = "classification" if self.tree_.classes else "regression"
         algorithm = self.tree_.algorithm or base_algorithm(self, task)
         found = importances(self.tree_, algorithm=algorithm)
@@ -103,6 +104,18 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
             ccp_alphas=np.array([each.alpha for each in path]),
             impurities=np.array([each.cost for each in path]),
         )
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickled tree drops the user's own policies, but the parameters hold them anyway."""
+        state = dict(super().__getstate__())
+        if (tree := state.get("tree_")) and derived(tree, read_recipe) != tree.algorithm:
+            state["_own_algorithm"] = tree.algorithm
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if algorithm := self.__dict__.pop("_own_algorithm", None):
+            self.tree_ = grown_by(self.tree_, algorithm)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "tree_")

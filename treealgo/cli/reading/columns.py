@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -53,7 +54,7 @@ def parse_column(sheet: Sheet, name: str, notation: Notation, expected: Expected
     is_open = expected != "levels" and known.kind == "numeric" and name not in sheet.declared
     if stored.type != pa.string():
         parsed = Parsed(read_cells(name, stored), Spelling(missing=tuple(marks)))
-    elif is_open and not in_doubt and (plain := _plain_numbers(stored, marks)):
+    elif is_open and not in_doubt and (plain := _plain_numbers(name, stored, marks)):
         parsed = plain
     else:
         parsed = _parse_text(sheet, name, notation, expected, saved, marks)
@@ -65,14 +66,14 @@ def parse_column(sheet: Sheet, name: str, notation: Notation, expected: Expected
     return evolve(parsed, cells=cells)
 
 
-def _plain_numbers(texts: Texts, marks: list[str]) -> Parsed | None:
+def _plain_numbers(name: str, texts: Texts, marks: list[str]) -> Parsed | None:
     """A shortcut for the bulk of large files: numbers that need no preparing, and rarely repeat."""
     first = set(pc.unique(texts[:_SAMPLE]).to_pylist())
     found = [mark for mark in marks if mark in first]
     texts = pc.if_else(pc.is_in(texts, pa.array(found)), None, texts) if found else texts
     with suppress(pa.ArrowInvalid):
         texts[:_SAMPLE].cast(pa.float64())  # It fails at once, where the whole would not.
-        cells = numbers.cast_numbers(texts)
+        cells = numbers.cast_numbers(name, texts)
         decimal = "." if cells.values.dtype.kind == "f" else None
         if cells.gaps().sum() == texts.null_count and (decimal or not _has_padded_code(texts)):
             return Parsed(cells, Spelling(missing=tuple(marks), decimal=decimal), tuple(found))
@@ -164,7 +165,7 @@ class _Text:
             case "numeric":
                 doubts = self.sheet.doubts_points
                 groups = numbers.number_spellings(self.values, self.notation, self.saved, doubts)
-                return self._choose(numbers.read_numbers, groups, "a number")
+                return self._choose(partial(numbers.read_numbers, self.name), groups, "a number")
             case "date" | "datetime":
                 return self._dates()
             case "boolean":
@@ -198,8 +199,8 @@ class _Text:
         return DataError(f"{place}: column {self.name!r} holds {value!r:.60}, {fault}")
 
     def _kind(self, expected: Expected) -> str:
-        """What is expected, or else what most of the first values look like."""
-        sample, stated = self.values[:_SAMPLE], Spelling(date_format=self.notation.date_format)
+        """What is expected, or else what most of a sample of the values look like."""
+        sample, stated = self.values[:: self._step], Spelling(date_format=self.notation.date_format)
         if isinstance(expected, Column):
             return (
                 read_cells("", expected.levels[:1]).column.kind
@@ -231,6 +232,10 @@ class _Text:
         are_codes = (matches(sample, _CODE) & ~fits).sum() > max(1, len(sample) / 20)
         return "numeric" if self._mostly(fits) and not are_codes else "text"
 
+    @property
+    def _step(self) -> int:
+        return 1 + len(self.values) // _SAMPLE
+
     def _like(self) -> str:
         return numbers.number_like(numbers.units_of(self.values, self.notation, self.saved))
 
@@ -238,8 +243,8 @@ class _Text:
         return all(matches(part, pattern).all() for part in (self.values[:_SAMPLE], self.values))
 
     def _mostly(self, fits: Bools) -> bool:
-        """Whether half of the first values fit, or those that do fill half of their rows."""
-        counts = np.bincount(self.rows + 1)[1 : len(fits) + 1] if fits.any() else np.ones(len(fits))
+        """Whether half of the sample fits, or those that do fill half of their rows."""
+        counts = np.bincount(self.rows + 1)[1 :: self._step] if fits.any() else np.ones(len(fits))
         return bool(2 * fits.sum() >= len(fits) or 2 * counts[fits].sum() >= counts.sum())
 
     def _dates(self) -> tuple[Cells, Spelling]:

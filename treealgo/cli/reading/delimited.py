@@ -35,7 +35,7 @@ def read_delimited(
         top[0], separator = "\n", separator or told[1]
     sample = top[max(0, (notation.header or 0) - 1) :]
     separator = separator or max(_SEPARATORS, key=lambda each: _even_rows(sample, each, wanted))
-    records = _records(chain(top, text), separator, source)
+    records = _records(chain(top, text, ["\n"]), separator, source)  # So a last quote must close.
     shortcut = partial(_regular_rows, content, separator)
     sheet = find_table(records, source, "line", notation, wanted, shortcut)
     # Semicolons are the habit of the countries where 3.750 is a whole number.

@@ -19,6 +19,7 @@ from treealgo.errors import ArgumentError, DataError, warn
 from treealgo.export.wording import count_text
 from treealgo.kernels.workers import Workers
 from treealgo.model.schema import Column, Kind, Name, Schema
+from treealgo.model.spelling import Spelling
 
 _MANY_CLASSES = 20
 _COUNTER_ROWS = 10
@@ -114,7 +115,15 @@ def read_like(
         used[weights] = sheet.find(weights), Column(weights, "numeric")
     if target is not None:
         used[target] = sheet.find(target), schema.target
-    return _read(sheet, notation, used, target, weights)
+    frame = _read(sheet, notation, used, target, weights)
+    for column in features:
+        expected = notation.units or (column.spelling or Spelling()).units
+        if "%" in frame.columns[column.name].spelling.units and "%" not in expected:
+            raise DataError(
+                f"{sheet.source}: column {column.name!r} holds percentages, and the tree's did "
+                "not. If 5% is 0.05 to the tree, pass --unit %. If it is 5, delete the % signs."
+            )
+    return frame
 
 
 def find_all(sheet: Sheet, given: Sequence[str]) -> list[str]:

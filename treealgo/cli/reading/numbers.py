@@ -62,7 +62,7 @@ def number_spellings(
     return [first, list(both.values())]
 
 
-def read_numbers(texts: Texts, spelling: Spelling) -> Cells:
+def read_numbers(name: str, texts: Texts, spelling: Spelling) -> Cells:
     """A cell in another notation gives a gap."""
     foreign = texts.filter(pc.invert(pc.string_is_ascii(texts)))
     if matches(foreign, r".*[^\P{Nd}0-9].*").any():  # As in １２．５ or ١٢.
@@ -75,21 +75,21 @@ def read_numbers(texts: Texts, spelling: Spelling) -> Cells:
     dress = [*sorted(spelling.units, key=len, reverse=True), _OTHER_MARK[decimal], *_SPACES, *"'’)"]
     for old, new in [*((each, "") for each in dress), ("(", "-"), ("−", "-"), (decimal, ".")]:
         texts = pc.replace_substring(texts, old, new) if _occurs(texts, old) else texts
-    return cast_numbers(pc.if_else(pc.equal(texts, "-"), "0", texts))
+    return cast_numbers(name, pc.if_else(pc.equal(texts, "-"), "0", texts))
 
 
-def cast_numbers(texts: Texts) -> Cells:
+def cast_numbers(name: str, texts: Texts) -> Cells:
     """Plain numbers. Whole ones are exact, and others are correctly rounded."""
     with suppress(pa.ArrowInvalid):
         texts[:100].cast(pa.int64())  # It fails at once, where the whole would not.
-        return read_cells("", texts.cast(pa.int64()))
+        return read_cells(name, texts.cast(pa.int64()))
     floats = np.asarray(texts.cast(pa.float64()), float)
     if max(np.fmax.reduce(floats, initial=0), -np.fmin.reduce(floats, initial=0)) < EXACT_IN_FLOAT:
         if any((part > np.floor(part)).any() for part in (floats[:100], floats)):
-            return read_cells("", floats)
-        return read_cells("", pa.array(floats, from_pandas=True).cast(pa.int64()))  # Such as 7.0.
+            return read_cells(name, floats)
+        return read_cells(name, pa.array(floats, from_pandas=True).cast(pa.int64()))  # Such as 7.0.
     found = (_WHOLE.fullmatch(text or "") for text in texts.to_pylist())
-    return read_cells("", [int(w[1]) if w else x for w, x in zip(found, floats, strict=True)])
+    return read_cells(name, [int(w[1]) if w else x for w, x in zip(found, floats, strict=True)])
 
 
 def _occurs(texts: Texts, part: str) -> bool:

@@ -29,7 +29,7 @@ _FIELDS |= dict.fromkeys(("%b", "%B", "%A"), "[A-Za-z]{3,9}")
 _ISO = r"\d{4}-\d\d-\d\d(?:[T ]\d\d(?:[:+Z-].*|\d*)?)?"
 # The earliest year that two digits stand for, in strptime and in Excel.
 _POSIX_FIRST_YEAR, EXCEL_FIRST_YEAR = 1969, 1930
-DURATION = r"(?:-?\d{1,5} days?,? \+?)?\d{1,6}:[0-5]\d:[0-5]\d(?:\.\d+)?"
+DURATION = r"(?:-?\d{1,5} days?,? \+?|-)?\d{1,6}:[0-5]\d:[0-5]\d(?:\.\d+)?"
 
 
 def date_like() -> str:
