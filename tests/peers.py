@@ -7,5 +7,5 @@ _SCIKIT_LEARN = tuple(map(int, sklearn.__version__.split(".")[:2]))
 
 exact_scikit_learn = pytest.mark.skipif(
     _SCIKIT_LEARN < (1, 9),
-    reason="This scikit-learn misses the best split with gaps, and with weighted absolute error.",
+    reason="Before 1.9, scikit-learn can miss the best split with gaps or weighted absolute error.",
 )

@@ -234,6 +234,14 @@ def test_cells_and_lines_are_those_that_pythons_csv_wrote(write, rows):
     assert [cell.strip(" ") for cell in cells] == [q.strip(" ") for _, q in rows]
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_rows_keep_their_lines_past_titles_empty_lines_and_cells_of_two_lines(write, end):
+    write('Notes\n\nx,y\n1,a\n\n"2\n2",b\n3,"a"\n\n'.replace("\n", end))
+    sheet = read_sheet(Path("t.csv"), Notation(), ["y"])
+    assert sheet.lines.tolist() == [4, 6, 8]
+    assert sheet.columns["x"].to_pylist() == ["1", "2\n2", "3"]
+
+
 def test_an_irregular_row_far_down_is_read_or_placed(run, columns, write):
     top = "x,y\n" + "p,a\n\nq,b\n" * 40
     assert columns(write(top + '5" disk,a\n "r,s",b\n'))["x"][-2:] == ['5" disk', "r,s"]

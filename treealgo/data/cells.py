@@ -119,6 +119,11 @@ def _from_series(name: Name, series: nw.Series[Any]) -> Cells:
         naive = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None) if zoned else series
         cells = _from_array(name, naive.to_numpy())
         return evolve(cells, column=evolve(cells.column, utc=zoned))
+    if dtype == nw.String and series.implementation.is_pyarrow() and len(series):
+        coded = series.to_native().cast("large_string").dictionary_encode().combine_chunks()
+        distinct = _from_objects(name, [*coded.dictionary.to_pylist(), None])
+        if distinct.column.has_levels:
+            return _coded(distinct.column, distinct.values[coded.indices.fill_null(-1).to_numpy()])
     # narwhals takes pandas' objects for text if the first few are.
     if dtype in (nw.String, nw.Categorical, nw.Enum) and not series.implementation.is_pandas_like():
         text = series.cast(nw.String)

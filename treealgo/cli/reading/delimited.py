@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
@@ -11,9 +12,11 @@ from mmap import mmap
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from attrs import evolve
 from pyarrow.csv import ConvertOptions, ParseOptions, ReadOptions, read_csv
 
+from treealgo.arrays import Array, Ints
 from treealgo.cli.notation import Notation
 from treealgo.cli.reading.grid import TOP_LINES, Grid, Record, find_table
 from treealgo.cli.reading.sheet import Sheet, tidy
@@ -22,6 +25,7 @@ from treealgo.errors import DataError
 # The earlier wins a tie, since commas also stand in numbers and in names.
 _SEPARATORS = "\t;,|"
 _LONGEST_CELL = 2**31 - 1
+_BLOCK = 2**18
 
 
 def read_delimited(
@@ -51,28 +55,41 @@ def _even_rows(lines: list[str], separator: str, wanted: Sequence[str]) -> tuple
 
 
 def _regular_rows(content: bytes | mmap, separator: str, first: int, width: int) -> Grid | None:
-    """The rows from line `first` on, if each is one line of this width."""
+    """The rows from line `first` on, if all have this width and quotes are round whole cells."""
     end = len(content) - len(content[-99:]) + len(content[-99:].rstrip(b"\r\n"))
     body, names = np.frombuffer(content, np.uint8, end), list(map(str, range(width)))
-    if content.find(b'"') >= 0:  # To Arrow, a quote after a cell's first spaces is text.
-        quotes = np.flatnonzero(body == ord('"'))
-        spaced = quotes[body[quotes - 1] == ord(" ")]
-        if len(quotes) % 2 or np.isin(body[spaced - 2], list(f" \n{separator}".encode())).any():
-            return None
-    if separator == " " or not separator.isascii():
+    quotes = _positions(body, '"') if content.find(b'"') >= 0 else np.zeros(0, int)
+    # What stands before each quote that opens a cell, and after each that closes one.
+    around = np.append(quotes[::2] - 1, quotes[1::2] + 1)
+    outside = body.take(around[around >= len(BOM_UTF8)], mode="clip")
+    is_regular = len(quotes) % 2 == 0 and np.isin(outside, list(f'\r\n"{separator}'.encode())).all()
+    if not is_regular or separator == " " or not separator.isascii():
         return None
+    spans_lines = len(quotes) and (quotes.searchsorted(_positions(body, "\n")) % 2).any()
     as_text = dict.fromkeys(names, pa.string())
     try:
         table = read_csv(
             pa.py_buffer(body),
             ReadOptions(column_names=names, skip_rows=first - 1),
-            ParseOptions(delimiter=separator),
+            ParseOptions(delimiter=separator, newlines_in_values=bool(spans_lines)),
             ConvertOptions(column_types=as_text, null_values=[""], strings_can_be_null=True),
         )
     except pa.ArrowInvalid:
         return None
     lines = np.arange(first, np.count_nonzero(body == ord("\n")) + 2)
-    return (lines, table.columns) if len(lines) == len(table) else None
+    if len(lines) > len(table):  # No row starts on an empty line, or inside quotes.
+        starts = np.append(0, _positions(body, "\n") + 1)[first - 1 :]
+        is_empty = np.isin(body[starts], list(b"\r\n"))
+        lines = lines[~is_empty & (quotes.searchsorted(starts) % 2 == 0)]
+    columns = [pc.replace_substring(x, "\r\n", "\n") if spans_lines else x for x in table.columns]
+    return (lines, columns) if len(lines) == len(table) else None
+
+
+def _positions(body: Array, character: str) -> Ints:
+    """A block at a time, which stays in the processor's cache."""
+    starts = range(0, len(body) + 1, _BLOCK)
+    found = [np.flatnonzero(body[i : i + _BLOCK] == ord(character)) + i for i in starts]
+    return np.concatenate(found)
 
 
 def _records(text: Iterable[str], separator: str, source: str) -> Iterator[Record]:
