@@ -1,6 +1,6 @@
 """Times and durations as whole numbers of days or microseconds, without overflow.
 
-NumPy's conversions between units wrap round in silence, so none is made before a range check.
+NumPy's conversions between units may wrap round in silence, so none is made before a range check.
 """
 
 from datetime import date, datetime, timedelta
@@ -49,7 +49,7 @@ def as_ticks(name: Name, array: Array) -> tuple[Kind, Array]:
         ticks = counts // round(1 / _LENGTHS[unit] / multiple)
         return kind, np.where(gaps, counts, ticks)
     beyond = np.abs(counts * (_LENGTHS[unit] * multiple)) > _LONGEST.days * _DAY
-    converted = array.astype(TIME_UNITS[kind])
+    converted = np.where(beyond, np.array("NaT", array.dtype), array).astype(TIME_UNITS[kind])
     if kind != "duration":
         beyond |= (converted < _FIRST) | (converted > _LAST)
     if (beyond := beyond & ~gaps).any():

@@ -29,6 +29,11 @@ ROLES = {
     "missing": "missing-value policies",
 }
 
+# Python 3.13 imports its parser of metadata at first use. If a process forked while another thread
+# was in that import, the child would wait for it for ever, so the first use is now.
+with suppress(Exception):
+    metadata.version("attrs")
+
 
 @frozen
 class Registration:

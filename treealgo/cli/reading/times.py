@@ -67,7 +67,7 @@ def read_dates(texts: Texts, spelling: Spelling) -> Cells:
             moments[unread] += (months - 1200 * centuries).astype("M8[D]") - months
     utc = 2 * zoned.sum() > len(zoned)
     beyond = (moments < np.datetime64(datetime.min)) | (moments > np.datetime64(datetime.max))
-    moments[(zoned != utc) | beyond] = np.datetime64("NaT")
+    moments[(zoned != utc) | beyond] = np.datetime64("NaT", "us")
     days = moments.astype("M8[D]")
     cells = read_cells("", moments if utc or (days < moments).any() else days)
     return evolve(cells, column=evolve(cells.column, utc=bool(utc)))
@@ -96,7 +96,7 @@ def _parse(texts: Texts, format: str | None) -> tuple[Array, Array | bool]:
         # Older releases of Arrow take 30 February for 2 March.
         early = moments - moments.astype("M8[M]") < np.timedelta64(3, "D")
         early[early] = ~matches(texts.filter(early), _shape(format, day="0?[1-3]"))
-        return np.where(early, np.datetime64("NaT"), moments), False
+        return np.where(early, np.datetime64("NaT", "us"), moments), False
     # Python reads what Arrow cannot, such as `%f`, and goes on after a cell with a fault.
     found = [_moment(text, format) for text in texts.to_pylist()]
     offsets = [each and each.utcoffset() for each in found]
