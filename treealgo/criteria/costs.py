@@ -1,6 +1,5 @@
 """A criterion that weighs what each feature costs to measure."""
 
-import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -15,7 +14,7 @@ from treealgo.criteria.composite import (
     is_finite,
     score_of,
 )
-from treealgo.errors import ArgumentError, PolicyError, TreeAlgoWarning, suggest
+from treealgo.errors import ArgumentError, PolicyError, suggest, warn
 from treealgo.model.schema import Column, Name
 
 
@@ -72,4 +71,4 @@ class per_cost(OfOne):
         for name in self.costs:
             if name not in names:
                 message = f"per_cost has a cost for {name!r}, not a feature. {suggest(name, names)}"
-                warnings.warn(message, TreeAlgoWarning, stacklevel=2)
+                warn(message)

@@ -6,7 +6,7 @@ from typing import Any
 from attrs import evolve
 
 from treealgo.contracts import Algorithm
-from treealgo.contracts.recipes import grown_by, pruned
+from treealgo.contracts.recipes import pruned
 from treealgo.data.arguments import is_name
 from treealgo.data.kinds import KindChoice
 from treealgo.data.tables import read_table
@@ -59,7 +59,7 @@ def grow(
     bins = binned.find_bins(samples, schema, algorithm.numeric.max_bins or _DEFAULT_BINS)
     with Workers(None) as workers:
         root = binned.start(samples, schema, bins, algorithm, factors, workers)
-        tree = grown_by(freeze(develop(root, schema, algorithm, progress)), algorithm)
+        tree = freeze(develop(root, schema, algorithm, progress))
     for pruner in algorithm.prune:
         tree = pruned(tree, pruner, None)
     return tree

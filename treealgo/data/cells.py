@@ -14,8 +14,7 @@ from narwhals.dependencies import get_pandas, get_pyarrow
 from treealgo.arrays import Array, Bools
 from treealgo.data.categories import read_categories
 from treealgo.data.sorts import common_sort, is_gap, sort_of
-from treealgo.data.times import TIME_UNITS as TIME_UNITS
-from treealgo.data.times import as_ticks, duration_array, moment_array
+from treealgo.data.times import TIME_UNITS, as_ticks, duration_array, moment_array
 from treealgo.errors import DataError
 from treealgo.model.schema import EXACT_IN_FLOAT, Column, Kind, Name, Value
 

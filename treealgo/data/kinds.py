@@ -8,8 +8,9 @@ from typing import Any, TypeAlias, cast, get_args
 import numpy as np
 from attrs import evolve
 
-from treealgo.data.cells import TIME_UNITS, Cells, decode, plain_levels, read_cells
+from treealgo.data.cells import Cells, decode, plain_levels, read_cells
 from treealgo.data.sorts import sort_of
+from treealgo.data.times import TIME_UNITS
 from treealgo.errors import ArgumentError, DataError, suggest
 from treealgo.model.schema import Column, Kind, code_of
 

@@ -78,9 +78,8 @@ def screen_copies(features: Sequence[Cells], target: Cells) -> set[Name]:
                 f"Left out column {name!r}, which equals y in every row. "
                 f"To keep it, pass kinds={{{name!r}: {kind!r}}}."
             )
-        elif is_recoding(
-            cells, target
-        ):  # A sound feature can be as good, so only the user can tell.
+        elif is_recoding(cells, target):
+            # A sound feature can be as good, so only the user can tell.
             warn(
                 f"Each value of column {name!r} goes with one value of y, and the reverse. If y "
                 f"was made from it, drop the column. If not, pass kinds={{{name!r}: {kind!r}}}."

@@ -10,7 +10,8 @@ from toolz import groupby
 from treealgo.arrays import Ints
 from treealgo.contracts import Algorithm, Plans, Scale, Splitter
 from treealgo.contracts.plans import BRANCH, FIRST, GAP, LAST
-from treealgo.data.cells import TIME_UNITS, decode
+from treealgo.data.cells import decode
+from treealgo.data.times import TIME_UNITS
 from treealgo.growth.bulk import blanks, fill
 from treealgo.growth.decimals import with_decimals
 from treealgo.model.conditions import Groups, Intervals, Presence, Test, Threshold

@@ -44,7 +44,7 @@ def freeze(draft: Draft) -> Tree:
     fill(Leaf, list(compress(nodes, is_leaf.tolist())), reason=reasons[is_leaf].tolist())
     if draft.forks:
         _fill_forks(nodes, draft, is_leaf)
-    return Tree(nodes[0], draft.schema, repr(draft.algorithm))
+    return Tree(nodes[0], draft.schema, repr(draft.algorithm), algorithm=draft.algorithm)
 
 
 def _fill_forks(nodes: list[Any], draft: Draft, is_leaf: Bools) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from treealgo.contracts import Algorithm, Pruner, Training
-from treealgo.contracts.recipes import grown_by, pruned
+from treealgo.contracts.recipes import pruned
 from treealgo.data.kinds import KindChoice
 from treealgo.data.sample import Sample, read_sample
 from treealgo.growth import binned, exact
@@ -56,15 +56,14 @@ def fit(
 ) -> Tree:
     """Grow a tree on encoded rows, and apply these pruners in turn."""
     if not pruners:
-        draft = develop(root(sample, algorithm, workers), sample.schema, algorithm, progress)
-        return grown_by(freeze(draft), algorithm)
+        return freeze(develop(root(sample, algorithm, workers), sample.schema, algorithm, progress))
     *earlier, last = pruners
-    growing = pruning = sample
+    grown_on = pruned_by = sample
     if (reserved := last.reserve(sample)) is not None:
-        growing, pruning = sample.take(~reserved), sample.take(reserved)
-    tree = fit(growing, algorithm, earlier, workers, progress)
+        grown_on, pruned_by = sample.take(~reserved), sample.take(reserved)
+    tree = fit(grown_on, algorithm, earlier, workers, progress)
     training = Training(
-        pruning, algorithm.criterion, lambda rows: fit(rows, algorithm, earlier, workers)
+        pruned_by, algorithm.criterion, lambda rows: fit(rows, algorithm, earlier, workers)
     )
     return pruned(tree, last, training)
 

@@ -2,7 +2,6 @@
 
 import inspect
 import sys
-import warnings
 from contextlib import suppress
 from functools import lru_cache
 from importlib import import_module, metadata
@@ -14,8 +13,8 @@ from toolz import groupby, unique
 
 from treealgo.errors import (
     RegistryError,
-    TreeAlgoWarning,
     suggest,
+    warn,
 )
 
 # Each role is the entry-point group `treealgo.<role>`. Messages call its members by these words.
@@ -118,7 +117,7 @@ def _registrations(points: Any) -> list[Registration]:
                 found += [Registration(each.name, role, owner, each.value) for each in offered]
             else:
                 message = f"{owner} has entry points in {group!r}, a group that is not read."
-                warnings.warn(f"{message} {suggest(group, roles)}", TreeAlgoWarning, stacklevel=2)
+                warn(f"{message} {suggest(group, roles)}")
     return found
 
 
@@ -138,7 +137,7 @@ def _warn_of_damage(distribution: metadata.Distribution, error: Exception) -> No
     with suppress(Exception):
         if "[treealgo." in (distribution.read_text("entry_points.txt") or ""):
             message = f"The entry points of {distribution.name} cannot be read ({error})."
-            warnings.warn(f"{message} Reinstall it.", TreeAlgoWarning, stacklevel=2)
+            warn(f"{message} Reinstall it.")
 
 
 def _built_in(role: str) -> list[Registration]:

@@ -29,7 +29,7 @@ from treealgo.model.tree import Tree, depth, derived, leaves
 from treealgo.prediction.predict import apply, predict, predict_proba
 from treealgo.pruning import cost_complexity_path
 from treealgo.sklearn.inputs import checked_table, checked_target
-from treealgo.sklearn.parameters import base_algorithm, class_factors, limited
+from treealgo.sklearn.parameters import base_algorithm, class_weights, limited
 
 
 # scikit-learn reads the parameters from `__init__`, which must do nothing but store them.
@@ -187,7 +187,7 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         sample = self._sample(table, target, weights, algorithm)
         if self.class_weight is None:
             return sample, algorithm
-        factors = class_factors(self.class_weight, self.classes_, codes)
+        factors = class_weights(self.class_weight, self.classes_, codes)
         return sample, evolve(algorithm, class_weight=factors)
 
 

@@ -56,7 +56,7 @@ def limited(algorithm: Algorithm, estimator: Any, sample: Sample, rows: int) -> 
     return algorithm
 
 
-def class_factors(class_weight: Any, classes: Array, codes: Ints) -> Floats:
+def class_weights(class_weight: Any, classes: Array, codes: Ints) -> Floats:
     """The weight of each class, where `codes` has each row's position in `classes`."""
     if isinstance(class_weight, list) and len(class_weight) == 1:  # A dict for each target.
         class_weight = class_weight[0]

@@ -2,14 +2,13 @@
 
 import os
 import sys
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from treealgo.contracts import Algorithm
-from treealgo.errors import ArgumentError, TreeAlgoWarning
+from treealgo.errors import ArgumentError, warn
 from treealgo.study.datasets import Dataset
 from treealgo.study.jobs import jobs_for, run
 from treealgo.study.results import Study, assemble
@@ -57,11 +56,9 @@ def compare(
         report(len(outcomes), len(jobs))
     study = assemble([(job.record, outcomes[number]) for number, job in enumerate(jobs)])
     for failure in study.failures.drop_duplicates("algorithm").itertuples():
-        warnings.warn(
+        warn(
             f"{failure.algorithm!r} failed on {failure.dataset!r}; see the study's `failures`. "
-            f"{failure.error!s}",
-            TreeAlgoWarning,
-            stacklevel=2,
+            f"{failure.error!s}"
         )
     return study
 
