@@ -19,6 +19,7 @@ from treealgo import (
 )
 from treealgo.contracts import Algorithm
 from treealgo.criteria import criterion, impurity, statistic
+from treealgo.engine.loop import Progress
 from treealgo.errors import (
     ArgumentError,
     DataError,
@@ -40,9 +41,7 @@ from treealgo.export.saved import from_json, to_json
 from treealgo.export.sql import to_sql
 from treealgo.export.svg import to_svg
 from treealgo.export.text import to_text
-from treealgo.growth.grow import grow
-from treealgo.growth.loop import Progress
-from treealgo.growth.prune import cp_table, prune
+from treealgo.growth import grow
 from treealgo.model.conditions import (
     Among,
     Between,
@@ -55,6 +54,7 @@ from treealgo.model.conditions import (
 )
 from treealgo.model.nodes import Fork, Leaf
 from treealgo.model.tree import Tree, depth, fold, leaves, paths, walk
+from treealgo.post_pruning import cp_table, prune
 from treealgo.prediction.predict import apply, predict, predict_proba
 from treealgo.presets import c45, cart, id3, j48, rpart
 

@@ -13,8 +13,8 @@ from treealgo.contracts import Algorithm
 from treealgo.contracts.recipes import algorithm_of, noted, unknown_algorithm
 from treealgo.data.matching import read_sample_like
 from treealgo.data.sample import Sample
+from treealgo.engine.weighing import usable, with_case_weight
 from treealgo.errors import ArgumentError
-from treealgo.growth.weighing import usable, with_case_weight
 from treealgo.model.conditions import Groups, Test
 from treealgo.model.nodes import AnyNode, Fork, Leaf, with_children
 from treealgo.model.schema import Column, Name, Schema

@@ -8,8 +8,8 @@ from treealgo.export import importance
 from treealgo.export.cards import FAINT, PALETTE
 from treealgo.export.typeset import wrap
 from treealgo.export.wording import leaves_text, name_text, percent_text
-from treealgo.growth.prune import cp_table
 from treealgo.model.tree import Tree
+from treealgo.post_pruning import cp_table
 from treealgo.pruning import Subtree
 
 with needs_extra("plot"):

@@ -9,8 +9,8 @@ from treealgo.arrays import Bools, Ints
 from treealgo.contracts import Criterion, Offers, Selector, Splits, frozen_value, number
 from treealgo.contracts.policy import FromFunction
 from treealgo.errors import ArgumentError, suggest
-from treealgo.kernels.records import TIE
 from treealgo.model.schema import Name
+from treealgo.rounding import TIE
 
 __all__ = ["above_average_gain", "best", "forced", "lower_mean_first", "selector", "subsample"]
 

@@ -12,7 +12,7 @@ from distributed import Client, LocalCluster
 
 import treealgo as ta
 import treealgo.dask
-from tests.growth.binned.cases import ALGORITHMS, arguments, binned, mixed_table
+from tests.engine.binned.cases import ALGORITHMS, arguments, binned, mixed_table
 from treealgo.stopping import max_depth
 
 TABLE = mixed_table(600).sort_values(["label", "colour"], na_position="first")

@@ -12,9 +12,9 @@ import pytest
 import treealgo as ta
 import treealgo.dask
 from treealgo.data.sample import read_sample
-from treealgo.growth.binned import find_bins, steps
-from treealgo.growth.shards import divided
-from treealgo.kernels.workers import Workers
+from treealgo.engine.binned import find_bins, steps
+from treealgo.engine.shards import divided
+from treealgo.threads import Threads
 
 DATES = [date(2024, 1, 1), date(2025, 1, 1)]
 
@@ -213,7 +213,7 @@ def test_prediction_is_lazy_but_checks_the_columns_at_once():
 
 def test_a_partition_that_comes_back_in_another_order_is_an_error():
     sample = read_sample({"x": [1, 2, 3]}, [0, 1, 0], "classification")
-    bins = find_bins(divided(sample, Workers(1)), sample.schema, 8)
+    bins = find_bins(divided(sample, Threads(1)), sample.schema, 8)
     held = steps.root(steps.encode(bins, sample))
     assert steps.census(steps.encode(bins, sample), held).rows.tolist() == [3]
     with pytest.raises(ta.DataError, match="another order"):

@@ -13,7 +13,7 @@ import numpy as np
 
 import treealgo as ta
 from tests.handmade import random_case
-from treealgo.kernels.runtime import compiled
+from treealgo.compiling import compiled
 from treealgo.prediction.flat import flatten
 
 JUNK = [

@@ -6,7 +6,7 @@ from attrs import evolve, frozen
 
 import treealgo as ta
 from tests.pruning.samples import forks, noisy, size
-from treealgo.growth import shards
+from treealgo.engine import shards
 from treealgo.testing import brute_force, check_tree
 
 ROWS = 80

@@ -22,7 +22,7 @@ from tests.handmade import (
     rows_of,
     tree_of,
 )
-from treealgo.kernels.runtime import compiled
+from treealgo.compiling import compiled
 from treealgo.model.schema import Column
 
 COLOUR = Column("colour", "categorical", ("blue", "green", "red"))

@@ -1,6 +1,6 @@
 import pytest
 
-from treealgo.kernels.runtime import compiled
+from treealgo.compiling import compiled
 
 
 @pytest.fixture(params=["uncompiled", "compiled"])

@@ -8,7 +8,7 @@ from pytest import approx
 
 import treealgo as ta
 from tests.pruning.samples import forks, noisy, size, taken
-from treealgo.growth import shards
+from treealgo.engine import shards
 from treealgo.testing import brute_force, check_tree
 
 X, Y = noisy(0, 150, gaps=0.1)

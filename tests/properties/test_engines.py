@@ -6,9 +6,9 @@ from hypothesis import given
 
 import treealgo as ta
 from tests.properties.effort import effort
-from treealgo.growth import shards
-from treealgo.kernels import workers
-from treealgo.kernels.runtime import compiled
+from treealgo import threads as workers
+from treealgo.compiling import compiled
+from treealgo.engine import shards
 from treealgo.testing import strategies
 from treealgo.testing.examples import drawn
 

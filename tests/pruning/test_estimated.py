@@ -6,9 +6,9 @@ from pytest import approx
 
 import treealgo as ta
 from tests.pruning.samples import drawn, forks, is_within, noisy, size
-from treealgo.kernels.estimates import upper_errors
-from treealgo.kernels.runtime import compiled
+from treealgo.compiling import compiled
 from treealgo.pruning import collapse, error_based, merge_alike, minimum_error, pessimistic, pruner
+from treealgo.pruning.estimates import upper_errors
 
 
 def test_the_upper_limit_of_errors_is_that_of_c45():

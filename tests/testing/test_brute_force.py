@@ -58,8 +58,8 @@ def test_it_takes_a_table_without_features():
 
 
 def test_it_calls_no_search_of_grow(monkeypatch):
-    from treealgo.growth import loop
-    from treealgo.kernels import keys, scans
+    from treealgo.engine import loop
+    from treealgo.engine.exact import keys, scans
 
     for module, name in ((loop, "search"), (loop, "choose"), (scans, "scan"), (keys, "histograms")):
         monkeypatch.setattr(module, name, None)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from treealgo.arrays import Array
-from treealgo.kernels.midpoints import midpoints
+from treealgo.contracts.midpoints import midpoints
 from treealgo.model.schema import Column
 
 _HALVES_ARE_EXACT = 2**51

@@ -11,8 +11,8 @@ from treealgo.contracts.plans import Plans, Scale
 from treealgo.contracts.policy import read_only
 from treealgo.contracts.splits import take_tables
 from treealgo.contracts.statistic import ROWS, STATS, WEIGHT
+from treealgo.contracts.tables import either_side
 from treealgo.data.cells import decode
-from treealgo.kernels.tables import either_side
 from treealgo.model.schema import Column
 
 # The numbers in one block of candidates. NumPy's temporaries should stay in the cache.

@@ -7,13 +7,13 @@ import numpy as np
 from attrs import frozen
 
 from treealgo.arrays import Bools, Floats, Ints
+from treealgo.contracts.argmax import largest_in_groups
 from treealgo.contracts.histograms import Histograms
 from treealgo.contracts.plans import Plans
 from treealgo.contracts.policy import Policy, blaming, one_each
 from treealgo.data.sample import Sample
 from treealgo.errors import PolicyError
-from treealgo.kernels.descent import SPREAD, STAY
-from treealgo.kernels.records import largest_in_groups
+from treealgo.model.arrays import SPREAD, STAY
 
 Placement: TypeAlias = Literal["aside", "branch", "side"]
 

@@ -16,7 +16,7 @@ from treealgo.contracts.plans import Plans
 from treealgo.contracts.splits import Pairs, Splits
 from treealgo.contracts.statistic import ROWS, STATS, Moments, Statistic
 from treealgo.errors import TreeAlgoError
-from treealgo.kernels.records import TIE
+from treealgo.rounding import TIE
 
 Score: TypeAlias = Callable[[Splits], Floats]
 

@@ -1,10 +1,10 @@
 """A pruner is a pure function from a tree to a tree."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from attrs import frozen
 
-from treealgo.arrays import Bools
+from treealgo.arrays import Bools, Floats
 from treealgo.contracts.criterion import Criterion
 from treealgo.contracts.policy import Policy
 from treealgo.data.sample import Sample
@@ -22,6 +22,11 @@ class Training:
     sample: Sample
     criterion: Criterion | None = None
     regrow: Callable[[Sample], Tree] | None = None
+
+    def regrow_many(self, weights: Floats) -> Iterable[Tree]:
+        """As `regrow`, for each row of `weights`. A tree knows only the levels of its own rows."""
+        assert self.regrow is not None
+        return map(self.regrow, map(self.sample.reweighted, weights))
 
 
 class Pruner(Policy):

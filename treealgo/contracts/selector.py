@@ -4,11 +4,11 @@ import numpy as np
 from attrs import frozen
 
 from treealgo.arrays import Bools, Floats, Ints
+from treealgo.contracts.argmax import best_in_rows
 from treealgo.contracts.criterion import Criterion
 from treealgo.contracts.nodes import Nodes
 from treealgo.contracts.policy import Policy
 from treealgo.contracts.splits import Splits
-from treealgo.kernels.records import best_in_rows
 from treealgo.model.schema import Column
 
 

@@ -8,7 +8,7 @@ from treealgo.contracts import Criterion, Impurity, Nodes, RawRows, Rows, Splits
 from treealgo.contracts.statistic import WEIGHT, moments
 from treealgo.criteria.named import Named
 from treealgo.errors import DataError
-from treealgo.kernels.records import TIE
+from treealgo.rounding import TIE
 
 _Y, _EXCESS, _CENTRE, _DEVIANCE = range(4)
 

@@ -10,16 +10,16 @@ from treealgo.contracts.recipes import pruned
 from treealgo.data.arguments import is_name
 from treealgo.data.kinds import KindChoice
 from treealgo.data.tables import read_table
+from treealgo.engine import binned
+from treealgo.engine.freeze import freeze
+from treealgo.engine.loop import Progress, develop
+from treealgo.engine.weighing import class_factors, weighed_shards
 from treealgo.errors import ArgumentError, needs_extra
-from treealgo.growth import binned
-from treealgo.growth.freeze import freeze
-from treealgo.growth.loop import Progress, develop
-from treealgo.growth.weighing import class_factors, weighed_shards
-from treealgo.kernels.workers import Workers
 from treealgo.model.schema import Name
 from treealgo.model.tree import Tree, features_read
 from treealgo.prediction.predict import predict as predict_rows
 from treealgo.splitters import threshold
+from treealgo.threads import Threads
 
 with needs_extra("dask"):
     import dask.dataframe as dd
@@ -57,7 +57,7 @@ def grow(
     samples, schema = weighed_shards(samples, schema, algorithm, weighted=weights is not None)
     factors = class_factors(samples, schema)
     bins = binned.find_bins(samples, schema, algorithm.numeric.max_bins or _DEFAULT_BINS)
-    with Workers(None) as workers:
+    with Threads(None) as workers:
         root = binned.start(samples, schema, bins, algorithm, factors, workers)
         tree = freeze(develop(root, schema, algorithm, progress))
     for pruner in algorithm.prune:

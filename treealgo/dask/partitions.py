@@ -11,7 +11,7 @@ from dask.delayed import Delayed, delayed
 from dask.utils import funcname
 from toolz import compose_left, partition_all
 
-from treealgo.growth.shards import Shards, add
+from treealgo.engine.shards import Shards, add
 
 S = TypeVar("S", covariant=True)
 R = TypeVar("R")

@@ -20,8 +20,8 @@ from treealgo.data.kinds import KindChoice
 from treealgo.data.sample import Sample, leaving_out, read_kinds, read_sample
 from treealgo.data.suspects import are_amounts, refuse_amounts, screen_text
 from treealgo.data.tables import read_table
+from treealgo.engine.shards import Shards
 from treealgo.errors import DataError, warn
-from treealgo.growth.shards import Shards
 from treealgo.model.schema import Column, Name, Schema
 
 # How Python prints booleans, numbers and decimals, dates and times, and durations.

@@ -11,7 +11,7 @@ from treealgo.data.arguments import is_name, name_of, read_arguments
 from treealgo.data.cells import Cells
 from treealgo.data.checks import Task as Task
 from treealgo.data.checks import check_classes, check_target, refuse_gaps
-from treealgo.data.kinds import KindChoice, as_kind, with_levels
+from treealgo.data.kinds import KindChoice, as_kind, conform, with_levels
 from treealgo.data.suspects import (
     holds_amounts,
     is_plain_text,
@@ -53,6 +53,18 @@ class Sample:
             weights=self.weights[rows],
             side={name: cells.take(rows) for name, cells in self.side.items()},
         )
+
+    def reweighted(self, weights: Floats) -> "Sample":
+        """The rows that have some of these weights, with no level that only the others have."""
+        rows = evolve(self, weights=weights).take(weights > 0)
+        features = tuple(map(_own_levels, rows.features))
+        schema = evolve(self.schema, features=tuple(cells.column for cells in features))
+        return evolve(rows, schema=schema, features=features)
+
+    def encoded_for(self, schema: Schema) -> "Sample":
+        """The same rows in the levels of a tree that was grown on part of their table."""
+        features = tuple(map(conform, self.features, schema.features))
+        return evolve(self, schema=schema, features=features)
 
     def shuffled(self, seed: int) -> Ints:
         """The rows in a random order that depends on their contents, not on how they came."""
@@ -125,6 +137,10 @@ def leaving_out(schema: Schema, names: Collection[Name]) -> Schema:
 
 def as_numbers(target: Cells) -> Cells:
     return Cells(Column(target.column.name, "numeric"), target.values.astype(float))
+
+
+def _own_levels(cells: Cells) -> Cells:
+    return with_levels(cells) if cells.column.kind in _SORTED else cells
 
 
 def _as_classes(target: Cells) -> Cells:

@@ -6,6 +6,9 @@ from typing import Any
 
 from attrs import field, frozen
 
+from treealgo.engine.choice import INSEPARABLE
+from treealgo.engine.freeze import EMPTY
+from treealgo.engine.slivers import SLIVERS
 from treealgo.export.clauses import Clause, clauses_text, merged_paths
 from treealgo.export.offers import Offer, Replay, recorded_offer
 from treealgo.export.outline import depths, mean_digits, predictions_text
@@ -13,9 +16,6 @@ from treealgo.export.tallies import size_text
 from treealgo.export.weighting import is_weighted
 from treealgo.export.wording import fallback_texts, name_text, number_text, weight_text
 from treealgo.export.working import Working, count_cells, count_columns
-from treealgo.growth.choice import INSEPARABLE
-from treealgo.growth.freeze import EMPTY
-from treealgo.growth.slivers import SLIVERS
 from treealgo.model.nodes import AnyNode, Fork, Leaf
 from treealgo.model.tree import Tree, derived
 

@@ -11,10 +11,10 @@ from treealgo.contracts import Algorithm
 from treealgo.contracts.recipes import algorithm_of, unknown_algorithm
 from treealgo.data.matching import read_sample_like, require_known_levels
 from treealgo.data.sample import Sample
+from treealgo.engine import survey
+from treealgo.engine.weighing import weighed
 from treealgo.errors import ArgumentError, DataError
 from treealgo.export.wording import count_text, edge_texts, number_text
-from treealgo.growth import survey
-from treealgo.growth.weighing import weighed
 from treealgo.model.conditions import Test
 from treealgo.model.nodes import AnyNode, Fork, Leaf, Route
 from treealgo.model.schema import Name

@@ -9,9 +9,9 @@ from treealgo.arrays import Bools, Floats, Ints
 from treealgo.contracts import Branches, Forks, Histograms, Missing, Plans, StandIns, number
 from treealgo.contracts.plans import BRANCH
 from treealgo.data.sample import Sample
-from treealgo.kernels.agreement import agreeing_cuts, agreeing_levels
-from treealgo.kernels.descent import STAY
-from treealgo.kernels.records import TIE
+from treealgo.missing.agreement import agreeing_cuts, agreeing_levels
+from treealgo.model.arrays import STAY
+from treealgo.rounding import TIE
 
 # A fork with more branches than this gets no surrogates.
 MOST_BRANCHES = 64

@@ -10,12 +10,13 @@ from attrs import frozen
 from treealgo.arrays import Array, Floats, Ints
 from treealgo.data.cells import Cells, read_cells
 from treealgo.data.kinds import conform
-from treealgo.kernels.descent import NOWHERE, SPREAD, STAY
+from treealgo.model.arrays import SPREAD, STAY
 from treealgo.model.conditions import Groups, Intervals, Presence, Test, Threshold
 from treealgo.model.nodes import AnyNode, Fork, Leaf, Route
 from treealgo.model.schema import Column, Name
 from treealgo.model.tree import Tree, walk
 from treealgo.prediction.answers import branch_shares
+from treealgo.prediction.descent import NOWHERE
 
 _EXACT_IN_FLOAT = 2**53
 _BELOW_ALL_LEVELS = -1.0

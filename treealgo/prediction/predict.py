@@ -7,18 +7,19 @@ import numpy as np
 from attrs import evolve
 
 from treealgo.arrays import Array, Floats, Ints
+from treealgo.compiling import expect_work
 from treealgo.data.cells import Cells
 from treealgo.data.matching import read_features
 from treealgo.data.sample import Sample
 from treealgo.data.tables import read_table
 from treealgo.errors import ArgumentError
-from treealgo.kernels.descent import AFTER, IF_MISSING, IF_UNSEEN, SPREAD, blend, descend
-from treealgo.kernels.runtime import charge
-from treealgo.kernels.workers import Workers
+from treealgo.model.arrays import SPREAD
 from treealgo.model.tree import Tree, depth, derived
 from treealgo.prediction.answers import answers, class_array, heaviest, predictions
+from treealgo.prediction.descent import AFTER, IF_MISSING, IF_UNSEEN, blend, descend
 from treealgo.prediction.doubts import warn_of_doubts, warn_of_empty_columns
 from treealgo.prediction.flat import FlatTree, flatten
+from treealgo.threads import Threads
 
 _BLOCK_ROWS = 16_384
 
@@ -83,7 +84,7 @@ def _descend(flat: FlatTree, matrix: Array) -> tuple[Ints, int]:
 def _blend(tree: Tree, matrix: Array, ends: Ints) -> tuple[Ints, Floats]:
     flat = derived(tree, flatten)
     rows = np.flatnonzero(ends >= len(flat.links))
-    charge(len(rows) * len(flat.links))
+    expect_work(len(rows) * len(flat.links))
     tests = flat.links, flat.probes, flat.bounds, flat.targets
     forks = ends[rows] - len(flat.links)
     return rows, blend(matrix, *tests, flat.share, derived(tree, answers), rows, forks)
@@ -113,11 +114,11 @@ def _in_blocks(read: Reader, tree: Tree, X: Any, threads: int | None) -> Array:
             size = len(range(rows)[part])
             return flat.matrix([cells.take(part) for cells in features], width, size)
 
-    charge(rows * derived(tree, depth))
+    expect_work(rows * derived(tree, depth))
     if rows <= _BLOCK_ROWS and threads is None:
         return read(tree, block(slice(None)))
     parts = [slice(start, start + _BLOCK_ROWS) for start in range(0, rows or 1, _BLOCK_ROWS)]
-    with Workers(threads) as workers:
+    with Threads(threads) as workers:
         first = read(tree, block(parts[0]))  # Alone, so that only one thread derives the tables.
         rest = workers.map(lambda part: read(tree, block(part)), parts[1:], rows)
     return np.concatenate([first, *rest])

@@ -10,12 +10,12 @@ from treealgo.arrays import Floats
 from treealgo.contracts import Pruner, Training, number
 from treealgo.criteria.classic import bits
 from treealgo.errors import ArgumentError, suggest
-from treealgo.kernels.records import TIE
 from treealgo.model.nodes import AnyNode, altered_weight
 from treealgo.model.tree import Tree, derived, fold, walk
 from treealgo.prediction.answers import parents
 from treealgo.pruning.cutting import cases, cheapest
 from treealgo.pruning.sequence import Complexities, Subtree
+from treealgo.rounding import TIE
 
 Cost: TypeAlias = Literal["risk", "impurity"]
 # Forks that are cut together: minus their complexity, the cost they save, and the leaves they add.

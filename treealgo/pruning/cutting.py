@@ -10,11 +10,11 @@ from attrs import evolve
 
 from treealgo.arrays import Floats
 from treealgo.contracts import Pruner
+from treealgo.engine.totals import altered_priors
 from treealgo.errors import ArgumentError
-from treealgo.kernels.records import TIE
 from treealgo.model.nodes import AnyNode, Fork, Leaf, with_children
 from treealgo.model.tree import Tree, fold, walk
-from treealgo.tally.totals import altered_priors
+from treealgo.rounding import TIE
 
 
 def cut_where(tree: Tree, verdicts: Iterable[object], reason: str) -> Tree:

@@ -7,11 +7,11 @@ from attrs import field, frozen
 
 from treealgo.contracts import Pruner, Training, number
 from treealgo.errors import ArgumentError
-from treealgo.kernels.estimates import upper_errors
-from treealgo.kernels.records import TIE
 from treealgo.model.tree import Tree
 from treealgo.pruning.cutting import cases, cheapest, class_factors, cut_where, over_leaves
+from treealgo.pruning.estimates import upper_errors
 from treealgo.pruning.raising import Raising
+from treealgo.rounding import TIE
 
 # C4.5 prefers the simpler shape unless that adds more estimated errors than this.
 _MARGIN = 0.1

@@ -3,10 +3,10 @@
 from attrs import evolve, frozen
 
 from treealgo.contracts import Pruner, Training, number
-from treealgo.kernels.records import TIE
 from treealgo.model.nodes import AnyNode, Fork, Leaf, with_children
 from treealgo.model.tree import Tree, fold
 from treealgo.pruning.cutting import cut_upwards
+from treealgo.rounding import TIE
 
 
 @frozen(kw_only=True)

@@ -4,17 +4,17 @@ import numpy as np
 from attrs import evolve
 
 from treealgo.arrays import Floats
+from treealgo.compiling import expect_work
 from treealgo.contracts import Training
-from treealgo.kernels.estimates import added_errors, subtree_sums, upper_errors
-from treealgo.kernels.records import TIE
-from treealgo.kernels.runtime import charge
-from treealgo.kernels.sending import CUT
-from treealgo.kernels.tables import add_up
+from treealgo.contracts.tables import add_up
 from treealgo.model.nodes import AnyNode, Fork, with_children
 from treealgo.model.tree import Tree, derived, walk
 from treealgo.prediction.answers import child_numbers
+from treealgo.prediction.spreading import CUT
+from treealgo.pruning.estimates import added_errors, subtree_sums, upper_errors
 from treealgo.pruning.recount import Summary, described, summaries, unreached
 from treealgo.pruning.sending import Descent, Ends
+from treealgo.rounding import TIE
 
 
 class Raising:
@@ -93,7 +93,7 @@ class Raising:
 
     def _if_raised(self, child: int, ends: Ends, begin: int, end: int) -> float:
         """The estimated errors of a child's subtree, if it took all these pieces."""
-        charge(4 * (end - begin))
+        expect_work(4 * (end - begin))
         if not self.divided:  # Its own rows would end where they do now, so only others need go.
             first, last = ends.start[ends.node.searchsorted((child, self.after[child]))].tolist()
             rows = np.concatenate([ends.row[begin:first], ends.row[last:end]])

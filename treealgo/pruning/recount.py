@@ -12,11 +12,11 @@ from treealgo.arrays import Floats, Ints, offsets
 from treealgo.contracts import Criterion
 from treealgo.criteria import gini, squared_error
 from treealgo.data.sample import Sample
+from treealgo.engine.census import Census
+from treealgo.engine.entries import Entries
+from treealgo.engine.totals import altered_priors, tally
 from treealgo.model.nodes import AnyNode, Leaf, Node
 from treealgo.pruning.sending import Ends
-from treealgo.tally.census import Census
-from treealgo.tally.entries import Entries
-from treealgo.tally.totals import altered_priors, tally
 
 # The fields that a leaf and a fork share.
 Summary: TypeAlias = tuple[Any, ...]

@@ -7,12 +7,12 @@ from treealgo.arrays import Bools
 from treealgo.contracts import Pruner, Training, number
 from treealgo.data.sample import Sample
 from treealgo.errors import ArgumentError
-from treealgo.kernels.records import TIE
 from treealgo.model.tree import Tree, derived
 from treealgo.prediction.answers import answers
 from treealgo.pruning.cutting import cut_where
 from treealgo.pruning.held_out import guesses, losses, turns
 from treealgo.pruning.sending import Descent
+from treealgo.rounding import TIE
 
 
 @frozen(kw_only=True)

@@ -7,12 +7,12 @@ import numpy as np
 from attrs import frozen
 
 from treealgo.arrays import Floats, Ints
+from treealgo.compiling import expect_work
 from treealgo.data.sample import Sample
-from treealgo.kernels.descent import AFTER
-from treealgo.kernels.runtime import charge
-from treealgo.kernels.sending import CUT, send
 from treealgo.model.tree import Tree, derived
+from treealgo.prediction.descent import AFTER
 from treealgo.prediction.flat import FlatTree, flatten
+from treealgo.prediction.spreading import CUT, send
 
 
 @frozen(eq=False)
@@ -73,7 +73,7 @@ class Descent:
         numbers = np.arange(len(after))
         acting = np.where(after > numbers + 1, numbers, CUT)
         depths = numbers - np.bincount(after).cumsum()[:-1]
-        charge(len(sample) * int(depths.max()))
+        expect_work(len(sample) * int(depths.max()))
         share = flat.share[:0] if learning else flat.share
         return cls(flat, matrix, share, acting, after)
 

@@ -9,10 +9,10 @@ from attrs import field, frozen
 
 from treealgo.arrays import Floats
 from treealgo.contracts.recipes import noted
-from treealgo.kernels.records import TIE
 from treealgo.model.tree import Tree, derived, walk
 from treealgo.prediction.answers import parents
 from treealgo.pruning.cutting import cut_where
+from treealgo.rounding import TIE
 
 
 @frozen(eq=False)

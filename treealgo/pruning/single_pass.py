@@ -6,11 +6,11 @@ from typing import Any, TypeAlias
 from attrs import frozen
 
 from treealgo.contracts import Pruner, Training, number
-from treealgo.kernels.records import TIE
 from treealgo.model.tree import Tree, derived
 from treealgo.prediction.answers import child_numbers
 from treealgo.pruning.complexity import leaf_costs
 from treealgo.pruning.sequence import Complexities
+from treealgo.rounding import TIE
 
 # What a node tells its parent: the risk of its leaves, and its number of splits.
 Report: TypeAlias = tuple[float, int]

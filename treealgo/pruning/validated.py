@@ -9,13 +9,13 @@ from treealgo.arrays import Floats, spans
 from treealgo.contracts import Pruner, Training, number
 from treealgo.data.sample import Sample
 from treealgo.errors import ArgumentError
-from treealgo.kernels.records import TIE
 from treealgo.model.tree import Tree, derived
 from treealgo.prediction.answers import answers, parents
 from treealgo.pruning.complexity import Cost, as_cost, weakest_links
 from treealgo.pruning.held_out import guesses, losses, turns
 from treealgo.pruning.sending import Descent
 from treealgo.pruning.sequence import Complexities, Subtree
+from treealgo.rounding import TIE
 
 
 @frozen(kw_only=True)

@@ -19,17 +19,17 @@ from treealgo.data.cells import Cells, read_cells
 from treealgo.data.kinds import KindChoice, with_levels
 from treealgo.data.sample import Sample, Task, read_sample
 from treealgo.data.tables import Table, read_table
+from treealgo.engine.weighing import weighed
 from treealgo.errors import ArgumentError
 from treealgo.export.importance import importances
-from treealgo.growth.grow import fit
-from treealgo.growth.weighing import weighed
-from treealgo.kernels.workers import Workers
+from treealgo.growth import fit
 from treealgo.model.schema import Name
 from treealgo.model.tree import Tree, depth, derived, leaves
 from treealgo.prediction.predict import apply, predict, predict_proba
 from treealgo.pruning import cost_complexity_path
 from treealgo.sklearn.inputs import checked_table, checked_target
 from treealgo.sklearn.parameters import base_algorithm, class_weights, limited
+from treealgo.threads import Threads
 
 
 # scikit-learn reads the parameters from `__init__`, which must do nothing but store them.
@@ -68,7 +68,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         sample, algorithm = self._read(table, y, sample_weight)
         sample = weighed(sample, algorithm)
         algorithm = limited(algorithm, self, sample, table.rows or 0)
-        with Workers(self.threads) as workers:
+        with Threads(self.threads) as workers:
             self.tree_: Tree = fit(sample, algorithm, algorithm.prune, workers)
         self._columns = table.names
         return self

@@ -9,7 +9,7 @@ from attrs import frozen
 from treealgo.arrays import Bools, Floats, Ints
 from treealgo.contracts import Candidates, Criterion, Histograms, Plans, Splitter, number
 from treealgo.contracts.histograms import BLOCK
-from treealgo.kernels.records import TIE
+from treealgo.rounding import TIE
 
 # With more keys than this (classes, usually), the heuristic sorts by those with most weight.
 _MOST_ORDERS = 16

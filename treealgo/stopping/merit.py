@@ -8,7 +8,7 @@ from attrs import field, frozen
 from treealgo.arrays import Bools
 from treealgo.contracts import Nodes, Splits, Stop, number
 from treealgo.errors import PolicyError
-from treealgo.kernels.records import TIE
+from treealgo.rounding import TIE
 
 
 @frozen

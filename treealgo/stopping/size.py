@@ -7,7 +7,7 @@ from treealgo.arrays import Array, Bools, Floats
 from treealgo.contracts import Nodes, Splits, Stop, number
 from treealgo.contracts.shortcuts import is_outdated, withdraw
 from treealgo.contracts.stop import Floors
-from treealgo.kernels.records import TIE
+from treealgo.rounding import TIE
 
 
 @frozen

@@ -10,12 +10,12 @@ from treealgo.arrays import Array, Floats, Ints
 from treealgo.data.cells import Cells
 from treealgo.data.kinds import conform, with_levels
 from treealgo.data.sample import Sample
-from treealgo.growth.grow import fit
-from treealgo.growth.weighing import weighed
-from treealgo.kernels.workers import Workers
+from treealgo.engine.weighing import weighed
+from treealgo.growth import fit
 from treealgo.model.tree import Tree, depth, leaves
 from treealgo.prediction.predict import predict, predict_proba
 from treealgo.study.parcel import Parcel
+from treealgo.threads import Threads
 
 METRICS = {
     "classification": ("accuracy", "balanced_accuracy", "auc", "leaves", "depth", "seconds"),
@@ -37,7 +37,7 @@ def trial(parcel: Parcel, sample: Sample, test: Ints) -> Outcome:
     try:
         algorithm, training = parcel.open(), _without(sample, test)
         start = perf_counter()
-        with Workers(1) as workers:
+        with Threads(1) as workers:
             tree = fit(weighed(training, algorithm), algorithm, algorithm.prune, workers)
         seconds = perf_counter() - start
         rows = sample.take(test)

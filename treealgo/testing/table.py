@@ -7,7 +7,7 @@ from attrs import evolve, field, frozen
 
 from treealgo.contracts import Algorithm
 from treealgo.data.kinds import KindChoice
-from treealgo.growth.grow import grow
+from treealgo.growth import grow
 from treealgo.model.schema import Name
 from treealgo.model.tree import Tree
 

@@ -17,9 +17,9 @@ from treealgo.data.kinds import as_kind, cell_at, conform
 from treealgo.data.suspects import holds_amounts, identifies_rows
 from treealgo.errors import ArgumentError, DataError, warn
 from treealgo.export.wording import count_text
-from treealgo.kernels.workers import Workers
 from treealgo.model.schema import Column, Kind, Name, Schema
 from treealgo.model.spelling import Spelling
+from treealgo.threads import Threads
 
 _MANY_CLASSES = 20
 _COUNTER_ROWS = 10
@@ -187,7 +187,7 @@ def _parse_all(
             cures = f" If it holds levels, pass --categorical {name!r}, or else --ignore {name!r}."
             return str(fault) + cures * (expected == "anything")
 
-    with Workers(None) as workers:
+    with Threads(None) as workers:
         results = dict(zip(used, workers.map(parse, list(used), len(sheet)), strict=True))
     columns = {name: each for name, each in results.items() if isinstance(each, Parsed)}
     faults = [each for each in results.values() if isinstance(each, str)]

@@ -14,7 +14,7 @@ from treealgo.contracts.criterion import scores
 from treealgo.contracts.policy import blaming
 from treealgo.contracts.stop import verdicts
 from treealgo.errors import PolicyError
-from treealgo.kernels.records import TIE
+from treealgo.rounding import TIE
 from treealgo.testing.laws.law import close, law
 from treealgo.testing.plain.candidates import candidates
 from treealgo.testing.plain.rows import Subset, as_splits

@@ -10,8 +10,8 @@ from treealgo.contracts import Algorithm, Nodes
 from treealgo.errors import TreeAlgoWarning
 from treealgo.export.explain import explain
 from treealgo.export.importance import importances
-from treealgo.growth.prune import cp_table, prune
 from treealgo.model.tree import Tree
+from treealgo.post_pruning import cp_table, prune
 from treealgo.testing.laws.law import law
 from treealgo.testing.table import Table
 

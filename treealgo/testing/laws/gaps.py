@@ -8,7 +8,7 @@ from attrs import evolve
 from treealgo.contracts import Missing, Plans, Selector
 from treealgo.contracts.criterion import scores
 from treealgo.contracts.stop import verdicts
-from treealgo.growth.placement import MOST_SIDES
+from treealgo.engine.placement import MOST_SIDES
 from treealgo.model.nodes import Fork
 from treealgo.testing.laws.batches import scale
 from treealgo.testing.laws.law import ROUNDING

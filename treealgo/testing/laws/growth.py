@@ -10,10 +10,10 @@ from attrs import evolve, frozen
 from treealgo.arrays import Bools
 from treealgo.contracts import Algorithm, Pruner, Splitter, Training
 from treealgo.data.sample import Sample
-from treealgo.growth.grow import grow
-from treealgo.kernels.records import TIE
+from treealgo.growth import grow
 from treealgo.model.nodes import AnyNode, Fork
 from treealgo.model.tree import Tree, leaves, walk
+from treealgo.rounding import TIE
 from treealgo.splitters import subsets, threshold
 from treealgo.testing.laws import trees
 from treealgo.testing.laws.comparing import differences, everything, shape, unlike

@@ -11,8 +11,8 @@ from treealgo.contracts import Algorithm, Splits
 from treealgo.contracts.stop import verdicts
 from treealgo.data.matching import read_sample_like
 from treealgo.data.sample import Sample
-from treealgo.growth.choice import INSEPARABLE, forbidder
-from treealgo.growth.freeze import EMPTY
+from treealgo.engine.choice import INSEPARABLE, forbidder
+from treealgo.engine.freeze import EMPTY
 from treealgo.model.conditions import Groups, Intervals, Test, Threshold
 from treealgo.model.nodes import AnyNode, Fork, Leaf
 from treealgo.model.tree import Tree, walk

@@ -9,7 +9,7 @@ import numpy as np
 from treealgo.arrays import Bools, offsets
 from treealgo.contracts import Plans
 from treealgo.contracts.plans import GAP
-from treealgo.growth.placement import MOST_SIDES
+from treealgo.engine.placement import MOST_SIDES
 from treealgo.splitters import multiway, one_vs_rest, subsets, threshold
 from treealgo.testing.plain.rows import Subset
 

@@ -8,9 +8,9 @@ from attrs import evolve, frozen
 from treealgo.contracts import Offers, Plans, Splits
 from treealgo.contracts.criterion import scores
 from treealgo.contracts.stop import verdicts
-from treealgo.growth.choice import INSEPARABLE, forbidder
-from treealgo.growth.search import is_charged
-from treealgo.kernels.records import TIE
+from treealgo.engine.choice import INSEPARABLE, forbidder
+from treealgo.engine.search import is_charged
+from treealgo.rounding import TIE
 from treealgo.testing.plain.candidates import candidates
 from treealgo.testing.plain.rows import Subset, as_splits
 

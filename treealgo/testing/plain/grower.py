@@ -13,9 +13,9 @@ from attrs import astuple, evolve
 from treealgo.arrays import Ints
 from treealgo.contracts import Algorithm, Branches, Forks, Histograms, Plans, StandIns
 from treealgo.data.kinds import KindChoice
-from treealgo.growth.decoding import Leads, tests
-from treealgo.growth.freeze import EMPTY
-from treealgo.kernels.descent import SPREAD, STAY
+from treealgo.engine.decoding import Leads, tests
+from treealgo.engine.freeze import EMPTY
+from treealgo.model.arrays import SPREAD, STAY
 from treealgo.model.conditions import Surrogate, Test
 from treealgo.model.nodes import AnyNode, Fork, Leaf, Route
 from treealgo.model.schema import Name

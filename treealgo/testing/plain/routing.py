@@ -12,7 +12,7 @@ from treealgo.contracts.missing import routes
 from treealgo.contracts.plans import GAP
 from treealgo.data.cells import Cells, decode
 from treealgo.data.sample import Sample
-from treealgo.kernels.descent import SPREAD, STAY
+from treealgo.model.arrays import SPREAD, STAY
 from treealgo.model.conditions import Among, Between, Condition, Test
 from treealgo.model.nodes import AnyNode, Fork, Route
 from treealgo.model.schema import Name

@@ -15,14 +15,14 @@ from treealgo.contracts.splits import Pairs
 from treealgo.contracts.statistic import STATS
 from treealgo.data.kinds import KindChoice
 from treealgo.data.sample import Sample, read_sample
-from treealgo.growth.binned.binning import find_bins
-from treealgo.growth.shards import divided
-from treealgo.growth.weighing import weighed
-from treealgo.kernels.records import TIE
-from treealgo.kernels.workers import Workers
+from treealgo.engine.binned.binning import find_bins
+from treealgo.engine.shards import divided
+from treealgo.engine.totals import altered_priors
+from treealgo.engine.weighing import weighed
 from treealgo.model.nodes import Leaf
 from treealgo.model.schema import Name
-from treealgo.tally.totals import altered_priors
+from treealgo.rounding import TIE
+from treealgo.threads import Threads
 
 _KEY_STEP = 0x9E3779B97F4A7C15
 
@@ -222,7 +222,7 @@ def as_splits(searches: Sequence[tuple[Subset, Plans]]) -> Splits:
 def _scales(sample: Sample, algorithm: Algorithm) -> Sequence[Scale]:
     """A code for each level, for each distinct value or, where the algorithm asks, for each bin."""
     if max_bins := algorithm.numeric.max_bins:
-        return find_bins(divided(sample, Workers(1)), sample.schema, max_bins).scales
+        return find_bins(divided(sample, Threads(1)), sample.schema, max_bins).scales
     scales = []
     for cells in sample.features:
         levels = np.arange(len(cells.column.levels))

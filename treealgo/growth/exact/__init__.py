@@ -1,5 +1,0 @@
-"""The frontier for exact search: every column is sorted once, and partitioned at each level."""
-
-from treealgo.growth.exact.frontier import start
-
-__all__ = ["start"]

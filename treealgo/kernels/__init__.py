@@ -1,1 +1,0 @@
-"""Loops over plain arrays, which numba compiles. They know nothing of policies."""

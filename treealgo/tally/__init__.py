@@ -1,1 +1,0 @@
-"""From the rows at some nodes to the sums that describe those nodes."""
