@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import treealgo as ta
-from tests.export.engines import assert_equals_predict
+from tests.formats.engines import assert_equals_predict
 
 PRESETS = ["id3", "c45", "cart"]
 # c45 wants two cases in a branch and charges for a cut, so small tables are repeated.

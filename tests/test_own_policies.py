@@ -14,7 +14,7 @@ from hypothesis import given
 from sklearn.tree import DecisionTreeRegressor
 
 import treealgo as ta
-from tests.export.examples import example
+from tests.examples import example
 from treealgo.contracts import Impurity, Pruner
 from treealgo.sklearn import TreeClassifier, from_sklearn
 from treealgo.testing import Table, check_tree, laws, strategies

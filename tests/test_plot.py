@@ -8,10 +8,10 @@ from matplotlib import pyplot
 from matplotlib.figure import Figure
 
 import treealgo as ta
-from tests.export.examples import mileage_tree, reference
-from tests.export.sketches import AWKWARD, awkward_tree, leaf, tree
+from tests.examples import mileage_tree, reference
+from tests.sketches import AWKWARD, awkward_tree, leaf, tree
 from treealgo import plot
-from treealgo.export.wording import name_text
+from treealgo.wording.values import name_text
 
 matplotlib.use("agg")
 

@@ -17,6 +17,10 @@ from treealgo import (
     splitters,
     stopping,
 )
+from treealgo.analysis.diff import diff
+from treealgo.analysis.explain import explain
+from treealgo.analysis.importance import importances
+from treealgo.analysis.rules import rules
 from treealgo.contracts import Algorithm
 from treealgo.criteria import criterion, impurity, statistic
 from treealgo.engine.loop import Progress
@@ -30,17 +34,9 @@ from treealgo.errors import (
     TreeAlgoError,
     TreeAlgoWarning,
 )
-from treealgo.export.diff import diff
-from treealgo.export.explain import explain
-from treealgo.export.graphs import to_dot, to_mermaid
-from treealgo.export.html import to_html
-from treealgo.export.importance import importances
-from treealgo.export.python import to_python
-from treealgo.export.rules import rules
-from treealgo.export.saved import from_json, to_json
-from treealgo.export.sql import to_sql
-from treealgo.export.svg import to_svg
-from treealgo.export.text import to_text
+from treealgo.formats.python import to_python
+from treealgo.formats.saved import from_json, to_json
+from treealgo.formats.sql import to_sql
 from treealgo.growth import grow
 from treealgo.model.conditions import (
     Among,
@@ -57,6 +53,10 @@ from treealgo.model.tree import Tree, depth, fold, leaves, paths, walk
 from treealgo.post_pruning import cp_table, prune
 from treealgo.prediction.predict import apply, predict, predict_proba
 from treealgo.presets import c45, cart, id3, j48, rpart
+from treealgo.render.graphs import to_dot, to_mermaid
+from treealgo.render.html import to_html
+from treealgo.render.svg import to_svg
+from treealgo.render.text import to_text
 
 __version__ = "0.2.0"
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
+from treealgo.analysis import importance
 from treealgo.contracts import Algorithm
 from treealgo.errors import ArgumentError, needs_extra
-from treealgo.export import importance
-from treealgo.export.cards import FAINT, PALETTE
-from treealgo.export.typeset import wrap
-from treealgo.export.wording import leaves_text, name_text, percent_text
 from treealgo.model.tree import Tree
 from treealgo.post_pruning import cp_table
 from treealgo.pruning import Subtree
+from treealgo.render.cards import FAINT, PALETTE
+from treealgo.render.typeset import wrap
+from treealgo.wording.values import leaves_text, name_text, percent_text
 
 with needs_extra("plot"):
     import matplotlib

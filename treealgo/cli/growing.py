@@ -15,8 +15,8 @@ from treealgo.cli.trees import deliver, format_for, load, read_rows, with_spelli
 from treealgo.cli.variants import variant
 from treealgo.contracts import Pruner
 from treealgo.errors import ArgumentError
-from treealgo.export.wording import leaves_text
 from treealgo.model.tree import leaf_count
+from treealgo.wording.values import leaves_text
 
 
 @options.reads_tables

@@ -7,8 +7,8 @@ from typer import Argument, Exit, Option
 
 from treealgo.cli.terminal import emit, note
 from treealgo.errors import RegistryError
-from treealgo.export.aligning import aligned
 from treealgo.registry import registered
+from treealgo.wording.aligning import aligned
 
 
 def plugins() -> None:

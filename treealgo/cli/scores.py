@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from treealgo.arrays import Array, Floats, Ints
-from treealgo.export.aligning import aligned
-from treealgo.export.wording import count_text, number_text, value_text
+from treealgo.wording.aligning import aligned
+from treealgo.wording.values import count_text, number_text, value_text
 
 if TYPE_CHECKING:
     from treealgo.study import Study

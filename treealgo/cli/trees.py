@@ -15,10 +15,10 @@ from treealgo.cli.reading.summary import summary
 from treealgo.cli.terminal import emit, note
 from treealgo.contracts.recipes import algorithm_of
 from treealgo.errors import ArgumentError, FormatError
-from treealgo.export.aligning import aligned
-from treealgo.export.wording import name_text
 from treealgo.model.schema import Column
 from treealgo.model.tree import Tree
+from treealgo.wording.aligning import aligned
+from treealgo.wording.values import name_text
 
 _FORMAT_OF_ENDING = {".py": "python", ".mmd": "mermaid"} | {
     f".{name}": name for name in ("json", "sql", "svg", "html", "dot")

@@ -60,12 +60,12 @@ class Tree:
         return f"<Tree for {self.schema.target.name!r}: {shape}>"
 
     def __str__(self) -> str:
-        from treealgo.export.text import to_text
+        from treealgo.render.text import to_text
 
         return to_text(self)
 
     def _repr_svg_(self) -> str:
-        from treealgo.export.svg import to_svg
+        from treealgo.render.svg import to_svg
 
         return to_svg(self)
 

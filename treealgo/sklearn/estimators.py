@@ -11,6 +11,7 @@ from sklearn.utils import Bunch
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
+from treealgo.analysis.importance import importances
 from treealgo.arrays import Array, Floats, Ints
 from treealgo.contracts import Algorithm, Criterion
 from treealgo.contracts.recipes import grown_by, read_recipe
@@ -21,7 +22,6 @@ from treealgo.data.sample import Sample, Task, read_sample
 from treealgo.data.tables import Table, read_table
 from treealgo.engine.weighing import weighed
 from treealgo.errors import ArgumentError
-from treealgo.export.importance import importances
 from treealgo.growth import fit
 from treealgo.model.schema import Name
 from treealgo.model.tree import Tree, depth, derived, leaves

@@ -16,10 +16,10 @@ from treealgo.data.cells import Cells
 from treealgo.data.kinds import as_kind, cell_at, conform
 from treealgo.data.suspects import holds_amounts, identifies_rows
 from treealgo.errors import ArgumentError, DataError, warn
-from treealgo.export.wording import count_text
 from treealgo.model.schema import Column, Kind, Name, Schema
 from treealgo.model.spelling import Spelling
 from treealgo.threads import Threads
+from treealgo.wording.values import count_text
 
 _MANY_CLASSES = 20
 _COUNTER_ROWS = 10

@@ -16,7 +16,7 @@ from treealgo.arrays import Ints
 from treealgo.cli.notation import Notation
 from treealgo.cli.reading.sheet import BLANKS, Sheet, Texts, name_key, refuse_duplicates, tidy
 from treealgo.errors import DataError, warn
-from treealgo.export.wording import count_text
+from treealgo.wording.values import count_text
 
 Record: TypeAlias = tuple[int, list[str]]  # The number of a line, and its cells.
 Grid: TypeAlias = tuple[Ints, list[Texts]]  # The line of each row, and the columns.

@@ -8,8 +8,8 @@ import numpy as np
 from treealgo.cli.reading.columns import Parsed
 from treealgo.cli.reading.frames import Frame
 from treealgo.data.cells import decode
-from treealgo.export.aligning import aligned
-from treealgo.export.wording import count_text, levels_text, name_text, value_text
+from treealgo.wording.aligning import aligned
+from treealgo.wording.values import count_text, levels_text, name_text, value_text
 
 _MOST_COLUMNS = 40
 _LEVELS_SHOWN = 5

@@ -6,10 +6,10 @@ from typing import Any
 from attrs import evolve
 
 from treealgo import edits, stopping
+from treealgo.analysis.explain import explain
+from treealgo.analysis.importance import importances
 from treealgo.contracts import Algorithm, Nodes
 from treealgo.errors import TreeAlgoWarning
-from treealgo.export.explain import explain
-from treealgo.export.importance import importances
 from treealgo.model.tree import Tree
 from treealgo.post_pruning import cp_table, prune
 from treealgo.testing.laws.law import law

@@ -1,0 +1,1 @@
+"""Questions about a tree: explanations, rules, differences and importances."""

@@ -1,0 +1,41 @@
+"""The working that every explanation shows: a few sentences round a table."""
+
+from attrs import frozen
+
+from treealgo.model.nodes import AnyNode
+from treealgo.model.schema import Schema
+from treealgo.wording.aligning import aligned
+from treealgo.wording.values import value_text, weight_text
+
+
+@frozen
+class Working:
+    """`words` has the positions of the columns of text; the others hold figures.
+
+    A row may be short, and its last cell then runs on to the end. `marked` rows stand out.
+    """
+
+    before: tuple[str, ...]
+    header: tuple[str, ...] = ()
+    rows: tuple[tuple[str, ...], ...] = ()
+    words: tuple[int, ...] = ()
+    marked: tuple[int, ...] = ()
+    after: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        blocks = (self.before, self._grid() if self.rows else (), self.after)
+        return "\n\n".join("\n".join(block) for block in blocks if block)
+
+    def _grid(self) -> list[str]:
+        figures = set(range(len(self.header))).difference(self.words)
+        lines, marked = aligned([self.header, *self.rows], figures).split("\n"), set(self.marked)
+        return [("* " if row in marked else "  ") + line for row, line in enumerate(lines, -1)]
+
+
+def count_columns(node: AnyNode, schema: Schema) -> dict[int, str]:
+    """The position and the heading of each class that a node has."""
+    return {k: value_text(schema.classes[k]) for k, count in enumerate(node.counts) if count}
+
+
+def count_cells(counts: tuple[float, ...], columns: dict[int, str]) -> list[str]:
+    return [weight_text(counts[k]) for k in columns]

@@ -1,1 +1,0 @@
-"""Trees for people and for other programs."""

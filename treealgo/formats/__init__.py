@@ -1,0 +1,1 @@
+"""A tree for programs to read: JSON, SQL and Python."""

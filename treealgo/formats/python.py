@@ -1,0 +1,193 @@
+"""Trees as Python modules that need only the standard library.
+
+Each fork is a small function and a loop walks them, so no tree is too deep for the compiler.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from datetime import date, datetime
+from typing import Any
+
+import numpy as np
+
+from treealgo.formats import python_readers as readers
+from treealgo.model.conditions import Among, Between, Intervals, Known, Test, Threshold
+from treealgo.model.nodes import Fork, Route
+from treealgo.model.schema import VOTE_TOLERANCE, Column, Name
+from treealgo.model.tree import Tree, derived, walk
+from treealgo.prediction.answers import answers, branch_shares, child_numbers
+
+__all__ = ["to_python"]
+
+_OPENING = '''\
+"""A decision tree. Call `predict` with a dict that has a value, or None, for each of FEATURES."""
+
+import collections.abc
+import datetime
+import decimal
+import numbers
+import re
+
+
+def predict(row):
+    row = {name: _read(name, row[name]) for name in FEATURES}
+'''
+
+_DESCEND = """\
+    node = 0
+    while node in FORKS and (child := FORKS[node](row)) != node:
+        node = child
+    return PREDICTIONS[node]
+"""
+
+_SPREAD = """\
+    ends, pending, spread = [], [(0, 1.0)], False
+    while pending:
+        node, part = pending.pop()
+        target = FORKS[node](row) if node in FORKS else node
+        if isinstance(target, dict):
+            pending += [(child, part * share) for child, share in target.items()]
+            spread = True
+        elif target == node:
+            ends.append((node, part))
+        else:
+            pending.append((target, part))
+    return _blend(ends) if spread else PREDICTIONS[node]
+"""
+
+_BLEND_NUMBERS = """\
+def _blend(ends):
+    total = 0.0
+    for node, part in ends:
+        total += part * PREDICTIONS[node]
+    return total
+"""
+
+_BLEND_CLASSES = f"""\
+def _blend(ends):
+    votes = [sum(part * VOTES[node][k] for node, part in ends) for k in range(len(CLASSES))]
+    enough = max(votes) - {VOTE_TOLERANCE}
+    return next(label for label, vote in zip(CLASSES, votes) if vote >= enough)
+"""
+
+
+def to_python(tree: Tree) -> str:
+    """A module whose `predict(row)` gives a dict what treealgo's `predict` gives that row.
+
+    A value of the wrong kind raises `ValueError`. The module imports only the standard library.
+    Save it as UTF-8.
+    """
+    children, nodes = derived(tree, child_numbers), list(walk(tree))
+    forks = {number: node for number, node in enumerate(nodes) if isinstance(node, Fork)}
+    tests = [test for fork in forks.values() for test, _ in _tests(fork)]
+    tested = {test.feature for test in tests}
+    columns = {column.name: column for column in tree.schema.features if column.name in tested}
+    ranked = {test.feature for test in tests if _is_by_rank(test, columns[test.feature])}
+    spreads = any("spread" in (fork.missing, fork.unseen) for fork in forks.values())
+
+    functions = [_OPENING + (_SPREAD if spreads else _DESCEND)]
+    functions += readers.sources(columns.values())
+    functions += [_BLEND_CLASSES if tree.classes else _BLEND_NUMBERS] * spreads
+    functions += [_function(n, fork, children[n], columns) for n, fork in forks.items()]
+    tables = {
+        **_reading_tables(list(columns.values())),
+        "RANKS": {_literal(name): _ranks(columns[name]) for name in columns if name in ranked},
+        "FORKS": {str(number): f"_fork_{number}" for number in forks},
+        "PREDICTIONS": {
+            str(number): _literal(node.prediction if tree.classes else float(node.prediction))
+            for number, node in enumerate(nodes)
+        },
+    }
+    lines = [line for name, entries in tables.items() for line in _table(name, entries)]
+    if spreads and tree.classes:
+        votes = tree.schema.costs.votes(derived(tree, answers)).tolist()
+        lines.append(f"CLASSES = [{', '.join(map(_literal, tree.classes))}]")
+        lines += _table("VOTES", {str(number): repr(each) for number, each in enumerate(votes)})
+    return "\n\n".join([*functions, "\n".join(lines)]) + "\n"
+
+
+def _reading_tables(columns: list[Column]) -> dict[str, dict[str, str]]:
+    """What the readers look up by a column's name."""
+    named = {_literal(column.name): column for column in columns}
+    intervals = {name: readers.intervals(column) for name, column in named.items()}
+    return {
+        "FEATURES": {name: readers.reader(column) for name, column in named.items()},
+        "WANTED": {name: repr(readers.wanted(column)) for name, column in named.items()},
+        "ZONED": {name: "True" for name, column in named.items() if readers.is_zoned(column)},
+        "INTERVALS": {name: repr(levels) for name, levels in intervals.items() if levels},
+    }
+
+
+def _table(name: str, entries: dict[str, str]) -> list[str]:
+    if not entries:
+        return [f"{name} = {{}}"]
+    return [f"{name} = {{", *(f"    {key}: {value}," for key, value in entries.items()), "}"]
+
+
+def _tests(fork: Fork) -> list[tuple[Test, Sequence[int]]]:
+    """A fork's test and then its surrogates, each with the branch of every condition."""
+    own = fork.test, range(len(fork.children))
+    return [own, *((each.test, each.branches) for each in fork.surrogates)]
+
+
+def _function(number: int, fork: Fork, children: list[int], columns: dict[Name, Column]) -> str:
+    """It returns a child's number, its own if the row stays, or the share of each child."""
+
+    def target(route: Route) -> str:
+        if route == "spread":
+            shares = zip(children, branch_shares(fork.children), strict=True)
+            return repr({child: float(share) for child, share in shares if share > 0})
+        return str(number if route == "stay" else children[route])
+
+    lines: list[str] = []
+    for test, branches in _tests(fork):
+        lines += _test_lines(test, columns[test.feature], [children[b] for b in branches])
+    if columns[fork.test.feature].has_levels and fork.unseen != fork.missing:
+        lines += [f"if row[{_literal(fork.test.feature)}] is not None:"]
+        lines += [f"    return {target(fork.unseen)}"]
+    lines.append(f"return {target(fork.missing)}")
+    return f"def _fork_{number}(row):\n" + "".join(f"    {line}\n" for line in lines)
+
+
+def _test_lines(test: Test, column: Column, children: list[int]) -> Iterator[str]:
+    name, by_rank = _literal(test.feature), _is_by_rank(test, column)
+
+    def end(value: Any) -> str:
+        return f"RANKS[{name}][{_compared(value, column)}]" if by_rank else _compared(value, column)
+
+    value = f"RANKS[{name}].get(row[{name}])" if by_rank else f"row[{name}]"
+    yield f"if (x := {value}) is not None:"
+    for condition, child in zip(test.conditions(), children, strict=False):
+        match condition:
+            case Known():
+                yield f"    return {child}"
+                continue
+            case Among(_, levels):
+                yield f"    if x in {{{', '.join(map(end, levels))}}}:"
+            case Between(_, low, high, includes_low, includes_high):
+                above = "" if low is None else f"{end(low)} {'<=' if includes_low else '<'} "
+                below = "" if high is None else f" {'<=' if includes_high else '<'} {end(high)}"
+                yield f"    if {above}x{below}:"
+        yield f"        return {child}"
+
+
+def _is_by_rank(test: Test, column: Column) -> bool:
+    return column.has_levels and isinstance(test, Threshold | Intervals)
+
+
+def _ranks(column: Column) -> str:
+    pairs = (f"{_compared(level, column)}: {rank}" for rank, level in enumerate(column.levels))
+    return f"{{{', '.join(pairs)}}}"
+
+
+def _compared(value: Any, column: Column) -> str:
+    if isinstance(value, datetime):
+        value = value.replace(tzinfo=None)
+    elif isinstance(value, date) and column.has_levels:
+        value = datetime(value.year, value.month, value.day)
+    return _literal(value)
+
+
+def _literal(value: Any) -> str:
+    plain = value.item() if isinstance(value, np.generic) else value
+    return f'float("{plain}")' if isinstance(plain, float) and math.isinf(plain) else repr(plain)

@@ -1,0 +1,98 @@
+"""Trees as JSON. The format is described in docs/format.md."""
+
+import json
+from typing import Any, NoReturn
+
+from treealgo.errors import ArgumentError, FormatError
+from treealgo.formats.saved.migration import migrate
+from treealgo.formats.saved.parts import Part
+from treealgo.formats.saved.reading import read_tree
+from treealgo.formats.saved.writing import write_tree
+from treealgo.model.tree import Tree, require_tree
+from treealgo.model.versions import FORMAT_VERSION, require_known_version
+
+__all__ = ["from_json", "to_json"]
+
+FORMAT = "treealgo"
+
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+
+
+def to_json(tree: Tree) -> str:
+    """The whole tree as strict JSON, a line for each node. Save it as UTF-8.
+
+    It holds no code, and none of the values of a text column that no test reads.
+    A tree that `from_json` would refuse is refused here, while it can still be mended.
+    """
+    require_tree(tree)
+    document = {"format": FORMAT, "version": FORMAT_VERSION, **write_tree(tree)}
+    read_tree(Part(document, "This tree cannot be saved"))
+    members = ",\n".join(f'"{key}": {_lines(value)}' for key, value in document.items())
+    # Half a surrogate pair has no UTF-8, and Python's escape for it is also JSON's.
+    return f"{{\n{members}\n}}\n".encode(errors="backslashreplace").decode()
+
+
+def from_json(text: str | bytes) -> Tree:
+    """The tree that `to_json` saved. It runs no code, and raises `FormatError` for any damage."""
+    if not isinstance(text, str | bytes | bytearray):
+        raise ArgumentError(
+            f"Expected the text of a saved tree, not a {type(text).__name__}. "
+            "For a file, pass Path(name).read_bytes()."
+        )
+    document = _parse(text)
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise FormatError(
+            f'This is not a saved tree: it lacks "format": "{FORMAT}". Pass what `to_json` wrote.'
+        )
+    top = Part(document, "The saved tree is damaged")
+    version = top["version"].count(least=1)
+    require_known_version(version)
+    migrate(top, version)
+    return read_tree(top)
+
+
+def _lines(value: Any) -> str:
+    if isinstance(value, list) and value:
+        return "[\n" + ",\n".join(map(_encode, value)) + "\n]"
+    return _encode(value)
+
+
+def _parse(saved: str | bytes) -> Any:
+    try:
+        text = saved.removeprefix("\ufeff") if isinstance(saved, str) else saved
+        return json.loads(text, object_pairs_hook=_distinct, parse_constant=_refuse_constant)
+    except json.JSONDecodeError as error:
+        if _ends_early(error):
+            raise _cut_short() from None
+        problem = str(error)
+    except UnicodeDecodeError as error:
+        if error.end == len(error.object) and error.object.startswith(b"{"):
+            raise _cut_short() from None
+        problem = str(error)
+    except (ValueError, RecursionError) as error:
+        problem = str(error)
+    raise FormatError(
+        f"This is not the JSON of a saved tree ({problem}). Pass the text that `to_json` wrote, "
+        "not the name of its file."
+    )
+
+
+def _ends_early(error: json.JSONDecodeError) -> bool:
+    text = error.doc.rstrip()
+    in_last_token = not set(text[error.pos :]) & set(",]}\n") or error.msg.startswith("Unterm")
+    return text.lstrip()[:1] in ("", "{") and error.msg != "Extra data" and in_last_token
+
+
+def _cut_short() -> FormatError:
+    return FormatError("The saved tree is cut short. Copy the whole file, or save the tree again.")
+
+
+def _distinct(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        raise ValueError("an object has the same key twice")
+    return members
+
+
+def _refuse_constant(word: str) -> NoReturn:
+    raise ValueError(f"JSON has no {word}")

@@ -1,0 +1,263 @@
+"""A tree from a parsed document, with everything checked that the rest of the library relies on.
+
+Prediction's kernels do not check their indices, so no tree may leave here with a wrong one.
+"""
+
+from collections.abc import Sequence
+from datetime import date, datetime, timedelta
+from itertools import pairwise
+from operator import mul
+from typing import Any, get_args
+
+from attrs import evolve, frozen
+
+from treealgo.formats.saved.parts import Part
+from treealgo.formats.saved.spelling import read_spelling
+from treealgo.model.conditions import (
+    Comparison,
+    Groups,
+    Intervals,
+    Presence,
+    Surrogate,
+    Test,
+    Threshold,
+)
+from treealgo.model.nodes import AnyNode, Fork, Leaf, Route
+from treealgo.model.schema import Column, Costs, Kind, Name, Schema
+from treealgo.model.tree import Tree
+
+# Sums of numbers up to this size stay finite.
+_LARGEST = 1e300
+
+
+def read_tree(top: Part) -> Tree:
+    schema = _schema(top)
+    columns = {column.name: _Values.of(column) for column in schema.features}
+    reader = _NodeReader(schema, columns, _Values.of(schema.target))
+    parts = top["nodes"].items()
+    if not parts:
+        raise top["nodes"].expected("at least one node")
+    children = _children(parts)
+    done: list[AnyNode] = []
+    for part, numbers in zip(reversed(parts), reversed(children), strict=True):
+        done.append(reader.node(part, tuple(done.pop() for _ in numbers)))
+    return Tree(done[0], schema, top["recipe"].text())
+
+
+def _children(nodes: Sequence[Part]) -> list[tuple[int, ...]]:
+    """The numbers of each node's children, once it is sure that they make a tree in preorder."""
+    result: list[tuple[int, ...]] = []
+    parents: list[int] = []
+    waiting = [(0, -1)]
+    while waiting:
+        number, parent = waiting.pop()
+        if number != len(result):
+            ancestor = parent
+            while ancestor > number:
+                ancestor = parents[ancestor]
+            fault = "which makes a cycle" if ancestor == number else "which is out of preorder"
+            raise nodes[parent]["children"].error(f"includes node {number}, {fault}")
+        node = nodes[number]
+        numbers = (
+            node["children"].each(lambda part: part.count(0, len(nodes) - 1))
+            if "test" in node
+            else ()
+        )
+        result.append(numbers)
+        parents.append(parent)
+        waiting += [(child, number) for child in reversed(numbers)]
+    if len(result) < len(nodes):
+        raise nodes[len(result)].error("is the child of no node")
+    return result
+
+
+def _schema(top: Part) -> Schema:
+    features, target = top["features"].each(_column), _column(top["target"])
+    if len({column.name for column in features}) < len(features):
+        raise top["features"].error("has two columns of one name")
+    if target.kind != "numeric" and not target.levels:
+        raise top["target"].error("is not numeric, and has no classes")
+    costs = _costs(top["costs"], len(target.levels))
+    return Schema(features, target, costs, left_out=_left_out(top["left_out"], len(features)))
+
+
+def _column(part: Part) -> Column:
+    kind, levels = part["kind"].choice(get_args(Kind)), part["levels"].each(_known)
+    column = Column(_name(part["name"]), kind, levels, part["utc"].flag())
+    if "spelling" in part:
+        column = evolve(column, spelling=read_spelling(part["spelling"]))
+    if "withheld_order" in part:
+        column = evolve(column, withheld_order=_withheld_order(part["withheld_order"], column))
+    sorts = set(map(_sort, levels))
+    if levels and not column.has_levels:
+        raise part["levels"].expected(f"empty in a {kind} column")
+    if len(set(levels)) < len(levels) or len(sorts) > 1:
+        raise part["levels"].expected("distinct values of one type")
+    if kind == "boolean" and not sorts <= {"boolean"}:
+        raise part["levels"].expected("booleans")
+    if column.utc and kind != "datetime":
+        raise part["utc"].expected(f"false in a {kind} column")
+    return column
+
+
+def _withheld_order(part: Part, column: Column) -> tuple[int, ...]:
+    if column.kind != "ordered" or column.levels:
+        raise part.error("belongs only to an ordered column with no levels")
+    ranks = part.each(Part.count)
+    if sorted(ranks) != list(range(len(ranks))):
+        raise part.expected("the numbers from 0 up, in some order")
+    return ranks
+
+
+def _left_out(part: Part, features: int) -> tuple[int, ...]:
+    last = features + len(part.items()) - 1
+    positions = part.each(lambda position: position.count(0, last))
+    if any(a >= b for a, b in pairwise(positions)):
+        raise part.expected("positions in ascending order")
+    return positions
+
+
+def _costs(part: Part, classes: int) -> Costs:
+    def by_class(row: Part) -> tuple[float, ...]:
+        if not classes:
+            raise row.expected("null in a regression tree")
+        return row.each(_amount, classes)
+
+    loss = part["loss"].optional(lambda matrix: matrix.each(by_class, classes))
+    if loss is not None and not any(map(any, loss)):
+        raise part["loss"].expected("null, or a matrix with a positive entry")
+    weights, factors = (part[key].optional(by_class) for key in ("class_weights", "prior_factors"))
+    if not 0 < (case_weight := part["case_weight"].number()) <= 1:
+        raise part["case_weight"].expected("above 0 and at most 1")
+    return Costs(weights, factors, loss, case_weight=case_weight)
+
+
+@frozen
+class _Values:
+    """Reads the values that belong to one column. `rank` is the position of each level."""
+
+    column: Column
+    rank: dict[Any, int]
+
+    @staticmethod
+    def of(column: Column) -> "_Values":
+        return _Values(column, {level: code for code, level in enumerate(column.levels)})
+
+    def level(self, part: Part) -> Any:
+        if (code := self.rank.get(part.value())) is None:
+            raise part.expected(f"a level of column {self.column.name!r:.80}")
+        return self.column.levels[code]
+
+    def cut(self, part: Part) -> Any:
+        if self.column.has_levels:
+            return self.level(part)
+        wanted = "datetime with a zone" if self.column.utc else self.column.kind
+        if _sort(value := _known(part)) != wanted:
+            raise part.expected(f"of the kind {wanted!r}")
+        return value
+
+    def cuts(self, part: Part) -> tuple[Any, ...]:
+        cuts = part.each(self.cut)
+        if not cuts or any(a >= b for a, b in pairwise(self.rank.get(cut, cut) for cut in cuts)):
+            raise part.expected("one or more cuts in ascending order")
+        return cuts
+
+    def groups(self, part: Part) -> tuple[tuple[Any, ...], ...]:
+        groups = part.each(lambda group: group.each(self.level))
+        if not groups or not all(groups) or len(set().union(*groups)) < sum(map(len, groups)):
+            raise part.expected("one or more groups, none empty and no two with the same level")
+        return groups
+
+
+@frozen
+class _NodeReader:
+    schema: Schema
+    features: dict[Name, _Values]
+    target: _Values
+
+    def node(self, part: Part, children: tuple[AnyNode, ...]) -> AnyNode:
+        summary = (
+            (self.target.level if self.schema.classes else _bounded)(part["prediction"]),
+            part["rows"].count(),
+            _amount(part["weight"]),
+            self._counts(part["counts"]),
+            part["risk"].number(),
+            part["impurity"].optional(Part.number),
+            part["stats"].each(Part.number),
+        )
+        if "test" not in part:
+            return Leaf(*summary, part["reason"].text())
+        test = self._test(part["test"])
+        missing, unseen = (_route(part[key], len(children)) for key in ("missing", "unseen"))
+        conditions = len(test.conditions())
+        if len(children) != conditions + (missing == conditions):
+            raise part["children"].expected(
+                f"{conditions} for the test's conditions, and one more if `missing` leads to it"
+            )
+        surrogates = part["surrogates"].each(lambda each: self._surrogate(each, len(children)))
+        score = part["score"].optional(Part.number)
+        return Fork(*summary, test, children, score, missing, unseen, surrogates)
+
+    def _counts(self, part: Part) -> tuple[float, ...]:
+        counts = part.each(_amount, len(self.schema.classes))
+        factors = self.schema.costs.prior_factors
+        if factors is not None and max(map(mul, counts, factors)) > _LARGEST:
+            raise part.error("is too large for the prior factors")
+        return counts
+
+    def _test(self, part: Part) -> Test:
+        if (values := self.features.get(name := _name(part["feature"]))) is None:
+            raise part["feature"].expected("the name of a feature")
+        match part["type"].choice(("threshold", "intervals", "groups", "presence")):
+            case "threshold":
+                comparison = part["comparison"].choice(get_args(Comparison))
+                return Threshold(name, values.cut(part["value"]), comparison)
+            case "intervals":
+                return Intervals(name, values.cuts(part["cuts"]))
+            case "groups":
+                return Groups(name, values.groups(part["groups"]))
+        return Presence(name)
+
+    def _surrogate(self, part: Part, children: int) -> Surrogate:
+        test = self._test(part["test"])
+        branches = part["branches"].each(lambda b: b.count(0, children - 1), len(test.conditions()))
+        return Surrogate(test, branches, part["agreement"].number(), part["adjusted"].number())
+
+
+def _route(part: Part, children: int) -> Route:
+    if isinstance(part.content, str):
+        route: Route = part.choice(("spread", "stay"))
+        return route
+    return part.count(0, children - 1)
+
+
+def _name(part: Part) -> Name:
+    if type(name := part.value()) not in (str, int):
+        raise part.expected("text or an integer")
+    result: Name = name
+    return result
+
+
+def _known(part: Part) -> Any:
+    if (value := part.value()) != value:
+        raise part.expected("a known value")
+    return value
+
+
+def _bounded(part: Part, least: float = -_LARGEST) -> float:
+    if not least <= (number := part.number()) <= _LARGEST:
+        raise part.expected(f"a number from {least:g} to {_LARGEST:g}")
+    return number
+
+
+def _amount(part: Part) -> float:
+    return _bounded(part, 0)
+
+
+_SORTS = {bool: "boolean", date: "date", datetime: "datetime", timedelta: "duration", str: "text"}
+
+
+def _sort(value: Any) -> str:
+    if getattr(value, "tzinfo", None) is not None:
+        return "datetime with a zone"
+    return _SORTS.get(type(value), "numeric")

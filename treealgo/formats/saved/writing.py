@@ -1,0 +1,73 @@
+"""A tree as lists, dicts and plain values."""
+
+from typing import Any
+
+from treealgo.contracts.recipes import recipe_to_save
+from treealgo.formats.saved.parts import write_value
+from treealgo.formats.saved.spelling import write_spelling
+from treealgo.model.conditions import Groups, Intervals, Presence, Surrogate, Test, Threshold
+from treealgo.model.nodes import AnyNode, Leaf
+from treealgo.model.schema import Column
+from treealgo.model.tree import Tree, saved_schema, walk
+from treealgo.prediction.answers import child_numbers
+
+
+def write_tree(tree: Tree) -> dict[str, Any]:
+    schema = saved_schema(tree)
+    return {
+        "recipe": recipe_to_save(tree),
+        "features": [_column(column) for column in schema.features],
+        "left_out": list(schema.left_out),
+        "target": _column(schema.target),
+        "costs": _members(schema.costs, "class_weights", "prior_factors", "loss", "case_weight"),
+        "nodes": [_node(*pair) for pair in zip(walk(tree), child_numbers(tree), strict=True)],
+    }
+
+
+def _column(column: Column) -> dict[str, Any]:
+    members = _members(column, "name", "kind", "levels", "utc")
+    if column.withheld_order:
+        members["withheld_order"] = list(column.withheld_order)
+    if column.spelling is not None:
+        members["spelling"] = write_spelling(column.spelling)
+    return members
+
+
+def _node(node: AnyNode, children: list[int]) -> dict[str, Any]:
+    summary = _members(node, "prediction", "rows", "weight", "counts", "risk", "impurity", "stats")
+    if isinstance(node, Leaf):
+        return {"reason": node.reason, **summary}
+    return {
+        "test": _test(node.test),
+        "children": children,
+        **_members(node, "missing", "unseen", "score"),
+        "surrogates": [_surrogate(each) for each in node.surrogates],
+        **summary,
+    }
+
+
+def _surrogate(surrogate: Surrogate) -> dict[str, Any]:
+    return {
+        "test": _test(surrogate.test),
+        **_members(surrogate, "branches", "agreement", "adjusted"),
+    }
+
+
+def _test(test: Test) -> dict[str, Any]:
+    match test:
+        case Threshold():
+            return {"type": "threshold", **_members(test, "feature", "comparison", "value")}
+        case Intervals():
+            return {"type": "intervals", **_members(test, "feature", "cuts")}
+        case Groups():
+            return {"type": "groups", **_members(test, "feature", "groups")}
+        case Presence():
+            return {"type": "presence", **_members(test, "feature")}
+
+
+def _members(source: object, *names: str) -> dict[str, Any]:
+    return {name: _plain(getattr(source, name)) for name in names}
+
+
+def _plain(value: Any) -> Any:
+    return [_plain(item) for item in value] if isinstance(value, tuple) else write_value(value)

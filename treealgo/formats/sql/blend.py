@@ -1,0 +1,108 @@
+"""The prediction for a row that is spread over branches: a weighted sum, with each node in it once.
+
+value(fork) = Σ value(child) × (1 if the row goes there, its share if it is spread, else 0)
+"""
+
+from attrs import frozen
+
+from treealgo.arrays import Floats
+from treealgo.formats.sql.dialects import Dialect
+from treealgo.formats.sql.routes import Router, code
+from treealgo.model.nodes import Fork, Route
+from treealgo.model.schema import VOTE_TOLERANCE
+from treealgo.model.tree import Tree, derived, walk
+from treealgo.prediction.answers import answers, branch_shares, child_numbers
+
+# Parser states that are open: around a sum, for two classes or a number and for more classes;
+# around a fork's terms, where its way has a name; and inside a CASE.
+_PLAIN_STATES, _WINNER_STATES, _LET_STATES, _CASE_STATES = 10, 20, 6, 6
+# A fork of more branches works out its way once and names it. A longer sum is bracketed in parts.
+_FEW = 8
+
+
+@frozen
+class _Term:
+    text: str
+    states: int
+
+
+def blend(tree: Tree, router: Router) -> str:
+    dialect, values = router.dialect, derived(tree, answers)
+    adder = _Adder(tree, router)
+    if not tree.classes:
+        return adder.total(values[:, 0], _PLAIN_STATES)
+    votes = tree.schema.costs.votes(values).T
+    labels = [dialect.literal(label) for label in tree.classes]
+    if len(labels) == 2:
+        lead = adder.total(votes[1] - votes[0], _PLAIN_STATES)
+        return f"CASE WHEN {lead} > {VOTE_TOLERANCE} THEN {labels[1]} ELSE {labels[0]} END"
+    totals = [adder.total(each, _WINNER_STATES) for each in votes]
+    return dialect.winner(labels, totals, router.free_name)
+
+
+class _Adder:
+    def __init__(self, tree: Tree, router: Router) -> None:
+        self._router, self._children = router, derived(tree, child_numbers)
+        self._forks = {n: node for n, node in enumerate(walk(tree)) if isinstance(node, Fork)}
+        self._predicates = {number: self._ways(fork) for number, fork in self._forks.items()}
+
+    def total(self, values: Floats, states_around: int) -> str:
+        """The sum, given a value for each node. Subtrees that would add only zeros are left out."""
+        dialect, plain = self._router.dialect, values.tolist()
+        sums: dict[int, _Term] = {}
+        for number in reversed(self._forks):
+            if terms := self._terms(number, plain, sums):
+                sums[number] = self._bracketed(self._forks[number], terms)
+                if states_around + sums[number].states > dialect.nesting:
+                    raise dialect.too_deep()
+        return sums[0].text if sums else dialect.number(0.0)
+
+    def _ways(self, fork: Fork) -> dict[Route, str]:
+        router = self._router
+        if len(fork.children) <= _FEW:
+            return router.predicates(fork)
+        return {route: f"{router.free_name} = {code(route)}" for route in router.routes(fork)}
+
+    def _terms(self, number: int, values: list[float], sums: dict[int, _Term]) -> list[_Term]:
+        """One term for each fork below, and one for all the rows that end here or in a leaf."""
+        dialect, when = self._router.dialect, self._predicates[number]
+        children, shares = self._children[number], branch_shares(self._forks[number].children)
+        terms = []
+        ends: dict[Route, float] = {"stay": values[number], "spread": 0.0}
+        for branch, (child, share) in enumerate(zip(children, shares, strict=True)):
+            if child in sums:
+                below = sums.pop(child)
+                part = _case(dialect, when, {branch: 1.0, "spread": share})
+                terms.append(_Term(f"{below.text}\n* {part}", below.states))
+            elif child not in self._forks:
+                ends[branch] = values[child]
+                ends["spread"] += share * values[child]
+        if here := _case(dialect, when, ends):
+            terms.append(_Term(here, _CASE_STATES))
+        return terms
+
+    def _bracketed(self, fork: Fork, terms: list[_Term]) -> _Term:
+        terms.sort(key=lambda term: -term.states)
+        while len(terms) > _FEW:
+            terms = [_sum(terms[start : start + _FEW]) for start in range(0, len(terms), _FEW)]
+        whole, router = _sum(terms), self._router
+        if len(fork.children) <= _FEW:
+            return whole
+        text = router.dialect.let(router.free_name, router.way(fork), whole.text)
+        return _Term(text, max(whole.states, 2 * _CASE_STATES) + _LET_STATES)
+
+
+def _sum(terms: list[_Term]) -> _Term:
+    """The first term is the cheapest place to nest: only a bracket is open before it."""
+    states = max(term.states + (3 if position else 1) for position, term in enumerate(terms))
+    return _Term("(" + "\n+ ".join(term.text for term in terms) + ")", states)
+
+
+def _case(dialect: Dialect, when: dict[Route, str], values: dict[Route, float]) -> str:
+    """The value for the way that a row takes, or no text at all if that is always zero."""
+    arms = [
+        f"WHEN {when[route]} THEN {dialect.number(value)}"
+        for route, value in values.items()
+        if value and route in when
+    ]
+    return f"CASE {' '.join(arms)} ELSE 0 END" if arms else ""
