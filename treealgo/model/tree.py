@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 from attrs import evolve, field, frozen
 
 from treealgo.errors import ArgumentError
+from treealgo.model.arrays import NodeArrays, to_arrays, to_nodes
 from treealgo.model.conditions import Test
 from treealgo.model.nodes import AnyNode, Fork, Leaf, preorder
 from treealgo.model.schema import Name, Schema
@@ -19,8 +20,18 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
+class _Forms:
+    """`_forms` has a tree's "root", its "arrays" or both. It is no field, so attrs never shows it.
+
+    A form is added with `setdefault`, so threads that race to make it all get the same one.
+    """
+
+    __slots__ = ("_forms",)
+    _forms: dict[str, Any]
+
+
 @frozen(eq=False, repr=False, getstate_setstate=False)
-class Tree:
+class Tree(_Forms):
     """A decision tree: frozen nodes, and the schema of the table that it reads.
 
     `algorithm` grew it, and `recipe` is the text of that. Neither takes part in `==`, and nor do
@@ -34,11 +45,23 @@ class Tree:
     _derived: dict[Any, Any] = field(init=False, factory=dict)
 
     def __attrs_post_init__(self) -> None:
+        object.__setattr__(self, "_forms", {"root": self.root})
         # Pickles of version 1 call this class, so this is the only place to migrate them.
         if math.isnan(self.schema.costs.case_weight):
             case_weight = case_weight_of_version_1(self.root.rows, self.root.weight)
             costs = evolve(self.schema.costs, case_weight=case_weight)
             object.__setattr__(self, "schema", evolve(self.schema, costs=costs))
+
+    if not TYPE_CHECKING:  # A type checker would take this to allow any attribute.
+
+        def __getattr__(self, name: str) -> Any:
+            """Python comes here while the slot `root` is empty, as it is in a tree of arrays."""
+            if name != "root":
+                return object.__getattribute__(self, name)
+            if "root" not in self._forms:
+                self._forms.setdefault("root", to_nodes(self._forms["arrays"], self.classes))
+            object.__setattr__(self, "root", self._forms["root"])
+            return self.root
 
     @property
     def algorithm(self) -> "Algorithm | None":
@@ -95,6 +118,42 @@ def _unpickle(version: int, root: AnyNode, schema: Schema, recipe: str) -> Tree:
     return Tree(root, schema, recipe)
 
 
+def tree_of_arrays(
+    arrays: NodeArrays, schema: Schema, recipe: str = "", algorithm: "Algorithm | None" = None
+) -> Tree:
+    """A tree that is held as arrays. Its nodes are built when `root` is first read."""
+    return _tree_of_forms({"arrays": arrays}, schema, recipe, algorithm)
+
+
+def node_arrays(tree: Tree) -> NodeArrays:
+    """The tree as arrays. If it is held as nodes, they are made on first use."""
+    require_tree(tree)
+    if "arrays" not in tree._forms:
+        tree._forms.setdefault("arrays", to_arrays(tree.root, tree.classes))
+    arrays: NodeArrays = tree._forms["arrays"]
+    return arrays
+
+
+def relabelled(tree: Tree, **changes: Any) -> Tree:
+    """As `attrs.evolve` with another `recipe`, `algorithm` or `schema`, but it builds no nodes."""
+    labels = {"schema": tree.schema, "recipe": tree.recipe, "algorithm": tree._algorithm} | changes
+    if labels["schema"].classes != tree.classes:  # The arrays' predictions would change meaning.
+        return evolve(tree, **changes)
+    return _tree_of_forms(tree._forms, **labels)
+
+
+def _tree_of_forms(
+    forms: dict[str, Any], schema: Schema, recipe: str, algorithm: "Algorithm | None"
+) -> Tree:
+    tree = object.__new__(Tree)
+    object.__setattr__(tree, "_forms", forms)
+    object.__setattr__(tree, "schema", schema)
+    object.__setattr__(tree, "recipe", recipe)
+    object.__setattr__(tree, "_algorithm", algorithm)
+    object.__setattr__(tree, "_derived", {})
+    return tree
+
+
 def require_tree(value: object) -> None:
     if isinstance(value, Tree):
         return
@@ -149,19 +208,23 @@ def leaves(tree: Tree | AnyNode) -> Iterator[Leaf]:
 
 
 def leaf_count(tree: Tree | AnyNode) -> int:
-    return sum(1 for _ in leaves(tree))
+    if isinstance(tree, Leaf | Fork):
+        return sum(1 for _ in leaves(tree))
+    return int(node_arrays(tree).is_leaf.sum())
 
 
 def depth(tree: Tree | AnyNode) -> int:
     """The number of tests on the longest path. A lone root has depth 0."""
-    deepest: int = fold(tree, lambda node, below: 1 + max(below, default=-1))
-    return deepest
+    if isinstance(tree, Leaf | Fork):
+        return fold(tree, lambda node, below: 1 + max(below, default=-1))
+    return int(node_arrays(tree).depths.max())
 
 
 def all_tests(tree: Tree | AnyNode) -> list[Test]:
     """The test of every fork and of every surrogate."""
-    forks = [node for node in walk(tree) if isinstance(node, Fork)]
-    return [fork.test for fork in forks] + [each.test for fork in forks for each in fork.surrogates]
+    arrays = to_arrays(tree, ()) if isinstance(tree, Leaf | Fork) else node_arrays(tree)
+    tests = [test for test in arrays.test if test is not None]
+    return tests + [each.test for surrogates in arrays.surrogates for each in surrogates]
 
 
 def features_read(tree: Tree) -> frozenset[Name]:
