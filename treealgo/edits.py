@@ -18,11 +18,10 @@ from treealgo.errors import ArgumentError
 from treealgo.model.conditions import Groups, Test
 from treealgo.model.nodes import AnyNode, Fork, Leaf, with_children
 from treealgo.model.schema import Column, Name, Schema
-from treealgo.model.tree import Tree, all_tests, derived, fold, require_tree, walk
+from treealgo.model.tree import Tree, all_tests, derived, fold, parents, require_tree, walk
 from treealgo.model.withholding import in_withheld_order, is_withheld
-from treealgo.prediction.answers import parents
+from treealgo.prediction.sending import send_down
 from treealgo.pruning.recount import class_totals, described, summaries, unreached
-from treealgo.pruning.sending import send_down
 
 __all__ = ["cut", "refit", "replace", "subtree"]
 

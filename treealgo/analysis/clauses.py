@@ -9,8 +9,7 @@ from treealgo.analysis.journey import route_shares
 from treealgo.model.conditions import Among, Between, Condition, Known
 from treealgo.model.nodes import AnyNode, Fork, Route
 from treealgo.model.schema import Column, Name, Schema, Value
-from treealgo.model.tree import Tree, derived
-from treealgo.prediction.answers import parents
+from treealgo.model.tree import Tree, derived, parents
 from treealgo.wording.conditions import condition_text
 from treealgo.wording.values import levels_text, name_text, percent_text
 

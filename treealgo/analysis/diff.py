@@ -9,8 +9,7 @@ from treealgo.analysis.clauses import Clause, clauses_text, merged_paths
 from treealgo.errors import ArgumentError
 from treealgo.model.conditions import Among, Condition
 from treealgo.model.nodes import AnyNode, Fork, Route
-from treealgo.model.tree import Tree, derived, leaf_count
-from treealgo.prediction.answers import child_numbers
+from treealgo.model.tree import Tree, child_numbers, derived, leaf_count
 from treealgo.wording.conditions import branch_texts, fallback_texts
 from treealgo.wording.tallies import predictions_text, tally_text
 from treealgo.wording.values import leaves_text

@@ -9,8 +9,8 @@ from treealgo.analysis.journey import Row, Visit, journey, read_row
 from treealgo.analysis.working import Working, count_cells, count_columns
 from treealgo.model.conditions import Surrogate
 from treealgo.model.nodes import AnyNode, Fork
-from treealgo.model.tree import Tree, derived
-from treealgo.prediction.answers import answers, child_numbers
+from treealgo.model.tree import Tree, child_numbers, derived
+from treealgo.prediction.answers import answers
 from treealgo.wording.conditions import branch_texts
 from treealgo.wording.tallies import mean_digits, prediction_text, predictions_text
 from treealgo.wording.values import name_text, percent_text, value_text

@@ -12,8 +12,8 @@ from treealgo.errors import DataError
 from treealgo.model.conditions import Among, Between, Condition, Known, Surrogate, Test
 from treealgo.model.nodes import AnyNode, Fork, Route
 from treealgo.model.schema import Name
-from treealgo.model.tree import Tree, derived
-from treealgo.prediction.answers import branch_shares, child_numbers
+from treealgo.model.tree import Tree, child_numbers, derived
+from treealgo.prediction.answers import branch_shares
 from treealgo.prediction.flat import flatten
 
 # The values of the features that a tree tests, with `None` for a gap.

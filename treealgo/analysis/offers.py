@@ -19,7 +19,7 @@ from treealgo.model.nodes import AnyNode, Fork, Leaf, Route
 from treealgo.model.schema import Name
 from treealgo.model.tree import Tree
 from treealgo.prediction.predict import apply
-from treealgo.pruning.sending import Ends, send_down
+from treealgo.prediction.sending import Ends, send_down
 from treealgo.wording.conditions import edge_texts
 from treealgo.wording.values import count_text, number_text
 

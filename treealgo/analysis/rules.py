@@ -18,7 +18,8 @@ from treealgo.analysis.clauses import (
 from treealgo.analysis.journey import journey, read_row
 from treealgo.model.nodes import AnyNode, Fork
 from treealgo.model.tree import Tree, derived, walk
-from treealgo.prediction.answers import WEIGHT_TOLERANCE, answers
+from treealgo.prediction.answers import answers
+from treealgo.rounding import TIE
 from treealgo.wording.tallies import predictions_text, rows_text
 from treealgo.wording.values import count_text, name_text, percent_text
 from treealgo.wording.weighting import has_priors, is_weighted
@@ -133,9 +134,7 @@ def _rules(tree: Tree) -> Iterator[tuple[AnyNode, Rule]]:
         if clauses is None:
             continue
         weight = node.weight - sum(child.weight for child in node.children)
-        support = (
-            weight / (tree.root.weight or 1) if weight > node.weight * WEIGHT_TOLERANCE else 0.0
-        )
+        support = weight / (tree.root.weight or 1) if weight > node.weight * TIE else 0.0
         odds = tuple(table[number].tolist()) if tree.classes else ()
         sure = odds[tree.classes.index(node.prediction)] if odds else None
         rule = Rule(tuple(clauses.values()), node.prediction, support, sure, odds, number, tree)

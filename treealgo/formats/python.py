@@ -13,9 +13,10 @@ import numpy as np
 from treealgo.formats import python_readers as readers
 from treealgo.model.conditions import Among, Between, Intervals, Known, Test, Threshold
 from treealgo.model.nodes import Fork, Route
-from treealgo.model.schema import VOTE_TOLERANCE, Column, Name
-from treealgo.model.tree import Tree, derived, walk
-from treealgo.prediction.answers import answers, branch_shares, child_numbers
+from treealgo.model.schema import Column, Name
+from treealgo.model.tree import Tree, child_numbers, derived, walk
+from treealgo.prediction.answers import answers, branch_shares
+from treealgo.rounding import VOTE_TOLERANCE
 
 __all__ = ["to_python"]
 

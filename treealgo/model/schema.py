@@ -12,6 +12,7 @@ from attrs import field, frozen
 from treealgo.arrays import Floats, Ints
 from treealgo.model.spelling import Spelling
 from treealgo.model.versions import Extensible
+from treealgo.rounding import VOTE_TOLERANCE
 
 Name: TypeAlias = str | int
 Value: TypeAlias = str | bool | int | float | date | datetime | timedelta
@@ -23,9 +24,6 @@ Kind: TypeAlias = Literal[
 EXACT_IN_FLOAT = 2**53
 # The finest step between times.
 MICROSECOND = timedelta(microseconds=1)
-
-# Votes closer than this are equal, so that rounding never picks a label.
-VOTE_TOLERANCE = 1e-9
 
 
 @frozen(getstate_setstate=False)

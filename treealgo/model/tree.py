@@ -4,10 +4,12 @@ import math
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
+import numpy as np
 from attrs import evolve, field, frozen
 
+from treealgo.arrays import Ints
 from treealgo.errors import ArgumentError
-from treealgo.model.arrays import NodeArrays, to_arrays, to_nodes
+from treealgo.model.arrays import NodeArrays, children_of, to_arrays, to_nodes
 from treealgo.model.conditions import Test
 from treealgo.model.nodes import AnyNode, Fork, Leaf, preorder
 from treealgo.model.schema import Name, Schema
@@ -218,6 +220,22 @@ def depth(tree: Tree | AnyNode) -> int:
     if isinstance(tree, Leaf | Fork):
         return fold(tree, lambda node, below: 1 + max(below, default=-1))
     return int(node_arrays(tree).depths.max())
+
+
+def child_numbers(tree: Tree) -> list[list[int]]:
+    """The numbers of each node's children."""
+    after = node_arrays(tree).after.tolist()
+    return [children_of(after, node) for node in range(len(after))]
+
+
+def parents(tree: Tree) -> Ints:
+    """The number of each node's parent, and -1 for the root."""
+    children = derived(tree, child_numbers)
+    result = [-1] * len(children)
+    for parent, below in enumerate(children):
+        for child in below:
+            result[child] = parent
+    return np.array(result)
 
 
 def all_tests(tree: Tree | AnyNode) -> list[Test]:

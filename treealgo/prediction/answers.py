@@ -4,42 +4,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from treealgo.arrays import Array, Floats, Ints
+from treealgo.arrays import Array, Floats
 from treealgo.model.nodes import AnyNode
-from treealgo.model.tree import Tree, derived, walk
-
-# Weights closer than this, in proportion, are equal.
-WEIGHT_TOLERANCE = 1e-10
+from treealgo.model.tree import Tree, derived, parents, walk
+from treealgo.rounding import at_most
 
 
 def heaviest(weights: Sequence[float]) -> int:
     """The position of the greatest weight: the earliest, if several are equal."""
-    enough = max(weights) * (1 - WEIGHT_TOLERANCE)
-    return next(branch for branch, weight in enumerate(weights) if weight >= enough)
+    most = max(weights)
+    return next(branch for branch, weight in enumerate(weights) if at_most(most, weight))
 
 
 def branch_shares(children: Sequence[AnyNode]) -> list[float]:
     """The part of a spread row that each child gets."""
     total = sum(child.weight for child in children)
     return [child.weight / total if total else 1 / len(children) for child in children]
-
-
-def parents(tree: Tree) -> Ints:
-    """The number of each node's parent, and -1 for the root."""
-    result, waiting = [], [-1]
-    for number, node in enumerate(walk(tree)):
-        result.append(waiting.pop())
-        waiting += [number] * len(node.children)
-    return np.array(result)
-
-
-def child_numbers(tree: Tree) -> list[list[int]]:
-    """The numbers of each node's children."""
-    above = derived(tree, parents).tolist()
-    result: list[list[int]] = [[] for _ in above]
-    for child, parent in enumerate(above[1:], 1):
-        result[parent].append(child)
-    return result
 
 
 def answers(tree: Tree) -> Floats:

@@ -11,8 +11,7 @@ from treealgo.contracts import Pruner, Training, number
 from treealgo.criteria.classic import bits
 from treealgo.errors import ArgumentError, suggest
 from treealgo.model.nodes import AnyNode, altered_weight
-from treealgo.model.tree import Tree, derived, fold, walk
-from treealgo.prediction.answers import parents
+from treealgo.model.tree import Tree, derived, fold, parents, walk
 from treealgo.pruning.cutting import cases, cheapest
 from treealgo.pruning.sequence import Complexities, Subtree
 from treealgo.rounding import TIE

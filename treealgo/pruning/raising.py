@@ -8,12 +8,11 @@ from treealgo.compiling import expect_work
 from treealgo.contracts import Training
 from treealgo.contracts.tables import add_up
 from treealgo.model.nodes import AnyNode, Fork, with_children
-from treealgo.model.tree import Tree, derived, walk
-from treealgo.prediction.answers import child_numbers
+from treealgo.model.tree import Tree, child_numbers, derived, walk
+from treealgo.prediction.sending import Descent, Ends
 from treealgo.prediction.spreading import CUT
 from treealgo.pruning.estimates import added_errors, subtree_sums, upper_errors
 from treealgo.pruning.recount import Summary, described, summaries, unreached
-from treealgo.pruning.sending import Descent, Ends
 from treealgo.rounding import TIE
 
 

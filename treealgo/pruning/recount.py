@@ -16,7 +16,7 @@ from treealgo.engine.census import Census
 from treealgo.engine.entries import Entries
 from treealgo.engine.totals import altered_priors, tally
 from treealgo.model.nodes import AnyNode, Leaf, Node
-from treealgo.pruning.sending import Ends
+from treealgo.prediction.sending import Ends
 
 # The fields that a leaf and a fork share.
 Summary: TypeAlias = tuple[Any, ...]

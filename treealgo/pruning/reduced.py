@@ -9,9 +9,9 @@ from treealgo.data.sample import Sample
 from treealgo.errors import ArgumentError
 from treealgo.model.tree import Tree, derived
 from treealgo.prediction.answers import answers
+from treealgo.prediction.sending import Descent
 from treealgo.pruning.cutting import cut_where
 from treealgo.pruning.held_out import guesses, losses, turns
-from treealgo.pruning.sending import Descent
 from treealgo.rounding import TIE
 
 

@@ -9,8 +9,7 @@ from attrs import field, frozen
 
 from treealgo.arrays import Floats
 from treealgo.contracts.recipes import noted
-from treealgo.model.tree import Tree, derived, walk
-from treealgo.prediction.answers import parents
+from treealgo.model.tree import Tree, derived, parents, walk
 from treealgo.pruning.cutting import cut_where
 from treealgo.rounding import TIE
 

@@ -6,8 +6,7 @@ from typing import Any, TypeAlias
 from attrs import frozen
 
 from treealgo.contracts import Pruner, Training, number
-from treealgo.model.tree import Tree, derived
-from treealgo.prediction.answers import child_numbers
+from treealgo.model.tree import Tree, child_numbers, derived
 from treealgo.pruning.complexity import leaf_costs
 from treealgo.pruning.sequence import Complexities
 from treealgo.rounding import TIE

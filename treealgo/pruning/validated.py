@@ -9,11 +9,11 @@ from treealgo.arrays import Floats, spans
 from treealgo.contracts import Pruner, Training, number
 from treealgo.data.sample import Sample
 from treealgo.errors import ArgumentError
-from treealgo.model.tree import Tree, derived
-from treealgo.prediction.answers import answers, parents
+from treealgo.model.tree import Tree, derived, parents
+from treealgo.prediction.answers import answers
+from treealgo.prediction.sending import Descent
 from treealgo.pruning.complexity import Cost, as_cost, weakest_links
 from treealgo.pruning.held_out import guesses, losses, turns
-from treealgo.pruning.sending import Descent
 from treealgo.pruning.sequence import Complexities, Subtree
 from treealgo.rounding import TIE
 

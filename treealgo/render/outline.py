@@ -10,8 +10,7 @@ from attrs import frozen
 from treealgo.analysis.clauses import depths
 from treealgo.errors import ArgumentError
 from treealgo.model.nodes import AnyNode, Fork
-from treealgo.model.tree import Tree, derived, leaf_count, walk
-from treealgo.prediction.answers import parents
+from treealgo.model.tree import Tree, derived, leaf_count, parents, walk
 from treealgo.wording.conditions import branch_texts
 from treealgo.wording.values import leaves_text
 

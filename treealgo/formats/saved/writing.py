@@ -8,8 +8,7 @@ from treealgo.formats.saved.spelling import write_spelling
 from treealgo.model.conditions import Groups, Intervals, Presence, Surrogate, Test, Threshold
 from treealgo.model.nodes import AnyNode, Leaf
 from treealgo.model.schema import Column
-from treealgo.model.tree import Tree, saved_schema, walk
-from treealgo.prediction.answers import child_numbers
+from treealgo.model.tree import Tree, child_numbers, saved_schema, walk
 
 
 def write_tree(tree: Tree) -> dict[str, Any]:

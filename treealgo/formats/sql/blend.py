@@ -9,9 +9,9 @@ from treealgo.arrays import Floats
 from treealgo.formats.sql.dialects import Dialect
 from treealgo.formats.sql.routes import Router, code
 from treealgo.model.nodes import Fork, Route
-from treealgo.model.schema import VOTE_TOLERANCE
-from treealgo.model.tree import Tree, derived, walk
-from treealgo.prediction.answers import answers, branch_shares, child_numbers
+from treealgo.model.tree import Tree, child_numbers, derived, walk
+from treealgo.prediction.answers import answers, branch_shares
+from treealgo.rounding import VOTE_TOLERANCE
 
 # Parser states that are open: around a sum, for two classes or a number and for more classes;
 # around a fork's terms, where its way has a name; and inside a CASE.

@@ -10,7 +10,8 @@ import numpy as np
 
 from treealgo.errors import FormatError
 from treealgo.formats.sql import sqlite_times
-from treealgo.model.schema import MICROSECOND, VOTE_TOLERANCE, Name
+from treealgo.model.schema import MICROSECOND, Name
+from treealgo.rounding import VOTE_TOLERANCE
 
 
 class Dialect:
