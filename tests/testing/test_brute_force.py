@@ -55,12 +55,3 @@ def test_gaps_go_where_the_policy_says(missing, weights):
 
 def test_it_takes_a_table_without_features():
     assert brute_force({}, ["a", "b"]) == ta.grow({}, ["a", "b"])
-
-
-def test_it_calls_no_search_of_grow(monkeypatch):
-    from treealgo.engine import loop
-    from treealgo.engine.exact import keys, scans
-
-    for module, name in ((loop, "search"), (loop, "choose"), (scans, "scan"), (keys, "histograms")):
-        monkeypatch.setattr(module, name, None)
-    assert ta.depth(brute_force({"x": [1, 2, 3], "c": list("pqp")}, list("abb"))) == 1

@@ -6,7 +6,7 @@ import numpy as np
 from attrs import evolve, frozen
 
 import treealgo as ta
-from treealgo.contracts import Impurity, Pruner, Stop
+from treealgo.contracts import Pruner
 
 
 def fall_in_gini(splits):
@@ -78,14 +78,6 @@ def raw_without_saying(splits):
     return np.concatenate([(rows.branch == 0).mean(1) for rows in splits.raw()])
 
 
-@frozen
-class falsely_scanned(Impurity):
-    scan = "gini"
-
-    def of_means(self, p):
-        return 1 - p.max(-1)
-
-
 @ta.statistic(task="regression")
 def above_the_batch_mean(rows):
     return np.stack([rows.y > rows.y.mean(), rows.y <= rows.y.mean()], 1)
@@ -104,21 +96,6 @@ def smaller_than_its_batch(nodes):
 @ta.stopping.forbids
 def answers_with_numbers(splits):
     return splits.rows.min(-1)
-
-
-@frozen
-class floors_too_low(Stop):
-    def forbids(self, splits):
-        return splits.rows.min(-1) < 3
-
-    def floors(self, nodes, rows, weight, numeric):
-        return 2, 0
-
-
-@frozen
-class floors_too_high(floors_too_low):
-    def floors(self, nodes, rows, weight, numeric):
-        return 4, 0
 
 
 @frozen
@@ -176,14 +153,11 @@ BROKEN = {
     "falsely concave": (falsely_concave, "declared_concave", 6),
     "falsely symmetric": (falsely_symmetric, "declared_symmetric", 4),
     "falsely nonnegative": (falsely_nonnegative, "declared_nonnegative", 6),
-    "falsely scanned": (falsely_scanned(), "declared_scan", 4),
     "one score for all": (one_score_for_all, "well_defined", 2),
     "raw without saying": (raw_without_saying, "well_defined", 2),
     "statistic reads other rows": (statistic_reads_other_rows, "brute_force_agreement", 6),
     "smaller than its batch": (smaller_than_its_batch, "batch_independence", 4),
     "answers with numbers": (answers_with_numbers, "well_defined", 2),
-    "floors too low": (floors_too_low(), "stopping_honoured", 6),
-    "floors too high": (floors_too_high(), "brute_force_agreement", 8),
     "drops a branch": (drops_a_branch, "partition_completeness", 2),
     "swaps branches": (swaps_branches, "weight_conservation", 2),
     "raises without recounting": (raises_without_recounting, "weight_conservation", 2),

@@ -28,7 +28,6 @@ _SCORES = [
     laws.declared_nonnegative,
     laws.declared_symmetric,
     laws.declared_concave,
-    laws.declared_scan,
 ]
 _TREE = [laws.partition_completeness, laws.weight_conservation, laws.predictions, laws.purity]
 _SEARCH = [laws.brute_force_agreement, laws.row_order]

@@ -7,7 +7,6 @@ from treealgo.testing.laws.batches import batch_independence, batch_untouched, w
 from treealgo.testing.laws.criteria import (
     declared_concave,
     declared_nonnegative,
-    declared_scan,
     declared_symmetric,
     higher_is_better,
 )
@@ -34,7 +33,6 @@ __all__ = [
     "brute_force_agreement",
     "declared_concave",
     "declared_nonnegative",
-    "declared_scan",
     "declared_symmetric",
     "higher_is_better",
     "idle_rule",

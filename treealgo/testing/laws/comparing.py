@@ -38,7 +38,10 @@ def everything(node: AnyNode) -> dict[str, Any]:
     """All that can be compared without a scale. A mean near zero cannot."""
     facts = shape(node) | {"counts": node.counts, "label": node.counts and node.prediction}
     if isinstance(node, Fork):
-        facts |= {"test": node.test, "surrogate tests": [each.test for each in node.surrogates]}
+        facts["test"] = node.test
+        facts["surrogate tests"] = [each.test for each in node.surrogates]
+        facts["agreements"] = tuple(each.agreement for each in node.surrogates)
+        facts["adjusted agreements"] = tuple(each.adjusted for each in node.surrogates)
     return facts
 
 

@@ -1,21 +1,18 @@
 """Laws about what a criterion prefers, and about each property that it declares."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from attrs import evolve
 
-from treealgo.arrays import Floats, Ints
-from treealgo.contracts import Algorithm, Splits
+from treealgo.arrays import Array, Floats
+from treealgo.contracts import Algorithm
 from treealgo.contracts.criterion import scores
-from treealgo.criteria import entropy, gini, squared_error
-from treealgo.testing.laws.batches import batches, scale, whole
-from treealgo.testing.laws.law import ROUNDING, close, law
-from treealgo.testing.plain.candidates import Candidate, as_plans, every_subset, grouping
-from treealgo.testing.plain.rows import Subset, as_splits
+from treealgo.testing.laws.batches import batches, read_root
+from treealgo.testing.laws.law import ROUNDING, close, law, scale
+from treealgo.testing.plain.candidates import every_subset, rank
+from treealgo.testing.plain.rows import Candidate, Subset
+from treealgo.testing.plain.views import as_node, as_splits, sorting_keys
 from treealgo.testing.table import Table
 
-_SCANS = {"gini": gini, "entropy": entropy, "squares": squared_error}
 _MOST_LEVELS = 6
 
 
@@ -25,24 +22,21 @@ def higher_is_better(algorithm: Algorithm, table: Table) -> None:
 
     It applies where the statistic reads no side column.
     """
-    root = whole(algorithm, table)
-    if algorithm.criterion.statistic.side or not len(root.codes):
+    root = read_root(algorithm, table)
+    if algorithm.criterion.statistic.side or not root.features:
         return
     # Every row comes twice, so that a part of it can go each way.
-    twice, count = np.tile(root.row, 2), len(root.row)
-    doubled = evolve(root, row=twice, codes=np.tile(root.codes, 2))
+    twice = np.tile(root.row, 2)
+    alike = np.repeat([0, 1], len(root.row))
     pairs = []
     for value in np.unique(root.y)[1:]:
-        high = root.y == value if root.setting.sample.schema.classes else root.y >= value
+        high = root.y == value if root.sample.schema.classes else root.y >= value
         for second in (high, ~high):
             share = root.weight[second].sum() / root.weight.sum()
-            rows = evolve(doubled, weight=np.outer([1 - share, share], root.weight).ravel())
-            parted, alike = np.tile(second, 2), np.arange(2 * count) >= count
-            pairs.append(
-                [_scored(rows, codes * 1, [grouping([0, 1], [0, 1])]) for codes in (parted, alike)]
-            )
-    allowed = [(good[0], bad[0]) for good, bad in pairs if min(good[0], bad[0]) > -np.inf]
-    margin = ROUNDING * scale(root.node)[0]
+            rows = evolve(root, row=twice, weight=np.outer([1 - share, share], root.weight).ravel())
+            pairs.append(_score(rows, [np.tile(second, 2), alike]))
+    allowed = [(good, bad) for good, bad in pairs if min(good, bad) > -np.inf]
+    margin = ROUNDING * scale(as_node(root))[0]
     if allowed and all(good < bad - margin for good, bad in allowed):
         raise AssertionError(
             f"{algorithm.criterion!r} scores {allowed[0][0]} for a split that parts the targets, "
@@ -54,7 +48,9 @@ def higher_is_better(algorithm: Algorithm, table: Table) -> None:
 def declared_nonnegative(algorithm: Algorithm, table: Table) -> None:
     """A criterion that is `nonnegative` scores at least 0, or -inf."""
     criterion = algorithm.criterion
-    for splits in batches(algorithm, table) if criterion.nonnegative else ():
+    if not criterion.nonnegative:
+        return
+    for splits in map(as_splits, batches(algorithm, table)):
         score = scores(criterion, splits)
         for bad in np.flatnonzero((score < -ROUNDING * scale(splits)) & (score > -np.inf)):
             raise AssertionError(
@@ -73,15 +69,17 @@ def declared_symmetric(algorithm: Algorithm, table: Table) -> None:
     groups = "multiway" if algorithm.categorical.every_level else "one_vs_rest"
     plain = Algorithm(criterion=criterion, missing=algorithm.missing, categorical=groups)
     first, *others = sorted(set(table.y))
-    given = batches(plain, table)
+    given = [as_splits(each) for each in batches(plain, table)]
     for other in others:
         swap = {first: other, other: first}
         swapped = batches(plain, evolve(table, y=[swap.get(label, label) for label in table.y]))
-        for one, two in zip(given, swapped, strict=True):
-            if (bad := _first_unequal(scores(criterion, one), scores(criterion, two), one)) >= 0:
+        for one, two in zip(given, map(as_splits, swapped), strict=True):
+            before = scores(criterion, one)
+            after = scores(criterion, two)
+            for bad in np.flatnonzero(~np.isclose(before, after, ROUNDING, ROUNDING * scale(one))):
                 raise AssertionError(
-                    f"{criterion!r} scores {scores(criterion, one)[bad]} for\n{one.stats[bad]}\n"
-                    f"and {scores(criterion, two)[bad]} for\n{two.stats[bad]}\n"
+                    f"{criterion!r} scores {before[bad]} for\n{one.stats[bad]}\n"
+                    f"and {after[bad]} for\n{two.stats[bad]}\n"
                     "If that is meant, declare symmetric=False."
                 )
 
@@ -98,54 +96,28 @@ def declared_concave(algorithm: Algorithm, table: Table) -> None:
     if criterion.statistic.task == "classification":
         labels = sorted(set(table.y))
         table = evolve(table, y=[labels[labels.index(label) % 2] for label in table.y])
-    root = whole(algorithm, table)
-    for name, codes in _as_levels(root):
-        levels = list(range(codes.max() + 1))
-        keys = criterion.statistic.orders((np.array(levels)[:, None] == codes) @ root.tables)
-        if len(levels) < 3 or keys.shape[1] > 1:
+    root = read_root(algorithm, table)
+    if not root.features:
+        return
+    columns = {repr(name): root.bin(name) for name in root.features} | {"the row numbers": root.row}
+    for name, values in columns.items():
+        level = np.unique(values, return_inverse=True)[1] % _MOST_LEVELS
+        keys = sorting_keys(root, level)
+        if len(keys) < 3 or keys.shape[1] > 1:
             continue
-        groups, rank = every_subset(levels), keys[:, 0].argsort(kind="stable").argsort()
-        cuts = [grouping(levels, rank >= cut) for cut in levels[1:]]
-        mirrored = [grouping(levels, rank < cut) for cut in levels[1:]]
-        score = _scored(root, codes, groups + cuts + mirrored)
-        best, by_sorting = score[: len(groups)].max(), score[len(groups) :].max()
-        if best > by_sorting and not close(best, by_sorting, scale(root.node)[0]):
+        cuts = [rank(keys[:, 0], 0)[level] >= cut for cut in range(1, len(keys))]
+        best = _score(root, [groups[level] for groups in every_subset(len(keys))]).max()
+        by_sorting = _score(root, cuts + [~cut for cut in cuts]).max()
+        if best > by_sorting and not close(best, by_sorting, scale(as_node(root))[0]):
             raise AssertionError(
-                f"Take {name} as levels, so that the rows have {codes.tolist()}. {criterion!r} "
+                f"Take {name} as levels, so that the rows have {level.tolist()}. {criterion!r} "
                 f"scores {best} for the best two groups, and {by_sorting} for the best sorted cut. "
                 "Declare concave=False."
             )
 
 
-@law
-def declared_scan(algorithm: Algorithm, table: Table) -> None:
-    """A criterion that names a compiled `scan` gives two-way splits the scores of that formula."""
-    criterion = algorithm.criterion
-    if criterion.scan is None:
-        return
-    formula = _SCANS[criterion.scan]
-    for splits in batches(algorithm, table):
-        own, compiled = scores(criterion, splits), scores(formula, splits)
-        if splits.stats.shape[1] == 2 and (bad := _first_unequal(own, compiled, splits)) >= 0:
-            raise AssertionError(
-                f"{criterion!r} scores {own[bad]} and {formula!r} scores {compiled[bad]} for\n"
-                f"{splits.stats[bad]}\nDeclare scan=None."
-            )
-
-
-def _scored(rows: Subset, codes: Ints, some: list[Candidate]) -> Floats:
-    """The scores of candidates on a first feature that has these codes."""
-    recoded = evolve(rows, codes=np.vstack([codes, rows.codes[1:]]))
-    return scores(rows.setting.algorithm.criterion, as_splits([(recoded, as_plans(0, some))]))
-
-
-def _as_levels(root: Subset) -> Iterator[tuple[str, Ints]]:
-    for column, codes in zip(root.setting.root.schema.features, root.codes, strict=True):
-        yield repr(column.name), np.unique(codes, return_inverse=True)[1] % _MOST_LEVELS
-    if len(root.codes):
-        yield "the row numbers", np.arange(len(root.row)) % _MOST_LEVELS
-
-
-def _first_unequal(one: Floats, other: Floats, splits: Splits) -> int:
-    unequal = ~np.isclose(one, other, ROUNDING, ROUNDING * scale(splits))
-    return int(unequal.argmax()) if unequal.any() else -1
+def _score(rows: Subset, branches: list[Array]) -> Floats:
+    """The scores of made-up splits, which pass for splits of the first feature."""
+    name = next(iter(rows.features))
+    candidates = [Candidate(rows, name, branch.astype(int)) for branch in branches]
+    return scores(rows.algorithm.criterion, as_splits(candidates))

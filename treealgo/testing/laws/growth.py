@@ -5,7 +5,7 @@ import random
 from typing import Any
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import asdict, evolve, frozen
 
 from treealgo.arrays import Bools
 from treealgo.contracts import Algorithm, Pruner, Splitter, Training
@@ -19,6 +19,7 @@ from treealgo.testing.laws import trees
 from treealgo.testing.laws.comparing import differences, everything, shape, unlike
 from treealgo.testing.laws.law import close, law
 from treealgo.testing.plain.grower import brute_force
+from treealgo.testing.plain.views import as_node
 from treealgo.testing.table import Table
 
 
@@ -93,8 +94,12 @@ def brute_force_agreement(algorithm: Algorithm, table: Table) -> None:
     names = "grow", "brute_force"
     for *_, how in differences(grown, plain, everything):
         raise unlike(how, grown, plain, names)
+    for fact, own in asdict(grown.schema.costs).items():
+        other = getattr(plain.schema.costs, fact)
+        if not close(own or (), other or ()):
+            raise unlike(f"The tree has {fact} {own} against {other}", grown, plain, names)
     root = trees.training_rows(plain, _unpruned(algorithm), table.X, table.y, table.weights)
-    scales = {"risk": plain.root.risk, "score": root.node.tolerance[0] / TIE}
+    scales = {"risk": plain.root.risk, "score": as_node(root).tolerance[0] / TIE}
     for mine, theirs in zip(walk(grown), walk(plain), strict=True):
         for fact, scale in scales.items():
             one, other = getattr(mine, fact, 0), getattr(theirs, fact, 0)

@@ -7,8 +7,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from treealgo.contracts import Algorithm
+from treealgo.arrays import Array
+from treealgo.contracts import Algorithm, Nodes, Splits
 from treealgo.errors import ArgumentError, DataError, TreeAlgoError
+from treealgo.rounding import TIE
 from treealgo.testing.table import Table
 
 Law: TypeAlias = Callable[[Algorithm | str, Table], None]
@@ -48,6 +50,11 @@ def close(one: Any, other: Any, scale: Any = 0) -> bool:
     """Whether numbers, or arrays of one shape, are equal up to rounding."""
     same_shape = np.shape(one) == np.shape(other)
     return same_shape and bool(np.isclose(one, other, ROUNDING, ROUNDING * scale).all())
+
+
+def scale(batch: Nodes | Splits) -> Array:
+    """The size of a good score, for judging rounding."""
+    return np.where(batch.tolerance > 0, batch.tolerance / TIE, 1e-3)
 
 
 def _again(name: str, algorithm: Algorithm, table: Table) -> str:

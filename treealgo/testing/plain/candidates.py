@@ -1,90 +1,97 @@
 """Every way to split one feature at one node, listed in the order that settles ties."""
 
-from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
-from treealgo.arrays import Bools, offsets
-from treealgo.contracts import Plans
-from treealgo.contracts.plans import GAP
-from treealgo.engine.placement import MOST_SIDES
+from treealgo.arrays import Array, Bools, Ints
+from treealgo.contracts import Criterion, Splitter
+from treealgo.model.schema import Name
+from treealgo.rounding import TIE
 from treealgo.splitters import multiway, one_vs_rest, subsets, threshold
-from treealgo.testing.plain.rows import Subset
+from treealgo.testing.plain.rows import Candidate, Subset
+from treealgo.testing.plain.views import as_histogram, sorting_keys
+
+# In a candidate with more branches than this, missing values try only the heaviest.
+MOST_SIDES = 32
+_MOST_ORDERS = 16
 
 
-class Candidate(NamedTuple):
-    """Each run sends the codes from its first number to its second down the branch that is its
-    third. Gaps go down the branch `gaps`, or are set aside if that is -1."""
-
-    runs: Sequence[Sequence[int]]
-    gaps: int = -1
-
-    @property
-    def branches(self) -> int:
-        return 1 + max(self.gaps, *(branch for _, _, branch in self.runs))
-
-
-def candidates(rows: Subset, feature: int) -> list[Plans]:
-    """The candidates, in stretches that have equally many branches."""
-    found = groupby(_with_gaps(rows, feature), lambda candidate: candidate.branches)
-    return [as_plans(feature, list(alike)) for _, alike in found]
-
-
-def grouping(codes: Sequence[int], branches: Sequence[int] | Bools) -> Candidate:
-    return Candidate([(code, code, int(to)) for code, to in zip(codes, branches, strict=True)])
-
-
-def every_subset(codes: Sequence[int]) -> list[Candidate]:
-    """Every two groups. From one candidate to the next, just one level changes sides."""
-    masks = [step ^ step >> 1 for step in range(1, 2 ** (len(codes) - 1))]
-    return [grouping(codes, [~mask >> bit & 1 for bit in range(len(codes))]) for mask in masks]
+def list_candidates(rows: Subset, name: Name) -> Iterator[Candidate]:
+    """The splitter's groupings, with the missing values wherever the policy has them tried."""
+    bins = rows.bins[name]
+    is_missing = rows.bin(name) < 0
+    placement = rows.algorithm.missing.placement if is_missing.any() else "aside"
+    position = np.searchsorted(bins, rows.bin(name))
+    for grouping in _groupings(rows, name) if len(bins) > 1 else ():
+        numbers = sorted(set(np.asarray(grouping).tolist()))
+        if len(numbers) < 2:
+            continue
+        branch = np.searchsorted(numbers, grouping)[position]
+        sides: Iterable[int] = range(len(numbers))
+        if placement == "aside":
+            sides = [-1]
+        elif placement == "branch":
+            sides = [len(numbers)]
+        elif len(numbers) > MOST_SIDES:
+            sides = [int(np.bincount(branch, rows.weight * ~is_missing).argmax())]
+        for side in sides:
+            yield Candidate(rows, name, np.where(is_missing, side, branch))
+    if bins and placement != "aside":
+        yield Candidate(rows, name, is_missing.astype(int))
 
 
-def as_plans(feature: int, some: Sequence[Candidate]) -> Plans:
-    return Plans(
-        feature=np.full(len(some), feature),
-        branches=np.array([each.branches for each in some]),
-        gaps=np.array([each.gaps for each in some]),
-        start=offsets(np.array([len(each.runs) for each in some])),
-        runs=np.array([run for each in some for run in each.runs], np.int64),
+def judge(rows: Subset, name: Name) -> Criterion:
+    """What ranks the candidates of one feature."""
+    criterion = rows.algorithm.criterion
+    return criterion.gain if rows.splitter(name).by_gain else criterion
+
+
+def every_subset(count: int) -> list[Bools]:
+    """Every two groups of some levels. From one to the next, just one level changes sides."""
+    masks = [step ^ (step >> 1) for step in range(1, 2 ** (count - 1))]
+    return [(mask >> np.arange(count)) % 2 == 0 for mask in masks]
+
+
+def rank(keys: Sequence[float] | Array, tolerance: float) -> Ints:
+    """The place of each key in ascending order. Those within the tolerance keep their order."""
+    order = np.argsort(keys)
+    tier = np.zeros(len(keys))
+    for lower, higher in pairwise(order):
+        tier[higher] = tier[lower] + (keys[higher] - keys[lower] > tolerance)
+    return tier.argsort(kind="stable").argsort()
+
+
+def _groupings(rows: Subset, name: Name) -> Iterable[Any]:
+    """For each candidate, a branch for each of the bins that occur at the node."""
+    splitter = rows.splitter(name)
+    bins = rows.bins[name]
+    each = np.arange(len(bins))
+    if type(splitter).groupings is not Splitter.groupings:
+        return splitter.groupings(as_histogram(rows, name))
+    match splitter:
+        case threshold(min_gap=gap):
+            low, high = rows.features[name].low[bins], rows.features[name].high[bins]
+            apart = [
+                cut for cut in each[1:] if not gap or float(high[cut - 1]) + gap < float(low[cut])
+            ]
+            return [each >= cut for cut in apart]
+        case multiway():
+            return [each]
+        case one_vs_rest():
+            return [each != alone for alone in each]
+        case subsets():
+            keys = sorting_keys(rows, rows.bin(name)).T
+            is_exact_if_sorted = judge(rows, name).concave and len(keys) == 1
+            if len(bins) <= splitter.exact_up_to and not (splitter.sort and is_exact_if_sorted):
+                return every_subset(len(bins))
+            if len(keys) > _MOST_ORDERS:
+                totals = as_histogram(rows, name).stats.sum(0)[: len(keys)]
+                keys = keys[np.argsort(-totals, kind="stable")[:_MOST_ORDERS]]
+            ranks = [rank(key, TIE * np.abs(key).max()) for key in keys]
+            return [places >= cut for places in ranks for cut in each[1:]]
+    raise NotImplementedError(
+        f"{splitter!r} must define `groupings` to be searched by brute force."
     )
-
-
-def _with_gaps(rows: Subset, feature: int) -> Iterator[Candidate]:
-    codes, placement = rows.codes[feature], rows.setting.algorithm.missing.placement
-    known = sorted(set(codes.tolist()) - {GAP})
-    proposed = _of_known(rows, feature, known) if len(known) > 1 else []
-    if placement == "aside" or GAP not in codes or not known:
-        yield from proposed
-        return
-    for each in proposed:
-        if placement == "branch":
-            yield each._replace(gaps=each.branches)
-        elif each.branches <= MOST_SIDES:
-            yield from (each._replace(gaps=side) for side in range(each.branches))
-        else:
-            branch = as_plans(feature, [each]).branch_of(codes)[0]
-            yield each._replace(gaps=int(np.bincount(branch + 1, rows.weight)[1:].argmax()))
-    yield Candidate([(0, GAP - 1, 0), (GAP, GAP, 1)], gaps=1)
-
-
-def _of_known(rows: Subset, feature: int, codes: list[int]) -> list[Candidate]:
-    """The exhaustive shapes are listed here. Any other splitter is asked what it would try."""
-    algorithm = rows.setting.algorithm
-    splitter = algorithm.splitter(rows.setting.sample.schema.features[feature])
-    if type(splitter) is threshold and not splitter.min_gap:
-        return [Candidate([(0, below, 0), (above, GAP, 1)]) for below, above in pairwise(codes)]
-    if type(splitter) is multiway:
-        return [grouping(codes, range(len(codes)))]
-    if type(splitter) is one_vs_rest:
-        return [grouping(codes, [code != alone for code in codes]) for alone in codes]
-    if type(splitter) is subsets and not splitter.sort and len(codes) <= splitter.exact_up_to:
-        return every_subset(codes)
-    blocks = splitter.candidates(rows.histograms([feature], rows.tables), algorithm.judge(splitter))
-    return [
-        Candidate(plans.runs[begin:end].tolist())
-        for plans in (block.plans(np.arange(len(block))) for block in blocks if len(block))
-        for begin, end in pairwise(plans.start)
-    ]

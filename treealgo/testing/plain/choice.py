@@ -1,35 +1,28 @@
 """What becomes of one node: each feature makes an offer, and one wins or the node is a leaf."""
 
 import math
+from itertools import groupby
 
 import numpy as np
 from attrs import evolve, frozen
 
-from treealgo.contracts import Offers, Plans, Splits
+from treealgo.arrays import Floats
 from treealgo.contracts.criterion import scores
 from treealgo.contracts.stop import verdicts
-from treealgo.engine.choice import INSEPARABLE, forbidder
-from treealgo.engine.search import is_charged
+from treealgo.model.schema import Name
 from treealgo.rounding import TIE
-from treealgo.testing.plain.candidates import candidates
-from treealgo.testing.plain.rows import Subset, as_splits
+from treealgo.testing.plain.candidates import judge, list_candidates
+from treealgo.testing.plain.rows import Candidate, Subset
+from treealgo.testing.plain.views import as_node, as_offers, as_splits
 
-
-@frozen(eq=False)
-class Offer:
-    """A feature's best candidate. `tried` counts those allowed, and is -1 if it has none."""
-
-    tried: int
-    plan: Plans | None = None
-    score: float = -math.inf
-    gain: float = -math.inf
+INSEPARABLE = "inseparable"
 
 
 @frozen(eq=False)
 class Winner:
     """A node's split. `rule` lets it be made if the tree then has at most `budget` leaves."""
 
-    plan: Plans
+    split: Candidate
     score: float
     budget: float
     rule: str
@@ -37,62 +30,89 @@ class Winner:
 
 def choose(rows: Subset) -> Winner | str:
     """The split of these rows, or the reason that they are a leaf."""
-    algorithm = rows.setting.algorithm
+    algorithm = rows.algorithm
     rules = algorithm.stop.alternatives
     for rule in rules:
-        if verdicts(rule, "before", rows.node)[0]:
+        if verdicts(rule, "before", as_node(rows))[0]:
             return repr(rule)
 
-    offers = [offer(rows, feature) for feature in range(len(rows.codes))]
-    if all(each.tried < 0 for each in offers):
-        return INSEPARABLE
-    if all(each.tried <= 0 for each in offers):
-        return forbidder(algorithm, slivers=rows.row_weight > 0)
-    if all(each.score == -math.inf for each in offers):
+    offers = [search(rows, name) for name in rows.features]
+    if not any(best for best, _ in offers):
+        return INSEPARABLE if is_inseparable(rows) else blame(rows)
+    score, gain = zip(*(appraise(best, allowed) for best, allowed in offers), strict=True)
+    if max(score) == -math.inf:
         return repr(algorithm.criterion)
 
-    score, gain = np.array([[[each.score, each.gain] for each in offers]]).transpose(2, 0, 1).copy()
-    feature = int(algorithm.selector.select(Offers(rows.node, score, gain))[0])
-    if feature < 0 or (plan := offers[feature].plan) is None:
+    chosen = int(algorithm.selector.select(as_offers(rows, score, gain))[0])
+    if chosen < 0 or (split := offers[chosen][0]) is None:
         return repr(algorithm.selector)
 
-    splits = as_winner(rows, plan, offers[feature].score, offers[feature].gain)
-    budgets = [float(rule.budget(splits)[0]) for rule in rules]
+    shown = as_splits([split], score=[score[chosen]], gain=[gain[chosen]])
+    budgets = [float(rule.budget(shown)[0]) for rule in rules]
     for rule, budget in zip(rules, budgets, strict=True):
         if budget < 2:
             return repr(rule)
-    plan = plan.mirrored(algorithm.selector.mirrors(splits, algorithm.criterion))
-    return Winner(plan, offers[feature].score, min(budgets), repr(rules[np.argmin(budgets)]))
+    can_mirror = split.branches == 2 and not split.is_on_presence
+    if can_mirror and algorithm.selector.mirrors(shown, algorithm.criterion)[0]:
+        split = evolve(split, branch=np.where(split.branch < 0, -1, 1 - split.branch))
+    return Winner(split, score[chosen], min(budgets), repr(rules[np.argmin(budgets)]))
 
 
-def offer(rows: Subset, feature: int) -> Offer:
-    """Score every candidate. A later one takes over only if it is better by the tolerance."""
-    algorithm, tolerance = rows.setting.algorithm, float(rows.node.tolerance[0])
-    criterion = algorithm.criterion
-    splitter = algorithm.splitter(rows.setting.sample.schema.features[feature])
-    stretches, best, bar, tried = candidates(rows, feature), None, -math.inf, 0
-    for plans in stretches:
-        splits = as_splits([(rows, plans)])
-        slivers = (splits.weights >= rows.row_weight * (1 - TIE)).sum(-1) < 2
-        forbidden = verdicts(algorithm.stop, "forbids", splits) | slivers
-        for number, score in enumerate(scores(algorithm.judge(splitter), splits, forbidden)):
-            tried += bool(score > -math.inf)
-            if score > bar:
-                best, bar = (plans, splits, number), score + tolerance + TIE * abs(score)
+def search(rows: Subset, name: Name) -> tuple[Candidate | None, int]:
+    """A feature's best candidate, and how many were allowed.
+
+    A later candidate takes over only if it is better by more than the tolerance.
+    """
+    tolerance = as_node(rows).tolerance[0]
+    best = None
+    to_beat = -math.inf
+    allowed = 0
+    for _, stretch in groupby(list_candidates(rows, name), lambda each: each.branches):
+        alike = list(stretch)
+        for candidate, score in zip(alike, score_allowed(alike), strict=True):
+            allowed += bool(score > -math.inf)
+            if score > to_beat:
+                best = candidate
+                to_beat = score + tolerance + TIE * abs(score)
+    return best, allowed
+
+
+def score_allowed(alike: list[Candidate]) -> Floats:
+    """The scores of candidates on one feature. A rule, or a split of slivers, makes one -inf."""
+    rows = alike[0].rows
+    splits = as_splits(alike)
+    has_slivers = (splits.weights >= rows.row_weight * (1 - TIE)).sum(-1) < 2
+    forbidden = verdicts(rows.algorithm.stop, "forbids", splits) | has_slivers
+    return scores(judge(rows, alike[0].feature), splits, forbidden)
+
+
+def appraise(best: Candidate | None, allowed: int) -> tuple[float, float]:
+    """The score and the gain of a feature's offer, once a cut has paid for being chosen."""
     if best is None:
-        return Offer(0 if stretches else -1)
+        return -math.inf, -math.inf
+    algorithm = best.rows.algorithm
+    criterion = algorithm.criterion
+    splitter = best.rows.splitter(best.feature)
+    makes_cuts = splitter == algorithm.numeric or "categorical" not in splitter.fits
+    if splitter.by_gain or (makes_cuts and criterion.pays_for_cuts):
+        cases = best.rows.weight.sum() / best.rows.sample.schema.costs.case_weight
+        shown = as_splits([best], charge=[math.log2(allowed) / cases])
+    else:
+        shown = as_splits([best])
+    score = float(scores(criterion, shown)[0])
+    if score == -math.inf or criterion.gain is criterion:
+        return score, score
+    return score, float(scores(criterion.gain, shown)[0])
 
-    plans, splits, number = best
-    splits = splits.take(np.array([number]))
-    if is_charged(algorithm, splitter):
-        cases = rows.node.weight / rows.setting.root.case_weight
-        splits = evolve(splits, charge=math.log2(tried) / cases)
-    score = float(scores(criterion, splits)[0])
-    if score == -math.inf:
-        return Offer(tried)
-    gain = score if criterion.gain is criterion else float(scores(criterion.gain, splits)[0])
-    return Offer(tried, plans.take(np.array([number])), score, gain)
+
+def is_inseparable(rows: Subset) -> bool:
+    """Whether no feature has any candidate."""
+    return not any(any(list_candidates(rows, name)) for name in rows.features)
 
 
-def as_winner(rows: Subset, plan: Plans, score: float, gain: float) -> Splits:
-    return evolve(as_splits([(rows, plan)]), score=np.array([score]), gain=np.array([gain]))
+def blame(rows: Subset) -> str:
+    """The reason of a leaf at which every candidate is forbidden."""
+    names = [repr(rule) for rule in rows.algorithm.stop.alternatives if rule.acts("forbids")]
+    if rows.row_weight:
+        names.append("slivers")
+    return " | ".join(names) or repr(rows.algorithm.criterion)

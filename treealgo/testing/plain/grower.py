@@ -1,31 +1,30 @@
-"""A brute-force grower: one node at a time, and every candidate summed from its own rows.
-
-It shares with `grow` the reading of tables, the policies and the wording of tests, but no search.
-"""
+"""A brute-force grower: one node at a time, and every candidate summed from its own rows."""
 
 import heapq
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
-from attrs import astuple, evolve
+from attrs import asdict
 
-from treealgo.arrays import Ints
-from treealgo.contracts import Algorithm, Branches, Forks, Histograms, Plans, StandIns
+from treealgo.contracts import Algorithm
 from treealgo.data.kinds import KindChoice
-from treealgo.engine.decoding import Leads, tests
-from treealgo.engine.freeze import EMPTY
-from treealgo.model.arrays import SPREAD, STAY
-from treealgo.model.conditions import Surrogate, Test
-from treealgo.model.nodes import AnyNode, Fork, Leaf, Route
+from treealgo.errors import ArgumentError
+from treealgo.model.conditions import Surrogate
+from treealgo.model.nodes import AnyNode, Fork, Leaf
 from treealgo.model.schema import Name
 from treealgo.model.tree import Tree
 from treealgo.testing.plain.choice import Winner, choose
-from treealgo.testing.plain.rows import Subset
+from treealgo.testing.plain.features import EXACT_QUANTILES
+from treealgo.testing.plain.routing import ask_route, shares_of
+from treealgo.testing.plain.rows import Candidate, Subset
+from treealgo.testing.plain.surrogates import Found, find_surrogates
+from treealgo.testing.plain.thresholds import as_test
+from treealgo.testing.plain.views import as_node
 
 Path: TypeAlias = tuple[int, ...]
 
-_ROUTES: dict[int, Route] = {SPREAD: "spread", STAY: "stay"}
+EMPTY = "empty"
 
 
 def brute_force(
@@ -36,7 +35,10 @@ def brute_force(
     weights: Any = None,
     kinds: Mapping[Name, KindChoice] | None = None,
 ) -> Tree:
-    """The tree that `grow` should have before it prunes, up to rounding. For small tables only.
+    """Grow the tree that `grow` should have before it prunes, up to rounding.
+
+    `X`, `y`, `algorithm`, `weights` and `kinds` are as for `grow`. A node takes time in proportion
+    to the square of its rows, so this is for small tables only.
 
     >>> from treealgo.testing import brute_force
     >>> brute_force({"x": [1, 2, 3, 4]}, ["a", "a", "b", "b"]).root.test
@@ -45,100 +47,97 @@ def brute_force(
     algorithm = Algorithm.of(algorithm)
     with np.errstate(all="ignore"):
         root = Subset.read(algorithm, X, y, weights, kinds)
-        return Tree(_grown(root), root.setting.sample.schema, repr(algorithm))
+        if any(feature.is_estimated for feature in root.features.values()):
+            raise ArgumentError(
+                f"A column has over {EXACT_QUANTILES:,} distinct values, so `grow` estimates its "
+                "bins, and brute force would find others. Give fewer rows, or drop max_bins."
+            )
+        return Tree(_grow(root), root.sample.schema, repr(algorithm))
 
 
-def _grown(root: Subset) -> AnyNode:
+def _grow(root: Subset) -> AnyNode:
     """Best first, which matters only under a leaf budget."""
     nodes: dict[Path, AnyNode] = {}
-    waiting: list[tuple[float, Path, Subset, Winner]] = []
-    forks, leaves = [], 1
+    waiting: list[tuple[float, Path, Winner]] = []
+    forks: list[tuple[Winner, list[Found]]] = []
+    leaves = 1
 
     def visit(rows: Subset) -> None:
-        if isinstance(choice := choose(rows), str):
-            nodes[rows.path] = rows.leaf.as_leaf(choice)
-        else:
-            worth = float(f"{choice.score * rows.leaf.weight:.8e}")
-            heapq.heappush(waiting, (-worth, rows.path, rows, choice))
+        choice = choose(rows)
+        nodes[rows.path] = _as_leaf(rows, choice if isinstance(choice, str) else choice.rule)
+        if isinstance(choice, Winner):
+            worth = float(f"{choice.score * rows.weight.sum():.8e}")
+            heapq.heappush(waiting, (-worth, rows.path, choice))
 
     visit(root)
     while waiting:
-        _, path, rows, winner = heapq.heappop(waiting)
+        *_, winner = heapq.heappop(waiting)
         # A refused split counts too, so that no lesser one takes its place.
-        leaves += len(_order(rows, winner.plan)) - 1
-        if leaves > winner.budget:
-            nodes[path] = rows.leaf.as_leaf(winner.rule)
-            continue
-        children, stand_ins = _divide(rows, winner.plan)
-        forks.append((rows, winner, children, stand_ins))
-        for child in children:
-            visit(child)
-    for rows, winner, children, stand_ins in reversed(forks):
-        nodes[rows.path] = _fork(rows, winner, [nodes[each.path] for each in children], stand_ins)
+        leaves += winner.split.branches + as_test(winner.split)[1].count(-1) - 1
+        if leaves <= winner.budget:
+            surrogates = find_surrogates(winner.split)
+            forks.append((winner, surrogates))
+            for child in _partition(winner.split, surrogates):
+                visit(child)
+    for winner, surrogates in reversed(forks):
+        path = winner.split.rows.path
+        below = [nodes[*path, branch] for branch in range(winner.split.branches)]
+        nodes[path] = _as_fork(nodes[path], winner, below, surrogates)
     return nodes[()]
 
 
-def _divide(rows: Subset, plan: Plans) -> tuple[list[Subset], StandIns | None]:
-    """A row follows the plan, or else a surrogate, or else the missing-value policy's route."""
-    missing, count = rows.setting.algorithm.missing, int(plan.branches[0])
-    branch = plan.branch_of(rows.codes[plan.feature[0]])[0]
-    member = branch == np.arange(count)[:, None]
-    placed = Branches(np.array([0, count]), member @ rows.weight, member.sum(1).astype(float))
-    stand_ins = missing.stand_ins(Forks(plan, placed, _agreement(rows, branch)))
-    if stand_ins is not None:
-        for number, feature in enumerate(stand_ins.plans.feature):
-            second = stand_ins.plans.branch_of(rows.codes[feature])[number]
-            branch = np.where(branch < 0, second, branch)
-    route, children = missing.route(placed)[0], []
-    for to, weight in enumerate(placed.weight):
-        unplaced = weight / placed.weight.sum() if route == SPREAD else route == to
-        children.append(rows.child(to, np.where(branch < 0, unplaced, branch == to)))
-    return children, stand_ins
+def _partition(split: Candidate, surrogates: list[Found]) -> list[Subset]:
+    """A row follows the split, or else a surrogate, or else the missing-value policy's route."""
+    rows = split.rows
+    branch = split.branch
+    for surrogate in surrogates:
+        branch = np.where(branch < 0, surrogate.split.branch, branch)
+    weights = split.members @ rows.weight
+    route = ask_route(rows.algorithm.missing, "route", weights, split.members.sum(1))
+    return [
+        rows.child(to, np.where(branch < 0, share, branch == to))
+        for to, share in enumerate(shares_of(route, weights))
+    ]
 
 
-def _agreement(rows: Subset, branch: Ints) -> Callable[..., list[list[StandIns]]]:
-    """See `Forks.agreement`."""
-
-    def agreement(use: Callable[[Histograms], list[StandIns]], width: int) -> list[list[StandIns]]:
-        sizes = rows.tables[:, -2:]
-        inside = [branch == to for to in range(width)]
-        parts = [sizes * part[:, None] for part in (*inside, ~np.any(inside, 0))]
-        return [use(rows.histograms(rows.varying(), np.hstack([*parts, sizes])))]
-
-    return agreement
-
-
-def _worded(rows: Subset, plans: Plans, *, primary: bool) -> list[tuple[Test, Leads]]:
-    setting = rows.setting
-    columns = setting.sample.schema.features
-    worded = tests(plans, columns, setting.scales, setting.algorithm, primary=primary)
-    return list(zip(*worded, strict=True))
+def _as_leaf(rows: Subset, reason: str) -> Leaf:
+    node = as_node(rows)
+    prediction, risk = rows.predict()
+    return Leaf(
+        prediction=prediction,
+        rows=len(rows.row),
+        weight=float(rows.weight.sum()),
+        counts=tuple(rows.counts.tolist()),
+        risk=risk,
+        impurity=None if np.isnan(node.impurity[0]) else float(node.impurity[0]),
+        stats=tuple(node.stats[0].tolist()),
+        reason=reason,
+    )
 
 
-def _order(rows: Subset, plan: Plans) -> list[int]:
-    """The plan's branch for each child of the fork, or -1 for a level that no row has."""
-    [(_, leads)] = _worded(rows, plan, primary=True)
-    return [*leads, *(branch for branch in range(plan.branches[0]) if branch not in leads)]
-
-
-def _fork(rows: Subset, winner: Winner, below: list[AnyNode], stand_ins: StandIns | None) -> Fork:
-    [(test, _)], order = _worded(rows, winner.plan, primary=True), _order(rows, winner.plan)
-    weights, sizes = np.array([[child.weight, child.rows] for child in below]).T.copy()
-    policy, gaps = rows.setting.algorithm.missing, int(winner.plan.gaps[0])
-    fallback = int(policy.fallback(Branches(np.array([0, len(below)]), weights, sizes))[0])
-    unseen = _ROUTES[fallback] if fallback < 0 else order.index(fallback)
-    missing = unseen if gaps < 0 else order.index(gaps)
+def _as_fork(leaf: AnyNode, winner: Winner, below: list[AnyNode], found: list[Found]) -> Fork:
+    """`below` has a node for each branch of the split. The fork has them in its test's order."""
+    split = winner.split
+    test, leads = as_test(split)
+    order = leads + [branch for branch in range(split.branches) if branch not in leads]
+    weights = [child.weight for child in below]
+    sizes = [child.rows for child in below]
+    fallback = ask_route(split.rows.algorithm.missing, "fallback", weights, sizes)
+    unseen = order.index(fallback) if isinstance(fallback, int) else fallback
+    side = int(split.branch[split.rows.bin(split.feature) < 0].max(initial=-1))
     surrogates = []
-    if stand_ins is not None:
-        for number, (other, leads) in enumerate(_worded(rows, stand_ins.plans, primary=False)):
-            merit = float(stand_ins.agreement[number]), float(stand_ins.adjusted[number])
-            surrogates.append(Surrogate(other, tuple(map(order.index, leads)), *merit))
-    children = tuple(below[branch] if branch >= 0 else _empty(rows.leaf) for branch in order)
-    split: Any = test, children, winner.score, missing, unseen, tuple(surrogates)
-    return Fork(*astuple(rows.leaf, recurse=False)[:-1], *split)
-
-
-def _empty(parent: Leaf) -> Leaf:
-    counts, stats = (0.0,) * len(parent.counts), (0.0,) * len(parent.stats)
-    nothing = evolve(parent, rows=0, weight=0.0, counts=counts, risk=0.0, impurity=None)
-    return evolve(nothing, stats=stats, reason=EMPTY)
+    for each in found:
+        other, leads = as_test(each.split, is_surrogate=True)
+        branches = tuple(map(order.index, leads))
+        surrogates.append(Surrogate(other, branches, each.agreement, each.adjusted))
+    no_counts = (0.0,) * len(leaf.counts)
+    empty = Leaf(leaf.prediction, 0, 0.0, no_counts, 0.0, None, (0.0,) * len(leaf.stats), EMPTY)
+    return Fork(
+        **asdict(leaf, recurse=False, filter=lambda field, _: field.name != "reason"),
+        test=test,
+        children=tuple(below[branch] if branch >= 0 else empty for branch in order),
+        score=winner.score,
+        missing=order.index(side) if side >= 0 else unseen,
+        unseen=unseen,
+        surrogates=tuple(surrogates),
+    )

@@ -1,0 +1,138 @@
+"""All that policies are shown of some rows. No other file of the kit builds such a view."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from attrs import astuple, evolve, fields
+
+from treealgo.arrays import Array, Floats, Ints
+from treealgo.contracts import Branches, Histogram, Nodes, Offers, Rows, Scale, Splits
+from treealgo.contracts.nodes import Root
+from treealgo.contracts.splits import Pairs
+from treealgo.contracts.statistic import STATS
+from treealgo.model.schema import Name
+from treealgo.rounding import TIE
+from treealgo.testing.plain.rows import Candidate, Subset
+from treealgo.testing.plain.weighing import alter_priors
+
+_KEY_STEP = 0x9E3779B97F4A7C15
+
+
+@lru_cache(maxsize=8)
+def as_node(rows: Subset) -> Nodes:
+    """A batch of one node."""
+    algorithm = rows.algorithm
+    sample = rows.sample
+    everything = evolve(rows, row=np.arange(len(sample)), weight=sample.weights)
+    table = _measure(rows).sum(0)[None]
+    _, risk = rows.predict()
+    impurity = (
+        [risk / rows.weight.sum()] if rows.describe() else algorithm.criterion.impurity(table)
+    )
+    key = 1
+    for branch in rows.path:
+        key = (key * _KEY_STEP + branch + 1) % 2**64
+    node = Nodes(
+        root=Root(sample.schema, len(sample), float(sample.weights.sum()), everything.predict()[1]),
+        tables=table,
+        counts=np.array([rows.counts]),
+        risk=np.array([risk]),
+        impurity=np.array([np.nan] if impurity is None else impurity, float),
+        pure=np.array([len(set(rows.y.tolist())) == 1]),
+        tolerance=np.array([algorithm.tolerance], float),
+        depth=np.array([len(rows.path)]),
+        key=np.array([key], np.uint64),
+        magnitudes=np.abs(_measure(rows)[:, STATS]).sum(0)[None],
+    )
+    scale = np.fmax(algorithm.criterion.scale(node), 0) if rows.features else 0
+    return evolve(node, tolerance=node.tolerance + TIE * scale)
+
+
+def as_nodes(subsets: Sequence[Subset]) -> Nodes:
+    nodes = [as_node(rows) for rows in subsets]
+    names = [each.name for each in fields(Nodes) if each.name not in ("root", "row_weight")]
+    joined = {name: np.concatenate([getattr(node, name) for node in nodes]) for name in names}
+    return Nodes(nodes[0].root, **joined)
+
+
+def as_splits(candidates: Sequence[Candidate], **known: Sequence[float]) -> Splits:
+    """Candidates with equally many branches. Their `charge`, `score` and `gain` may be `known`."""
+    subsets = list(dict.fromkeys(each.rows for each in candidates))
+    names = list(subsets[0].features)
+    tables = np.array([each.members @ _measure(each.rows) for each in candidates])
+
+    def raw(node: int, feature: int) -> tuple[Array, Floats, Ints]:
+        rows = subsets[node]
+        return rows.y, rows.weight.copy(), np.arange(len(rows.row))
+
+    def plans(some: Ints) -> Any:
+        branch = np.array([candidates[each].branch for each in some])
+        return SimpleNamespace(branch_of=lambda rows: branch[:, rows])
+
+    pairs = Pairs(
+        nodes=as_nodes(subsets),
+        node=np.array([subsets.index(each.rows) for each in candidates]),
+        feature=np.array([names.index(each.feature) for each in candidates]),
+        placed=tables.sum(1),
+        aside=np.array([(each.branch < 0) @ _measure(each.rows) for each in candidates]),
+        raw=raw if subsets[0].algorithm.criterion.raw else None,
+        # A split that a law makes up may have more branches than its feature has values.
+        bins=np.maximum([_count_bins(c.rows, c.feature) for c in candidates], tables.shape[1]),
+    )
+    arrays = {name: np.array(values, float) for name, values in known.items()}
+    return Splits(tables, pairs, np.arange(len(candidates)), plans, **arrays)
+
+
+def as_offers(rows: Subset, score: Sequence[float], gain: Sequence[float]) -> Offers:
+    return Offers(as_node(rows), np.array([score]), np.array([gain]))
+
+
+def as_histogram(rows: Subset, name: Name) -> Histogram:
+    feature = rows.features[name]
+    bins = np.array(rows.bins[name])
+    tables = (bins[:, None] == rows.bin(name)) @ _measure(rows)
+    each = np.arange(len(feature.low))
+    scale = Scale(np.concatenate([feature.low, feature.high]), each, each + len(each))
+    return Histogram(feature.column, tables, scale, bins, rows.sample.schema.costs.case_weight)
+
+
+def as_branches(weights: Any, sizes: Any) -> Branches:
+    """The branches of one fork, from the weight and the number of rows of each."""
+    return Branches(np.array([0, len(weights)]), np.array(weights, float), np.array(sizes, float))
+
+
+def sorting_keys(rows: Subset, part: Ints) -> Floats:
+    """The keys by which the statistic would sort some parts of the rows: (parts, keys)."""
+    tables = (np.unique(part[part >= 0])[:, None] == part) @ _measure(rows)
+    return rows.algorithm.criterion.statistic.orders(tables)
+
+
+def arrays_in(batch: Nodes | Splits) -> list[Array]:
+    """Every array that a policy could reach through a batch."""
+    holders = (batch,) if isinstance(batch, Nodes) else (batch, batch.pairs, batch.pairs.nodes)
+    held = [each for holder in holders for each in astuple(holder, recurse=False)]
+    return [each for each in held if isinstance(each, np.ndarray)]
+
+
+@lru_cache(maxsize=8)
+def _measure(rows: Subset) -> Floats:
+    """What each row adds to a table: its statistic times its weight, its weight, and 1."""
+    count = len(rows.row)
+    centre = None if rows.sample.schema.classes else np.full(count, rows.mean)
+    terms = rows.algorithm.criterion.statistic.measure(Rows(rows.y, rows.sample, rows.row, centre))
+    values = np.ones((count, 1)) if terms.values is None else terms.values
+    slot = np.zeros(count, int) if terms.slot is None else terms.slot
+    stats = np.zeros((count, terms.width))
+    np.put_along_axis(stats, slot[:, None] + np.arange(values.shape[1]), values, 1)
+    weight = rows.weight * alter_priors(rows.sample)[rows.row]
+    return np.column_stack([stats * weight[:, None], rows.weight, np.ones(count)])
+
+
+@lru_cache(maxsize=8)
+def _count_bins(rows: Subset, name: Name) -> int:
+    """Missing values count as one bin, unless they are set aside."""
+    are_placed = rows.algorithm.missing.placement != "aside" and -1 in rows.bin(name)
+    return len(rows.bins[name]) + are_placed
