@@ -1,10 +1,6 @@
 """The textbook's measures, as plain functions of columns. Entropies are in bits.
 
-Every column is read as categories, and a gap is one more of them.
-
->>> y, x = ["yes", "yes", "no", "no"], ["a", "a", "a", "b"]
->>> round(ta.measures.gain(y, x), 4), round(ta.measures.gain_ratio(y, x), 4)
-(0.3113, 0.3837)
+Every column is read as categories, and a missing value is one more of them.
 """
 
 from typing import Any
@@ -23,7 +19,10 @@ __all__ = ["conditional_entropy", "entropy", "gain", "gain_ratio", "gini"]
 
 
 def entropy(y: Any, *, weights: Any = None) -> float:
-    """H(y) = −Σp·log₂p, where `y` has a class for each row. Counts go in `weights`.
+    """The entropy H(y) = −Σp·log₂p, where p is the share of each class (Shannon 1948).
+
+    - `y`: a class for each row.
+    - `weights`: a weight for each row, or 1 for all. A table of counts goes here.
 
     >>> round(ta.measures.entropy(["yes", "no"], weights=[9, 6]), 3)
     0.971
@@ -32,34 +31,66 @@ def entropy(y: Any, *, weights: Any = None) -> float:
 
 
 def conditional_entropy(y: Any, x: Any, *, weights: Any = None) -> float:
-    """H(y | x): the entropy of `y` within each value of `x`, averaged."""
+    """The conditional entropy H(y | x): the entropy of `y` within each value of `x`, averaged.
+
+    - `y`: a class for each row.
+    - `x`: a category for each row.
+    - `weights`: a weight for each row, or 1 for all. A table of counts goes here.
+
+    >>> round(ta.measures.conditional_entropy(["yes", "yes", "no", "no"], ["a", "a", "a", "b"]), 3)
+    0.689
+    """
     return _mean_impurity(classic.entropy, y, x, weights)
 
 
 def gain(y: Any, x: Any, *, weights: Any = None) -> float:
-    """H(y) − H(y | x)."""
+    """The information gain H(y) − H(y | x), by which ID3 splits (Quinlan 1986).
+
+    - `y`: a class for each row.
+    - `x`: a category for each row.
+    - `weights`: a weight for each row, or 1 for all. A table of counts goes here.
+
+    >>> round(ta.measures.gain(["yes", "yes", "no", "no"], ["a", "a", "a", "b"]), 3)
+    0.311
+    """
     return max(0.0, entropy(y, weights=weights) - conditional_entropy(y, x, weights=weights))
 
 
 def gain_ratio(y: Any, x: Any, *, weights: Any = None) -> float:
-    """The gain over H(x), or 0 if `x` has one value."""
-    sizes = _table(y, x, weights).sum(1)
-    own = float(classic.bits(sizes / sizes.sum()))
-    return gain(y, x, weights=weights) / own if own else 0.0
+    """The information gain over H(x), or 0 if `x` has one value (Quinlan 1986).
+
+    - `y`: a class for each row.
+    - `x`: a category for each row.
+    - `weights`: a weight for each row, or 1 for all. A table of counts goes here.
+
+    >>> round(ta.measures.gain_ratio(["yes", "yes", "no", "no"], ["a", "a", "a", "b"]), 3)
+    0.384
+    """
+    sizes = _contingency_table(y, x, weights).sum(1)
+    split_information = float(classic.bits(sizes / sizes.sum()))
+    return gain(y, x, weights=weights) / split_information if split_information else 0.0
 
 
 def gini(y: Any, x: Any = None, *, weights: Any = None) -> float:
-    """1 − Σp². Given `x`, that within each value of `x`, averaged."""
+    """The Gini impurity 1 − Σp², where p is the share of each class (Breiman et al. 1984).
+
+    - `y`: a class for each row.
+    - `x`: a category for each row. With it, the impurity within each of its values is averaged.
+    - `weights`: a weight for each row, or 1 for all. A table of counts goes here.
+
+    >>> round(ta.measures.gini(["yes", "yes", "no", "no"], ["a", "a", "a", "b"]), 3)
+    0.333
+    """
     return _mean_impurity(classic.gini, y, x, weights)
 
 
 def _mean_impurity(criterion: Impurity, y: Any, x: Any, weights: Any) -> float:
-    table = _table(y, x, weights)
+    table = _contingency_table(y, x, weights)
     sizes = table.sum(1)
     return float((sizes * criterion.of_means(table / sizes[:, None])).sum() / sizes.sum())
 
 
-def _table(y: Any, x: Any, weights: Any) -> Floats:
+def _contingency_table(y: Any, x: Any, weights: Any) -> Floats:
     """The weight of each class, in a row for each value of `x` that occurs."""
     for argument, given in {"y": y, "x": x}.items():
         if isinstance(given, str):

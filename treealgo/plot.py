@@ -30,9 +30,18 @@ _CJK_FONTS = (
 def importances(
     tree: Tree, *, top: int = 20, ax: Axes | None = None, algorithm: Algorithm | str | None = None
 ) -> Axes:
-    """A bar for each of the `top` features that matter most. Returns the axes that it drew on.
+    """Draw a bar for each of the features that matter most, and return the axes.
 
-    `algorithm` is as for `treealgo.importances`.
+    - `tree`, `algorithm`: as for `treealgo.importances`.
+    - `top`: the most features to show.
+    - `ax`: the axes to draw on. By default, those of a new figure.
+
+    >>> from matplotlib.figure import Figure
+    >>> from treealgo import plot
+    >>> tree = ta.grow({"a": [0, 0], "b": [1, 2]}, ["no", "yes"])
+    >>> ax = plot.importances(tree, ax=Figure().subplots())
+    >>> [label.get_text() for label in ax.get_yticklabels()]
+    ['b', 'a']
     """
     if not isinstance(top, int) or top < 1:
         raise ArgumentError(f"top is {top!r:.80}. Give a whole number of at least 1.")
@@ -53,17 +62,27 @@ def importances(
 
 
 def pruning_path(path: Tree | Sequence[Subtree], *, ax: Axes | None = None) -> Axes:
-    """The error of each nested subtree against its size. Returns the axes that it drew on.
+    """Plot the error of each nested subtree against its size, and return the axes.
 
-    `path` is a tree, or what `cp_table` or `cost_complexity_path` gave. Cross-validated errors get
-    bars of one standard error, and the smallest subtree within one of the best is ringed.
+    Cross-validated errors get bars of one standard error, and the smallest subtree within one of
+    the best is ringed: the 1-SE rule of Breiman et al. (1984).
+
+    - `path`: a tree, or what `cp_table` or `cost_complexity_path` gave.
+    - `ax`: the axes to draw on. By default, those of a new figure.
+
+    >>> from matplotlib.figure import Figure
+    >>> from treealgo import plot
+    >>> ax = plot.pruning_path(ta.grow({"x": [1, 2]}, ["no", "yes"]), ax=Figure().subplots())
+    >>> ax.lines[0].get_xydata().tolist()
+    [[1.0, 1.0], [2.0, 0.0]]
     """
     steps = cp_table(path) if isinstance(path, Tree) else path
     if not (isinstance(steps, Sequence) and steps and all(isinstance(s, Subtree) for s in steps)):
         raise ArgumentError(f"path is {path!r:.80}. Give a tree, or what `cp_table` returned.")
     steps = sorted(steps, key=lambda step: step.leaves)
     ax = ax or _new_axes(height=4)
-    sizes, errors = [step.leaves for step in steps], [step.rel_error for step in steps]
+    sizes = [step.leaves for step in steps]
+    errors = [step.rel_error for step in steps]
     ax.plot(sizes, errors, "o-", color=PALETTE[0], markersize=4, label="training")
     if validated := [step for step in steps if step.xerror is not None]:
         _draw_validation(ax, validated)
@@ -75,15 +94,16 @@ def pruning_path(path: Tree | Sequence[Subtree], *, ax: Axes | None = None) -> A
 
 def _draw_validation(ax: Axes, steps: list[Subtree]) -> None:
     sizes = [step.leaves for step in steps]
-    errors, spreads = [step.xerror or 0 for step in steps], [step.xstd or 0 for step in steps]
+    errors = [step.xerror or 0 for step in steps]
+    standard_errors = [step.xstd or 0 for step in steps]
     best = errors.index(min(errors))
-    bar = errors[best] + spreads[best]
-    pick = next(i for i, error in enumerate(errors) if error <= bar)
+    limit = errors[best] + standard_errors[best]
+    chosen = next(i for i, error in enumerate(errors) if error <= limit)
     ax.plot(sizes, errors, "s-", color=PALETTE[1], markersize=4, label="cross-validated")
-    ax.errorbar(sizes, errors, spreads, fmt="none", color=PALETTE[1], linewidth=0.8)
-    ax.axhline(bar, color=FAINT, linestyle=":", linewidth=1, label="best + 1 standard error")
-    label = f"smallest within it: {leaves_text(sizes[pick])}"
-    ax.plot(sizes[pick], errors[pick], "o", color=FAINT, markersize=12, mfc="none", label=label)
+    ax.errorbar(sizes, errors, standard_errors, fmt="none", color=PALETTE[1], linewidth=0.8)
+    ax.axhline(limit, color=FAINT, linestyle=":", linewidth=1, label="best + 1 standard error")
+    label = f"smallest within it: {leaves_text(sizes[chosen])}"
+    ax.plot(sizes[chosen], errors[chosen], "o", color=FAINT, markersize=12, mfc="none", label=label)
 
 
 def _new_axes(height: float) -> Axes:

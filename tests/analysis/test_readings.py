@@ -27,3 +27,21 @@ def test_the_order_of_levels_in_a_group_is_no_difference():
         return tree_of(root, Column("c", "categorical", (*levels, "r")))
 
     assert not ta.diff(grouping("p", "q"), grouping("q", "p"))
+
+
+@pytest.mark.parametrize(
+    ("test", "first"),
+    [
+        (ta.Threshold("size", "mid"), "size in {low, mid}"),
+        (ta.Threshold("size", "mid", ">"), "size in {high, top}"),
+        (ta.Intervals("size", ("high",)), "size in {low, mid, high}"),
+    ],
+)
+def test_a_cut_on_ordered_levels_goes_by_their_order_and_not_their_spelling(test, first):
+    levels = ("low", "mid", "high", "top")
+    grown = tree_of(fork(test, A, B), Column("size", "ordered", levels))
+    rules = ta.rules(grown)
+    assert str(rules[0].clauses[0]) == first
+    for level, expected in zip(levels, ta.predict(grown, {"size": levels}), strict=True):
+        [(rule, _)] = rules.matching([level])
+        assert rule.prediction == ta.explain(grown, row=[level]).prediction == expected

@@ -5,12 +5,13 @@ from typing import Any, TypeAlias
 
 from attrs import evolve, frozen
 
-from treealgo.analysis.journey import route_shares
-from treealgo.model.conditions import Among, Between, Condition, Known
+from treealgo.analysis.trace import route_shares
+from treealgo.model.conditions import Among, Between, Condition, Known, Presence
 from treealgo.model.nodes import AnyNode, Fork, Route
 from treealgo.model.schema import Column, Name, Schema, Value
-from treealgo.model.tree import Tree, derived, parents
+from treealgo.model.tree import Tree
 from treealgo.wording.conditions import condition_text
+from treealgo.wording.routes import levels_meeting
 from treealgo.wording.values import levels_text, name_text, percent_text
 
 # How much of a row passes, from 0 to 1, or `None` where surrogates decide.
@@ -19,12 +20,19 @@ Share: TypeAlias = float | None
 
 @frozen
 class Clause:
-    """What a rule asks of one feature.
+    """All that a rule asks of one feature.
 
-    A known value passes if it meets `condition`; `None` means that no known value does.
-    `missing` is the share of a row with a gap that passes, and `unseen` the same for a level that
-    training never saw. `absent` has the shares of levels that training saw, but not at some fork
-    on the way. A share of `None` means that surrogates decide, from the row's other columns.
+    - `feature`: the name of the column.
+    - `condition`: what a known value must meet to pass. `None` means that no known value does.
+    - `missing`: the share of a row that passes if its value is missing.
+    - `unseen`: the same for a level that training never saw.
+    - `absent`: the levels that training saw, but not at some fork on the way, with their shares.
+
+    A share lies from 0 to 1, or is `None` if surrogates decide from the row's other columns.
+
+    >>> [clause] = ta.rules(ta.grow({"x": [1, 2, 3]}, ["no", "yes", "yes"]))[0].clauses
+    >>> str(clause), clause.missing
+    ('x <= 1.5', 0.0)
     """
 
     feature: Name
@@ -43,6 +51,7 @@ class Clause:
 
     @property
     def is_impossible(self) -> bool:
+        """Whether no row can pass."""
         return self == Clause(self.feature, None, 0.0)
 
 
@@ -56,27 +65,28 @@ def merged_paths(tree: Tree) -> Iterator[tuple[AnyNode, Clauses]]:
         node, clauses = stack.pop()
         yield node, clauses
         if isinstance(node, Fork):
-            ways = ways_out(node, tree.schema.feature(node.test.feature), clauses)
-            stack += list(zip(node.children, ways, strict=False))[::-1]
+            branches = split_clauses(node, tree.schema, clauses)[:-1]
+            stack += reversed(list(zip(node.children, branches, strict=True)))
 
 
-def ways_out(fork: Fork, column: Column, clauses: Clauses) -> list[Clauses]:
-    """The clauses of the rows that take each branch, and then of those that stay at the fork."""
-    name = column.name
-    before = clauses.get(name) or Clause(name, Known(name), 1.0, float(column.has_levels))
+def split_clauses(fork: Fork, schema: Schema, clauses: Clauses) -> list[Clauses]:
+    """The clauses for each exit of a fork: its branches, and last the rows that stay there."""
+    name = fork.test.feature
+    column = schema.feature(name)
+    anything = Clause(name, Known(name), missing=1.0, unseen=float(column.has_levels))
+    before = clauses.get(name, anything)
+    # No known value meets the condition of a branch for missing values, or that of staying.
     conditions: list[Condition | None] = [*fork.test.conditions()]
     conditions += [None] * (len(fork.children) + 1 - len(conditions))
-    missing, unseen = _shares(fork, fork.missing), _shares(fork, fork.unseen)
-    if isinstance(conditions[0], Known):
-        nothing = Clause(name, None, 0.0)
-        known = [before, *[nothing] * len(fork.children)]
+    if isinstance(fork.test, Presence):
+        known = [before, *[Clause(name, None, 0.0)] * len(fork.children)]
     elif column.has_levels:
-        known = _split_levels(before, conditions, unseen, column)
+        known = _split_levels(before, conditions, _fallback_shares(fork, fork.unseen), column)
     else:
-        known = [Clause(name, _overlap(before.condition, each), 0.0) for each in conditions]
+        known = [Clause(name, _intersect(before.condition, each), 0.0) for each in conditions]
     return [
-        {**clauses, name: evolve(clause, missing=_both(before.missing, share))}
-        for clause, share in zip(known, missing, strict=True)
+        {**clauses, name: evolve(clause, missing=_product(before.missing, share))}
+        for clause, share in zip(known, _fallback_shares(fork, fork.missing), strict=True)
     ]
 
 
@@ -84,46 +94,50 @@ def clauses_text(clauses: Iterable[Clause], joint: str = " AND ") -> str:
     return joint.join(map(str, clauses))
 
 
-def gaps_text(clauses: Iterable[Clause]) -> str:
-    """What each clause does with a gap."""
+def missing_text(clauses: Iterable[Clause]) -> str:
+    """What each clause does with a missing value."""
     return ", ".join(f"{name_text(each.feature)} {_share_text(each.missing)}" for each in clauses)
 
 
 def unseen_text(clauses: Iterable[Clause], schema: Schema) -> str:
     """What each clause does with the levels that some fork on the way has no branch for."""
-    fates = []
+    texts = []
     for clause in clauses:
         name = name_text(clause.feature)
         if schema.feature(clause.feature).has_levels:
-            fates.append(f"{name} {_share_text(clause.unseen)}")
+            texts.append(f"{name} {_share_text(clause.unseen)}")
         for share in dict.fromkeys(share for _, share in clause.absent):
-            levels = levels_text(level for level, its in clause.absent if its == share)
-            fates.append(f"{name} in {{{levels}}} {_share_text(share)}")
-    return ", ".join(fates)
+            levels = levels_text(level for level, other in clause.absent if other == share)
+            texts.append(f"{name} in {{{levels}}} {_share_text(share)}")
+    return ", ".join(texts)
 
 
-def fate_lines(clauses: Collection[Clause], schema: Schema) -> list[str]:
-    gaps, unseen = gaps_text(clauses), unseen_text(clauses, schema)
-    cases = {"missing or unseen": gaps} if gaps == unseen else {"missing": gaps, "unseen": unseen}
-    return [f"if {case}: {fates}" for case, fates in cases.items() if fates]
+def fallback_lines(clauses: Collection[Clause], schema: Schema) -> list[str]:
+    """A line on missing values and one on unseen levels, or one on both if they fare alike."""
+    cases = {"missing": missing_text(clauses), "unseen": unseen_text(clauses, schema)}
+    if cases["missing"] == cases["unseen"]:
+        cases = {"missing or unseen": cases["missing"]}
+    return [f"if {case}: {text}" for case, text in cases.items() if text]
 
 
 def _share_text(share: Share) -> str:
     if share is None:
         return "goes by surrogates"
-    return "passes" if share == 1 else f"passes {percent_text(share)}" if share else "fails"
+    if share == 1:
+        return "passes"
+    return f"passes {percent_text(share)}" if share else "fails"
 
 
-def _shares(fork: Fork, route: Route) -> list[Share]:
-    """For each way out, how much it gets of a row that the fork's own test cannot place."""
+def _fallback_shares(fork: Fork, route: Route) -> list[Share]:
+    """For each exit, how much it gets of a row that the fork's own test cannot place."""
     shares = [*route_shares(fork, route), float(route == "stay")]
-    decided = {branch for surrogate in fork.surrogates for branch in surrogate.branches}
-    return [
-        None if way in decided or (decided and share) else share for way, share in enumerate(shares)
-    ]
+    if not fork.surrogates:
+        return [*shares]
+    by_surrogate = {branch for surrogate in fork.surrogates for branch in surrogate.branches}
+    return [None if share or way in by_surrogate else 0.0 for way, share in enumerate(shares)]
 
 
-def _both(first: Share, second: Share) -> Share:
+def _product(first: Share, second: Share) -> Share:
     if first == 0 or second == 0:
         return 0.0
     return None if first is None or second is None else first * second
@@ -132,29 +146,27 @@ def _both(first: Share, second: Share) -> Share:
 def _split_levels(
     before: Clause, conditions: list[Condition | None], unseen: list[Share], column: Column
 ) -> list[Clause]:
+    """Narrow a clause by each condition. A level that meets none takes the `unseen` shares."""
     name = column.name
     rank = {level: code for code, level in enumerate(column.levels)}
-    whole = column.levels if isinstance(before.condition, Known) else _levels(before.condition)
-    live: dict[Value, Share] = dict.fromkeys(whole, 1.0) | dict(before.absent)
-    unplaced = live.keys() - {level for each in conditions for level in _levels(each)}
+    arriving: dict[Value, Share] = dict.fromkeys(levels_meeting(before.condition, column), 1.0)
+    arriving.update(before.absent)
+    groups = [levels_meeting(condition, column) for condition in conditions]
+    unplaced = set(arriving).difference(*groups)
     clauses = []
-    for condition, share in zip(conditions, unseen, strict=True):
-        shares = {level: live[level] for level in _levels(condition) if level in live}
+    for group, share in zip(groups, unseen, strict=True):
+        shares = {level: arriving[level] for level in group if level in arriving}
         if share != 0:
-            shares |= {level: _both(live[level], share) for level in unplaced}
+            shares |= {level: _product(arriving[level], share) for level in unplaced}
         levels = sorted(shares, key=rank.__getitem__)
         passing = tuple(level for level in levels if shares[level] == 1)
         absent = tuple((level, shares[level]) for level in levels if shares[level] != 1)
         among = Among(name, passing) if passing else None
-        clauses.append(Clause(name, among, 0.0, _both(before.unseen, share), absent))
+        clauses.append(Clause(name, among, 0.0, _product(before.unseen, share), absent))
     return clauses
 
 
-def _levels(condition: Condition | None) -> tuple[Value, ...]:
-    return condition.levels if isinstance(condition, Among) else ()
-
-
-def _overlap(first: Condition | None, second: Condition | None) -> Condition | None:
+def _intersect(first: Condition | None, second: Condition | None) -> Condition | None:
     """The numbers or times that meet two conditions, or `None` if there are none."""
     if isinstance(first, Known):
         return second
@@ -168,10 +180,3 @@ def _overlap(first: Condition | None, second: Condition | None) -> Condition | N
     if lows and highs and max(lows) >= min(highs):
         return None
     return Between(first.feature, low, high, not excludes_low, includes_high)
-
-
-def depths(tree: Tree) -> list[int]:
-    result = [0]
-    for parent in derived(tree, parents)[1:].tolist():
-        result.append(result[parent] + 1)
-    return result

@@ -1,34 +1,46 @@
 """Where two trees differ in structure."""
 
-from collections.abc import Hashable, Iterator, Sequence
-from typing import Literal, TypeAlias, overload
+import math
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from typing import Literal, TypeAlias
 
 from attrs import field, frozen
 
 from treealgo.analysis.clauses import Clause, clauses_text, merged_paths
+from treealgo.analysis.listing import Listing
 from treealgo.errors import ArgumentError
 from treealgo.model.conditions import Among, Condition
-from treealgo.model.nodes import AnyNode, Fork, Route
+from treealgo.model.nodes import AnyNode, Fork
+from treealgo.model.schema import Schema
 from treealgo.model.tree import Tree, child_numbers, derived, leaf_count
+from treealgo.rounding import TIE
 from treealgo.wording.conditions import branch_texts, fallback_texts
-from treealgo.wording.tallies import predictions_text, tally_text
+from treealgo.wording.nodes import leaf_text
+from treealgo.wording.routes import arms, fallbacks
 from treealgo.wording.values import leaves_text
 
 __all__ = ["Change", "Diff", "diff"]
 
 ChangeKind: TypeAlias = Literal["test", "pruned", "grown", "prediction", "gaps"]
 
-# Means that are closer than this, in proportion, differ only by rounding.
-_TOLERANCE = 1e-12
-
 
 @frozen
 class Change:
-    """One place where two trees part. `where` is the path to it in the first tree.
+    """One place where two trees part.
 
-    `kind` is "test" (forks that split differently), "pruned" (a fork became a leaf), "grown"
-    (the reverse), "prediction" (leaves that disagree) or "gaps" (one test, with other surrogates
-    or routes). `numbers` holds the positions of `before` and `after` in `walk`.
+    - `kind`: "test" (forks that split differently), "pruned" (a fork became a leaf), "grown" (the
+      reverse), "prediction" (leaves that disagree) or "gaps" (one test, with other surrogates or
+      other routes for missing values).
+    - `where`: the clauses that lead to it in the first tree.
+    - `before`, `after`: the node in each tree.
+    - `numbers`: their positions in `walk`.
+
+    >>> X, y = {"x": [1, 2, 3, 4]}, ["no", "yes", "yes", "no"]
+    >>> stump = ta.grow(X, y, ta.cart(stop=ta.stopping.max_depth(1)))
+    >>> [change] = ta.diff(stump, ta.grow(X, y))
+    >>> change.kind, change.numbers
+    ('grown', (2, 2))
     """
 
     kind: ChangeKind
@@ -40,27 +52,19 @@ class Change:
 
     def __str__(self) -> str:
         lines = [f"{self.kind} at {clauses_text(self.where) or 'the root'}"]
-        sides = zip("-+", self._trees, (self.before, self.after), self.numbers, strict=True)
-        for sign, tree, node, number in sides:
-            lines += [f"  {sign} {line}" for line in _describe(self.kind, tree, node, number)]
+        for sign, tree, node in zip("-+", self._trees, (self.before, self.after), strict=True):
+            lines += [f"  {sign} {line}" for line in _describe(self.kind, tree, node)]
         return "\n".join(lines)
 
 
 @frozen(repr=False)
-class Diff(Sequence[Change]):
-    """A sequence of changes, in the order of the first tree. Empty, and so false, if none."""
+class Diff(Listing[Change]):
+    """A sequence of changes, in the order of the first tree. It is false if there are none.
 
-    _changes: tuple[Change, ...]
-
-    @overload
-    def __getitem__(self, index: int) -> Change: ...
-    @overload
-    def __getitem__(self, index: slice) -> tuple[Change, ...]: ...
-    def __getitem__(self, index: int | slice) -> Change | tuple[Change, ...]:
-        return self._changes[index]
-
-    def __len__(self) -> int:
-        return len(self._changes)
+    >>> tree = ta.grow({"x": [1, 2]}, ["no", "yes"])
+    >>> ta.diff(tree, tree)
+    The trees have the same structure.
+    """
 
     def __repr__(self) -> str:
         return "\n".join(map(str, self)) or "The trees have the same structure."
@@ -70,7 +74,10 @@ def diff(before: Tree, after: Tree, *, gaps: bool = True) -> Diff:
     """Compare two trees from the root down. Counts, scores and the order of branches are ignored.
 
     Below forks that split differently, it goes on only into branches that stand for the same
-    condition or have the same counts. `gaps=False` ignores where gaps and unseen levels go.
+    condition or have the same counts.
+
+    - `before`, `after`: two classification trees, or two regression trees.
+    - `gaps`: whether to compare where missing values and unseen levels go.
 
     >>> X, y = {"x": [1, 2, 3, 4]}, ["no", "yes", "yes", "no"]
     >>> stump = ta.grow(X, y, ta.cart(stop=ta.stopping.max_depth(1)))
@@ -79,37 +86,45 @@ def diff(before: Tree, after: Tree, *, gaps: bool = True) -> Diff:
       - x <= 3.5 | x > 3.5 (2 leaves)
       + yes (2 of 3)
     """
-    below = derived(before, child_numbers), derived(after, child_numbers)
+    old_children = derived(before, child_numbers)
+    new_children = derived(after, child_numbers)
     if bool(before.classes) != bool(after.classes):
         raise ArgumentError("One tree predicts classes and the other numbers. Give two of a kind.")
-    changes, partners = [], {0: (0, after.root)}
-    for number, (old, clauses) in enumerate(merged_paths(before)):
-        if number not in partners:
+    changes = []
+    # The nodes of `before` that are yet to be compared, each with its counterpart in `after`.
+    counterparts = {0: (0, after.root)}
+    for old_number, (old, clauses) in enumerate(merged_paths(before)):
+        if old_number not in counterparts:
             continue
-        twin, new = partners.pop(number)
-        pairs = _pairs(old, new) if isinstance(old, Fork) and isinstance(new, Fork) else {}
-        kind = _kind(old, new, is_mean=not before.classes)
+        new_number, new = counterparts.pop(old_number)
+        kind = _kind_of_change(old, new, before.schema, after.schema)
         if kind is not None and (gaps or kind != "gaps"):
             where = tuple(clauses.values())
-            changes.append(Change(kind, where, old, new, (number, twin), (before, after)))
-        for mine, theirs in pairs.items():
-            partners[below[0][number][mine]] = below[1][twin][theirs], new.children[theirs]
+            changes.append(Change(kind, where, old, new, (old_number, new_number), (before, after)))
+        if isinstance(old, Fork) and isinstance(new, Fork):
+            for i, j in _pair_branches(old, new).items():
+                counterpart = (new_children[new_number][j], new.children[j])
+                counterparts[old_children[old_number][i]] = counterpart
     return Diff(tuple(changes))
 
 
-def _kind(old: AnyNode, new: AnyNode, is_mean: bool) -> ChangeKind | None:
+def _kind_of_change(
+    old: AnyNode, new: AnyNode, old_schema: Schema, new_schema: Schema
+) -> ChangeKind | None:
     if isinstance(old, Fork) and isinstance(new, Fork):
         if set(_branch_keys(old)) != set(_branch_keys(new)):
             return "test"
-        return "gaps" if _fallbacks(old) != _fallbacks(new) else None
+        is_same = _fallback_keys(old, old_schema) == _fallback_keys(new, new_schema)
+        return None if is_same else "gaps"
     if old.children or new.children:
         return "pruned" if old.children else "grown"
-    a, b = old.prediction, new.prediction
-    return None if a == b or (is_mean and abs(a - b) <= _TOLERANCE * abs(a)) else "prediction"
+    if old_schema.classes:
+        return None if old.prediction == new.prediction else "prediction"
+    return None if math.isclose(old.prediction, new.prediction, rel_tol=TIE) else "prediction"
 
 
-def _pairs(old: Fork, new: Fork) -> dict[int, int]:
-    """For each branch of `old` that has one, its counterpart in `new`."""
+def _pair_branches(old: Fork, new: Fork) -> dict[int, int]:
+    """For each branch of `old` that has one, its counterpart: by condition, or else by counts."""
     pairs: dict[int, int] = {}
     for keys in (_branch_keys, _count_keys):
         taken = set(pairs.values())
@@ -121,19 +136,19 @@ def _pairs(old: Fork, new: Fork) -> dict[int, int]:
 
 
 def _unique(keys: list[Hashable]) -> dict[Hashable, int]:
-    last = {key: position for position, key in enumerate(keys)}
-    first = {key: position for position, key in reversed(list(enumerate(keys)))}
-    return {key: position for key, position in last.items() if first[key] == position}
+    """The position of each key that occurs only once."""
+    counts = Counter(keys)
+    return {key: position for position, key in enumerate(keys) if counts[key] == 1}
 
 
-def _key(condition: Condition) -> Hashable:
+def _condition_key(condition: Condition) -> Hashable:
     if isinstance(condition, Among):
         return condition.feature, frozenset(condition.levels)
     return condition
 
 
 def _branch_keys(fork: Fork) -> list[Hashable]:
-    keys = [_key(condition) for condition in fork.test.conditions()]
+    keys = [_condition_key(condition) for condition in fork.test.conditions()]
     return keys + [fork.test.feature] * (len(fork.children) - len(keys))
 
 
@@ -141,26 +156,22 @@ def _count_keys(fork: Fork) -> list[Hashable]:
     return [(node.rows, node.counts or f"{node.prediction:.12g}") for node in fork.children]
 
 
-def _fallbacks(fork: Fork) -> list[Hashable]:
+def _fallback_keys(fork: Fork, schema: Schema) -> list[Hashable]:
     """Surrogates and routes, in terms that do not depend on the order of the branches."""
     keys = _branch_keys(fork)
-    has_levels = isinstance(fork.test.conditions()[0], Among)
-    routes: list[Route] = [fork.missing, fork.unseen] if has_levels else [fork.missing]
+    routes = fallbacks(fork, schema).values()
     return [
         *(keys[route] if isinstance(route, int) else (route,) for route in routes),
         *(
-            frozenset(
-                (_key(condition), keys[branch])
-                for condition, branch in zip(each.test.conditions(), each.branches, strict=True)
-            )
-            for each in fork.surrogates
+            frozenset((_condition_key(each), keys[branch]) for each, branch in arms(surrogate))
+            for surrogate in fork.surrogates
         ),
     ]
 
 
-def _describe(kind: ChangeKind, tree: Tree, node: AnyNode, number: int) -> Iterator[str]:
+def _describe(kind: ChangeKind, tree: Tree, node: AnyNode) -> Iterator[str]:
     if not isinstance(node, Fork):
-        yield f"{derived(tree, predictions_text)[number]} ({tally_text(tree, node)})"
+        yield leaf_text(tree, node)
     elif kind == "gaps":
         yield from fallback_texts(node, tree.schema)
     else:

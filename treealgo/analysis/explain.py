@@ -3,13 +3,12 @@
 from numbers import Integral
 from typing import Any, overload
 
-from treealgo.analysis.clauses import depths
 from treealgo.analysis.explain_node import NodeExplanation, explain_nodes
 from treealgo.analysis.explain_row import RowExplanation, Step, explain_row
 from treealgo.analysis.offers import Branch, Offer, replay
 from treealgo.contracts import Algorithm
 from treealgo.errors import ArgumentError
-from treealgo.model.tree import Tree, derived
+from treealgo.model.tree import Tree, node_arrays
 
 __all__ = ["Branch", "NodeExplanation", "Offer", "RowExplanation", "Step", "explain"]
 
@@ -36,13 +35,15 @@ def explain(
     weights: Any = None,
     algorithm: Algorithm | str | None = None,
 ) -> NodeExplanation | RowExplanation:
-    """Why a node splits as it does or is a leaf; or, given a `row`, why it gets its prediction.
+    """Explain why a node splits as it does or is a leaf, or why a row gets its prediction.
 
+    - `tree`: the tree to question.
     - `node`: a position in `walk(tree)`, such as `apply` gives. The root is 0.
     - `X`, `y`, `weights`: the training rows, as for `grow`. With them, every feature's offer is
       shown. `y` may be left out if it is a column of `X`.
     - `algorithm`: the one that grew a loaded tree, if its recipe names an unknown policy.
-    - `row`: a dict, a sequence, or a table of one row.
+    - `row`: a dict, a sequence, a pandas series or a table of one row, to explain in place of a
+      node. It goes with no other argument.
 
     >>> X, y = {"a": [1, 2, 3, 4], "b": [0, 1, 1, 1]}, ["no", "no", "yes", "yes"]
     >>> tree = ta.grow(X, y)
@@ -57,7 +58,7 @@ def explain(
                 "A row is explained by the tree alone. Call explain(tree, row=row)."
             )
         return explain_row(tree, row)
-    size = len(derived(tree, depths))
+    size = len(node_arrays(tree))
     if not (isinstance(node, Integral) and 0 <= node < size):
         raise ArgumentError(
             f"node is {node!r:.80}. Give a position in walk(tree), from 0 to {size - 1}."

@@ -2,32 +2,39 @@
 
 import math
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, TypeAlias
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
-from treealgo.analysis.clauses import Clause, clauses_text, depths, merged_paths
-from treealgo.analysis.offers import Offer, Replay, recorded_offer
-from treealgo.analysis.working import Working, count_cells, count_columns
+from treealgo.analysis.clauses import Clause, clauses_text, merged_paths
+from treealgo.analysis.offers import Branch, Offer, Replay, recorded_offer
+from treealgo.analysis.worksheet import Worksheet, count_cells, count_columns
 from treealgo.engine.choice import INSEPARABLE
 from treealgo.engine.freeze import EMPTY
 from treealgo.engine.slivers import SLIVERS
 from treealgo.model.nodes import AnyNode, Fork, Leaf
-from treealgo.model.tree import Tree, derived
+from treealgo.model.tree import Tree, node_arrays
+from treealgo.rounding import TIE
 from treealgo.wording.conditions import fallback_texts
-from treealgo.wording.tallies import mean_digits, predictions_text, size_text
+from treealgo.wording.nodes import prediction_text, summary_text
 from treealgo.wording.values import name_text, number_text, weight_text
 from treealgo.wording.weighting import is_weighted
 
-# Scores closer than this, in proportion, are called a tie.
-_TIE = 1e-9
+_ScoreFormat: TypeAlias = Callable[[float | None], str]
 
 
 @frozen(repr=False)
 class NodeExplanation:
-    """The `node` with this `number`, `where` it is, and each feature's offer there.
+    """Why a node splits as it does, or is a leaf. It prints as a worked table.
 
-    Without the training rows, `offers` has only a fork's own split.
+    - `number`, `node`: the node's position in `walk`, and the node itself.
+    - `where`: the clauses that lead to it.
+    - `offers`: each feature's best split there or, without the training rows, a fork's own split.
+
+    >>> X, y = {"a": [1, 2, 3, 4], "b": [0, 1, 1, 1]}, ["no", "no", "yes", "yes"]
+    >>> table = ta.explain(ta.grow(X, y), X, y).table()
+    >>> table["feature"], table["chosen"]
+    (['a', 'b'], [True, False])
     """
 
     number: int
@@ -51,74 +58,105 @@ class NodeExplanation:
         }
 
     def __repr__(self) -> str:
-        mean = derived(self._tree, predictions_text)[self.number]
         title = f"Node {self.number}: {clauses_text(self.where) or 'the root'}"
-        return f"{title}\n{size_text(self._tree, self.node, mean)}\n{working(self)}"
+        return f"{title}\n{summary_text(self._tree, self.node)}\n{worksheet(self)}"
 
 
 def explain_nodes(
     tree: Tree, replay: Replay | None, only: int | None = None
 ) -> Iterator[NodeExplanation]:
-    """Of every node in the order of `walk`, or of the one with this number."""
+    """Explain every node in the order of `walk`, or only the one with this number."""
+    depths = node_arrays(tree).depths.tolist()
     for number, (node, path) in enumerate(merged_paths(tree)):
         if only in (None, number):
             if replay is not None:
-                offers = replay.offers(number, node, derived(tree, depths)[number])
+                offers = replay.offers(number, node, depths[number])
             else:
                 offers = (recorded_offer(node),) if isinstance(node, Fork) else ()
             yield NodeExplanation(number, node, tuple(path.values()), offers, tree, replay)
 
 
-def working(explanation: NodeExplanation) -> Working:
-    """The worked table, with a row for each branch of each offer, and the verdict."""
-    node, tree, offers = explanation.node, explanation._tree, explanation.offers
+def worksheet(explanation: NodeExplanation) -> Worksheet:
+    """The criterion, a table of the offers, and the verdict."""
+    node = explanation.node
+    tree = explanation._tree
     algorithm = explanation._replay.algorithm if explanation._replay else tree.algorithm
-    figure = _figures([node.impurity, *(offer.score for offer in offers)])
-    facts = [f"Criterion: {algorithm.criterion!r}."] if algorithm else []
-    facts += [] if node.impurity is None else [f"Impurity: {figure(node.impurity)}."]
-    facts += ["The figures are weighted."] if derived(tree, is_weighted) else []
+    score_text = _score_format([node.impurity, *(offer.score for offer in explanation.offers)])
+
+    facts = []
+    if algorithm:
+        facts.append(f"Criterion: {algorithm.criterion!r}.")
+    if node.impurity is not None:
+        facts.append(f"Impurity: {score_text(node.impurity)}.")
+    if is_weighted(tree):
+        facts.append("The figures are weighted.")
     before = (" ".join(facts),) if facts else ()
+
     if isinstance(node, Leaf):
         verdict = [_why_leaf(node)]
-        if not offers:
-            return Working((*before, *verdict))
     else:
-        first, *steps = fallback_texts(node, tree.schema)
-        verdict = [_why_fork(node, explanation, figure), first[0].upper() + first[1:], *steps]
-    classes, digits = count_columns(node, tree.schema), derived(tree, mean_digits)
-    has_gain = any(offer.gain not in (None, offer.score) for offer in offers)
-    has_impurity = node.impurity is not None
-    scores = ["gain"] * has_gain + ["score"]
-    sizes = [*classes.values()] or ["weight", "mean"]
-    header = ("feature", *scores, "branch", *sizes, *["impurity"] * has_impurity)
+        first, *rest = fallback_texts(node, tree.schema)
+        verdict = [_why_fork(node, explanation, score_text), first[0].upper() + first[1:], *rest]
+
+    if not explanation.offers and isinstance(node, Leaf):
+        return Worksheet((*before, *verdict))
+    return evolve(_offers_table(explanation, score_text), before=before, after=tuple(verdict))
+
+
+def _offers_table(explanation: NodeExplanation, score_text: _ScoreFormat) -> Worksheet:
+    """A row for each branch of each offer. Only an offer's first row has its feature and score."""
+    node = explanation.node
+    tree = explanation._tree
+    classes = count_columns(node, tree.schema)
+    has_gain = any(offer.gain not in (None, offer.score) for offer in explanation.offers)
+
+    def branch_cells(branch: Branch) -> list[str]:
+        if classes:
+            figures = count_cells(branch.counts, classes)
+        else:
+            mean = "" if branch.mean is None else prediction_text(tree, branch.mean)
+            figures = [weight_text(branch.weight), mean]
+        if node.impurity is not None:
+            figures.append(score_text(branch.impurity))
+        return [branch.label, *figures]
+
+    offer_header = ["feature", "gain", "score"] if has_gain else ["feature", "score"]
+    branch_header = ["branch", *(classes.values() or ["weight", "mean"])]
+    if node.impurity is not None:
+        branch_header.append("impurity")
+
     rows: list[tuple[str, ...]] = []
-    marked: list[int] = []
-    for offer in offers:
+    marked = []
+    for offer in explanation.offers:
         if isinstance(node, Fork) and offer.feature == node.test.feature:
             marked.append(len(rows))
-        lead = [name_text(offer.feature), *[figure(offer.gain)] * has_gain, figure(offer.score)]
+        scores = [offer.gain, offer.score] if has_gain else [offer.score]
+        offer_cells = [name_text(offer.feature), *map(score_text, scores)]
         if offer.test is None:
-            rows.append((*lead, _why_no_offer(offer)))
+            rows.append((*offer_cells, _why_no_offer(offer)))
         for branch in offer.branches:
-            mean = "" if branch.mean is None else number_text(branch.mean, digits)
-            cells = count_cells(branch.counts, classes) or [weight_text(branch.weight), mean]
-            rows.append((*lead, branch.label, *cells, *[figure(branch.impurity)] * has_impurity))
-            lead = [""] * len(lead)
-    return Working(before, header, tuple(rows), (0, len(scores) + 1), tuple(marked), tuple(verdict))
+            rows.append((*offer_cells, *branch_cells(branch)))
+            offer_cells = [""] * len(offer_cells)
+    return Worksheet(
+        header=(*offer_header, *branch_header),
+        rows=tuple(rows),
+        words=(0, len(offer_header)),
+        marked=tuple(marked),
+    )
 
 
-def _figures(values: list[float | None]) -> Callable[[float | None], str]:
+def _score_format(values: list[float | None]) -> _ScoreFormat:
     """A way to write scores with the same decimals: three, as in textbooks, or more if small."""
     top = max((abs(value) for value in values if value and math.isfinite(value)), default=1)
 
-    def figure(value: float | None) -> str:
+    def score_text(value: float | None) -> str:
         if value is None:
             return ""
         if not 1e-4 <= top < 1e3:
             return number_text(value)
         return f"{value:z.{max(3, 2 - math.floor(math.log10(top)))}f}"
 
-    return figure
+    return score_text
 
 
 def _why_no_offer(offer: Offer) -> str:
@@ -138,30 +176,33 @@ def _why_leaf(leaf: Leaf) -> str:
     return f"It is a leaf because of {leaf.reason}.{perfect}"
 
 
-def _why_fork(
-    fork: Fork, explanation: NodeExplanation, figure: Callable[[float | None], str]
-) -> str:
-    name, replay = name_text(fork.test.feature), explanation._replay
+def _why_fork(fork: Fork, explanation: NodeExplanation, score_text: _ScoreFormat) -> str:
+    name = name_text(fork.test.feature)
+    replay = explanation._replay
     if replay is None:
         return f"It splits on {name}. Give the training rows to see the other features' offers."
-    scores = {o.feature: o.score for o in explanation.offers if o.score is not None}
+    scores = {each.feature: each.score for each in explanation.offers if each.score is not None}
     own = scores.pop(fork.test.feature, None)
-    if own is None or fork.score is None or not _ties(own, fork.score, fork):
-        then = "" if fork.score is None else f", which scored {figure(fork.score)} when it was made"
+    if own is None or fork.score is None or not _is_tie(own, fork.score, fork):
+        if fork.score is not None:
+            name += f", which scored {score_text(fork.score)} when it was made"
         return (
-            f"It splits on {name}{then}. These offers come from other rows or another search, "
+            f"It splits on {name}. These offers come from other rows or another search, "
             "as they do after subtree raising or an edit."
         )
-    tied = [name_text(other) for other, score in scores.items() if _ties(score, own, fork)]
-    better = [name_text(k) for k, score in scores.items() if score > own]
-    if better := [other for other in better if other not in tied]:
-        return (
-            f"{name} wins, because {replay.algorithm.selector!r} passed over {', '.join(better)}."
-        )
+    tied = [name_text(other) for other, score in scores.items() if _is_tie(score, own, fork)]
+    better = [
+        name_text(other)
+        for other, score in scores.items()
+        if score > own and not _is_tie(score, own, fork)
+    ]
+    if better:
+        selector = replay.algorithm.selector
+        return f"{name} wins, because {selector!r} passed over {', '.join(better)}."
     if tied:
         return f"{name} wins a tie for the best score with {', '.join(tied)}."
     return f"{name} wins, with the best score."
 
 
-def _ties(one: float, other: float, fork: Fork) -> bool:
-    return math.isclose(one, other, rel_tol=_TIE, abs_tol=_TIE * abs(fork.impurity or 0))
+def _is_tie(one: float, other: float, fork: Fork) -> bool:
+    return math.isclose(one, other, rel_tol=TIE, abs_tol=TIE * abs(fork.impurity or 0))

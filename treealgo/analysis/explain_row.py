@@ -1,27 +1,37 @@
 """Why a tree predicts what it does for one row."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from attrs import field, frozen
 
-from treealgo.analysis.journey import Row, Visit, journey, read_row
-from treealgo.analysis.working import Working, count_cells, count_columns
+from treealgo.analysis.trace import Row, Visit, read_row, trace
+from treealgo.analysis.worksheet import Worksheet, count_cells, count_columns
 from treealgo.model.conditions import Surrogate
 from treealgo.model.nodes import AnyNode, Fork
 from treealgo.model.tree import Tree, child_numbers, derived
 from treealgo.prediction.answers import answers
 from treealgo.wording.conditions import branch_texts
-from treealgo.wording.tallies import mean_digits, prediction_text, predictions_text
+from treealgo.wording.nodes import outcome_text, prediction_text
 from treealgo.wording.values import name_text, percent_text, value_text
 from treealgo.wording.weighting import is_weighted
 
 
 @frozen
 class Step:
-    """A `share` of the row reaches `node`, along `branch`, `because` of what the row holds.
+    """A node that a row reaches, whole or in part.
 
-    `answers` marks the nodes where it ends, whose counts make the prediction.
+    - `number`, `node`: the node's position in `walk`, and the node itself.
+    - `branch`: the branch that leads to it, in words.
+    - `because`: what the row holds that sent it there, in words.
+    - `share`: how much of the row arrives, up to 1.
+    - `answers`: whether the row ends here, so that the node's counts make the prediction.
+
+    >>> tree = ta.grow({"x": [1, 2, 3, 4]}, ["no", "no", "yes", "yes"])
+    >>> step = ta.explain(tree, row={"x": 3}).steps[-1]
+    >>> step.branch, step.because, step.answers
+    ('x > 2.5', 'x is 3', True)
     """
 
     number: int
@@ -34,7 +44,17 @@ class Step:
 
 @frozen(repr=False)
 class RowExplanation:
-    """A row's prediction, its class probabilities, and the steps that lead there from the root."""
+    """Why a row gets its prediction. It prints as a table of the steps.
+
+    - `prediction`: what `predict` gives the row.
+    - `probabilities`: one for each of `tree.classes`.
+    - `steps`: every node that the row reaches, in the order of `walk`.
+
+    >>> tree = ta.grow({"x": [1, 2, 3, 4]}, ["no", "no", "yes", "yes"])
+    >>> why = ta.explain(tree, row={"x": 3})
+    >>> why.prediction, why.probabilities
+    ('yes', (0.0, 1.0))
+    """
 
     prediction: Any
     probabilities: tuple[float, ...]
@@ -42,67 +62,83 @@ class RowExplanation:
     _tree: Tree = field(eq=False)
 
     def __repr__(self) -> str:
-        return str(_working(self))
+        return str(_worksheet(self))
 
 
 def explain_row(tree: Tree, given: Any) -> RowExplanation:
-    row, below = read_row(tree, given), derived(tree, child_numbers)
-    steps, arrivals = [], {0: ("all rows", "")}
-    for visit in journey(tree, row):
-        node, ends = visit.node, visit.route == "stay"
-        branch, because = arrivals[visit.number]
-        if isinstance(node, Fork):
-            reason = _because(visit, node, row)
-            because = "; ".join(filter(None, (because, reason))) if ends else because
-            labels = zip(below[visit.number], branch_texts(node), strict=True)
-            arrivals |= {child: (label, reason) for child, label in labels}
-        steps.append(Step(visit.number, node, branch, because, visit.share, ends))
-    last = [step for step in steps if step.answers]
-    mixed = np.array([s.share for s in last]) @ derived(tree, answers)[[s.number for s in last]]
-    if len(last) == 1:
-        prediction = last[0].node.prediction
+    steps = tuple(_steps(tree, read_row(tree, given)))
+    ends = [step for step in steps if step.answers]
+    shares = np.array([step.share for step in ends])
+    blend = shares @ derived(tree, answers)[[step.number for step in ends]]
+    if len(ends) == 1:
+        prediction = ends[0].node.prediction
+    elif tree.classes:
+        prediction = tree.classes[tree.schema.costs.labels(blend)]
     else:
-        prediction = tree.classes[tree.schema.costs.labels(mixed)] if tree.classes else mixed.item()
-    probabilities = tuple(mixed.tolist()) if tree.classes else ()
-    return RowExplanation(prediction, probabilities, tuple(steps), tree)
+        prediction = blend.item()
+    probabilities = tuple(blend.tolist()) if tree.classes else ()
+    return RowExplanation(prediction, probabilities, steps, tree)
+
+
+def _steps(tree: Tree, row: Row) -> Iterator[Step]:
+    children = derived(tree, child_numbers)
+    # For each child of the forks so far, its branch, and why the row went as it did at that fork.
+    arrivals = {0: ("all rows", "")}
+    for visit in trace(tree, row):
+        branch, because = arrivals[visit.number]
+        ends_here = visit.route == "stay"
+        if isinstance(visit.node, Fork):
+            reason = _because(visit, visit.node, row)
+            for child, label in zip(children[visit.number], branch_texts(visit.node), strict=True):
+                arrivals[child] = (label, reason)
+            if ends_here:
+                because = f"{because}; {reason}" if because else reason
+        yield Step(visit.number, visit.node, branch, because, visit.share, ends_here)
 
 
 def _because(visit: Visit, fork: Fork, row: Row) -> str:
-    name, value = name_text(fork.test.feature), row[fork.test.feature]
+    name = name_text(fork.test.feature)
+    value = row[fork.test.feature]
     fact = f"{name} is {'missing' if value is None else value_text(value)}"
-    if visit.by is fork.test:
+    if visit.by is fork:
         return fact
-    fact += "" if value is None else ", unseen here"
+    if value is not None:
+        fact += ", unseen here"
     if isinstance(visit.by, Surrogate):
         other = visit.by.test.feature
         return f"{fact}, and surrogate {name_text(other)} is {value_text(row[other])}"
     return f"{fact}, so it stops" if visit.route == "stay" else fact
 
 
-def _working(explanation: RowExplanation) -> Working:
-    tree, steps = explanation._tree, explanation.steps
-    schema, texts = tree.schema, derived(tree, predictions_text)
-    ends = [i for i, step in enumerate(steps) if step.answers]
+def _worksheet(explanation: RowExplanation) -> Worksheet:
+    tree = explanation._tree
+    steps = explanation.steps
+    ends = tuple(position for position, step in enumerate(steps) if step.answers)
     spread = len(ends) > 1
-    answer = prediction_text(explanation.prediction, schema, derived(tree, mean_digits))
-    title = f"{name_text(schema.target.name)} = {answer}"
-    if schema.classes:
-        odds = zip(schema.classes, explanation.probabilities, strict=True)
-        title += f" ({', '.join(f'{value_text(k)} {percent_text(p)}' for k, p in odds if p)})"
-    weighted, classes = derived(tree, is_weighted), count_columns(tree.root, schema)
-    has_rows = weighted or not classes
-    figures = [*["rows"] * has_rows, *(classes.values() or ["mean"])]
-    rows = [
-        (
-            str(step.number),
-            step.branch,
-            step.because,
-            *[percent_text(step.share)] * spread,
-            *[str(step.node.rows)] * has_rows,
-            *(count_cells(step.node.counts, classes) or [texts[step.number]]),
-        )
-        for step in steps
-    ]
+    weighted = is_weighted(tree)
+    classes = count_columns(tree.root, tree.schema)
+
+    title = outcome_text(tree, explanation.prediction)
+    if tree.classes:
+        pairs = zip(tree.classes, explanation.probabilities, strict=True)
+        title += f" ({', '.join(f'{value_text(k)} {percent_text(p)}' for k, p in pairs if p)})"
+
+    columns = {
+        "node": [str(step.number) for step in steps],
+        "branch": [step.branch for step in steps],
+        "because": [step.because for step in steps],
+    }
+    if spread:
+        columns["share"] = [percent_text(step.share) for step in steps]
+    if weighted or not classes:
+        columns["rows"] = [str(step.node.rows) for step in steps]
+    if not classes:
+        columns["mean"] = [prediction_text(tree, step.node.prediction) for step in steps]
+    rows = tuple(
+        (*cells, *count_cells(step.node.counts, classes))
+        for step, *cells in zip(steps, *columns.values(), strict=True)
+    )
+
     notes = []
     if spread:
         notes.append("The row is spread by weight, and the nodes marked * answer for their shares.")
@@ -110,7 +146,7 @@ def _working(explanation: RowExplanation) -> Working:
         notes.append("No training row came this way, so the node above answers.")
     if weighted:
         notes.append(f"The {'counts and probabilities' if classes else 'means'} are weighted.")
-    if schema.costs.alter_priors:
+    if tree.schema.costs.alter_priors:
         notes.append("The counts are weighed by the tree's priors and losses.")
-    header = ("node", "branch", "because", *["share"] * spread, *figures)
-    return Working((title,), header, tuple(rows), (1, 2), tuple(ends), tuple(notes))
+    header = (*columns, *classes.values())
+    return Worksheet((title,), header, rows, words=(1, 2), marked=ends, after=tuple(notes))

@@ -9,25 +9,25 @@ from treealgo.errors import warn
 from treealgo.model.nodes import AnyNode, Fork, altered_weight
 from treealgo.model.schema import Name
 from treealgo.model.tree import Tree, walk
+from treealgo.rounding import TIE
 
 __all__ = ["importances"]
-
-# Two formulas for one quantity may differ by this part of its largest value.
-_ROUNDING = 1e-10
 
 
 def importances(
     tree: Tree, *, normalize: bool = True, algorithm: Algorithm | str | None = None
 ) -> dict[Name, float]:
-    """Every feature's importance, greatest first. They add up to 1 unless `normalize=False`.
+    """Measure every feature's importance, and give them by name, greatest first.
 
     Each fork credits its feature with its improvement, and the feature of each surrogate with
     improvement × adjusted agreement (Breiman et al. 1984). The improvement is the fall in
-    weight × impurity: for gain ratio, that is the information gain. Where gaps were set aside, or
-    the criterion has no impurity, it is weight × score. Scores that go below zero cannot be
-    added up, so Gini impurity or variance stands in for them, with a warning.
+    weight × impurity: for gain ratio, that is the information gain. Where missing values were
+    set aside, or the criterion has no impurity, it is weight × score. Scores that go below zero
+    cannot be added up, so Gini impurity or variance stands in for them, with a warning.
 
-    `algorithm` is the one that grew a loaded tree, if its recipe names an unknown policy.
+    - `tree`: the tree to measure.
+    - `normalize`: whether to scale the importances so that they add up to 1.
+    - `algorithm`: the one that grew a loaded tree, if its recipe names an unknown policy.
 
     >>> ta.importances(ta.grow({"a": [0, 0, 0, 0], "b": [1, 2, 3, 4]}, [0, 0, 1, 1]))
     {'b': 1.0, 'a': 0.0}
@@ -46,15 +46,15 @@ def importances(
 def _improvements(tree: Tree, forks: list[Fork], given: Algorithm | str | None) -> list[float]:
     by_score = _weighted_scores(tree, forks)
     if any(node.impurity is None for node in walk(tree) if node.weight):
-        return _plain_falls(tree, forks) if by_score is None else by_score
-    by_impurity = _falls(tree, forks, lambda node: node.impurity or 0.0)
+        return _default_decreases(tree, forks) if by_score is None else by_score
+    by_impurity = _decreases(tree, forks, lambda node: node.impurity or 0.0)
     if by_score is None:
         return by_impurity
     if any(fork.surrogates for fork in forks):
         return by_score
     if _agree(by_score, by_impurity):
         return by_impurity
-    # Where gaps were set aside, a split was judged on its known rows, which only its score recalls.
+    # With missing values set aside, a split was judged on its known rows. Only its score shows it.
     algorithm = algorithm_of(tree, given)
     if algorithm is None or algorithm.missing.placement != "aside":
         return by_impurity
@@ -65,14 +65,14 @@ def _weighted_scores(tree: Tree, forks: list[Fork]) -> list[float] | None:
     """Weight × score at each fork, unless the scores are not such as can be added up."""
     scores = [math.nan if fork.score is None else fork.score for fork in forks]
     # Rounding can take a score of zero just below it.
-    floor = -_ROUNDING * max(map(abs, scores), default=0.0)
+    floor = -TIE * max(map(abs, scores), default=0.0)
     if not all(floor <= score < math.inf for score in scores):
         return None
     weights = [altered_weight(fork, tree.schema.costs) for fork in forks]
     return [weight * score for weight, score in zip(weights, scores, strict=True)]
 
 
-def _falls(tree: Tree, forks: list[Fork], impurity: Callable[[AnyNode], float]) -> list[float]:
+def _decreases(tree: Tree, forks: list[Fork], impurity: Callable[[AnyNode], float]) -> list[float]:
     """The fall in weight × impurity at each fork."""
     return [
         sum(
@@ -85,20 +85,20 @@ def _falls(tree: Tree, forks: list[Fork], impurity: Callable[[AnyNode], float]) 
 
 
 def _agree(first: list[float], second: list[float]) -> bool:
-    margin = _ROUNDING * max(first, default=0.0)
+    margin = TIE * max(first, default=0.0)
     return all(abs(a - b) <= margin for a, b in zip(first, second, strict=True))
 
 
-def _plain_falls(tree: Tree, forks: list[Fork]) -> list[float]:
+def _default_decreases(tree: Tree, forks: list[Fork]) -> list[float]:
     measure = "Gini impurity" if tree.classes else "variance"
     warn(
         "The tree's criterion has no impurity, and its scores cannot be added up, because some "
         f"are negative or absent. These importances measure the fall in {measure} instead."
     )
-    return _falls(tree, forks, _plain_impurity)
+    return _decreases(tree, forks, _default_impurity)
 
 
-def _plain_impurity(node: AnyNode) -> float:
+def _default_impurity(node: AnyNode) -> float:
     if not node.counts:
         return node.risk / (node.weight or 1)
     total = sum(node.counts) or 1

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from attrs import evolve, frozen
 
-from treealgo.arrays import Ints
+from treealgo.arrays import Floats, Ints
 from treealgo.contracts import Algorithm
 from treealgo.contracts.recipes import algorithm_of, unknown_algorithm
 from treealgo.data.matching import read_sample_like, require_known_levels
@@ -20,15 +20,26 @@ from treealgo.model.schema import Name
 from treealgo.model.tree import Tree
 from treealgo.prediction.predict import apply
 from treealgo.prediction.sending import Ends, send_down
+from treealgo.rounding import TIE
 from treealgo.wording.conditions import edge_texts
 from treealgo.wording.values import count_text, number_text
-
-_SAME_WEIGHT = 1e-6
 
 
 @frozen
 class Branch:
-    """The rows that an offer sends one way: their class `counts`, or their `mean`."""
+    """The rows that an offer sends down one branch.
+
+    - `label`: the branch's condition, in words.
+    - `weight`: the total weight of the rows.
+    - `counts`: their weight in each of `tree.classes`.
+    - `mean`: their mean target, or `None` for classification.
+    - `impurity`: the criterion's impurity, if it has one.
+
+    >>> X, y = {"x": [1, 2, 3, 4]}, ["no", "no", "yes", "yes"]
+    >>> [offer] = ta.explain(ta.grow(X, y), X, y).offers
+    >>> offer.branches[0].label, offer.branches[0].counts
+    ('≤ 2.5', (2.0, 0.0))
+    """
 
     label: str
     weight: float
@@ -39,10 +50,18 @@ class Branch:
 
 @frozen
 class Offer:
-    """A feature's best split at a node or, in `reason`, why it made none.
+    """A feature's best split at a node, or why it has none.
 
-    `gain` is the score before it is normalised: for gain ratio, the information gain. Gaps that
-    the search set aside come last among the `branches`.
+    - `feature`: the name of the column.
+    - `test`, `score`: the split, and what the criterion gives it. Both are `None` if there is none.
+    - `gain`: the score before it is normalised. For gain ratio, that is the information gain.
+    - `branches`: the rows of each branch, and last any missing values that the search set aside.
+    - `reason`: why the feature has no split, or else empty.
+
+    >>> X, y = {"x": [1, 2, 3, 4]}, ["no", "no", "yes", "yes"]
+    >>> [offer] = ta.explain(ta.grow(X, y), X, y).offers
+    >>> offer.test, offer.score
+    (Threshold(feature='x', value=2.5, comparison='<='), 0.5)
     """
 
     feature: Name
@@ -68,31 +87,19 @@ class Replay:
             return ()
         here = evolve(self.sample.take(rows), weights=weights)
         found = survey.survey(self.sample, rows, weights, self.algorithm, depth)
-        return tuple(self._offer(each, node, here) for each in found)
-
-    def _offer(self, found: survey.Offer, node: AnyNode, here: Sample) -> Offer:
-        if found.test is None:
-            return Offer(found.feature, reason=found.reason)
-        stump = _stump(found.test, len(found.weights), found.gaps)
-        way = _ways(stump, here)
-        if isinstance(node, Fork) and node.test.feature == found.feature:
-            # Some splitters move a cut to a value from elsewhere in the training set.
-            own = evolve(stump, test=node.test)
-            if len(node.children) == len(stump.children) and (_ways(own, here) == way).all():
-                stump = own
-        tables = np.column_stack([found.stats, found.weights, found.rows])
-        with np.errstate(all="ignore"):
-            impurities = self.algorithm.criterion.impurity(tables)
-        labels = [*edge_texts(stump, obvious_gaps=True), "missing (set aside)"]
-        order = way.argsort(kind="stable")
-        groups = np.split(order, way[order].searchsorted(np.arange(1, len(labels))))
-        known = [None] * len(tables) if impurities is None else impurities.tolist()
-        branches = tuple(
-            _branch(label, here, rows, impurity)
-            for label, rows, impurity in zip(labels, groups, [*known, None], strict=True)
-        )
-        shown = branches if len(groups[-1]) else branches[:-1]
-        return Offer(found.feature, stump.test, found.score, found.gain, shown)
+        offers = []
+        for each in found:
+            if each.test is None:
+                offers.append(Offer(each.feature, reason=each.reason))
+                continue
+            sums = np.column_stack([each.stats, each.weights, each.rows])
+            with np.errstate(all="ignore"):
+                impurities = self.algorithm.criterion.impurity(sums)
+            stump = _stump(each.test, len(sums), each.gaps)
+            stump, branch_of = _partition(stump, node, here)
+            branches = _branches(stump, branch_of, here, impurities)
+            offers.append(Offer(each.feature, stump.test, each.score, each.gain, branches))
+        return tuple(offers)
 
 
 def replay(
@@ -118,27 +125,60 @@ def replay(
 
 def recorded_offer(fork: Fork) -> Offer:
     """The one offer that a tree remembers without its rows."""
-    branches = (
-        Branch(label, n.weight, n.counts, None if n.counts else n.prediction, n.impurity)
-        for label, n in zip(edge_texts(fork), fork.children, strict=True)
-    )
+    branches = []
+    for label, child in zip(edge_texts(fork), fork.children, strict=True):
+        mean = None if child.counts else child.prediction
+        branches.append(Branch(label, child.weight, child.counts, mean, child.impurity))
     return Offer(fork.test.feature, fork.test, fork.score, None, tuple(branches))
 
 
-def _stump(test: Test, branches: int, gaps: int | None) -> Fork:
+def _stump(test: Test, branches: int, missing_branch: int | None) -> Fork:
     """A fork that serves only to apply a test. Rows that it does not place stay."""
     children = (Leaf(None, 0, 0, (), 0, None, (), ""),) * branches
-    missing: Route = "stay" if gaps is None else gaps
+    missing: Route = "stay" if missing_branch is None else missing_branch
     return Fork(None, 0, 0, (), 0, None, (), test, children, None, missing, "stay")
 
 
-def _ways(stump: Fork, here: Sample) -> Ints:
-    """The branch that each row takes, or one past the last."""
-    return (apply(Tree(stump, here.schema), here) - 1) % (len(stump.children) + 1)
+def _partition(stump: Fork, node: AnyNode, here: Sample) -> tuple[Fork, Ints]:
+    """The stump to show, and the branch that each row takes in it.
+
+    Some splitters move a cut to a value from elsewhere in the training set. So the node's own test
+    is shown if it parts the rows in the same way.
+    """
+    branch_of = _branch_of(stump, here)
+    if isinstance(node, Fork) and node.test.feature == stump.test.feature:
+        own = evolve(stump, test=node.test)
+        if len(node.children) == len(own.children) and (_branch_of(own, here) == branch_of).all():
+            return own, branch_of
+    return stump, branch_of
+
+
+def _branch_of(stump: Fork, here: Sample) -> Ints:
+    """The branch that each row takes, or one past the last for a row that stays."""
+    numbers = apply(Tree(stump, here.schema), here)
+    return np.where(numbers == 0, len(stump.children), numbers - 1)
+
+
+def _branches(
+    stump: Fork, branch_of: Ints, here: Sample, impurities: Floats | None
+) -> tuple[Branch, ...]:
+    labels = edge_texts(stump, always_mark_missing=True)
+    order = branch_of.argsort(kind="stable")
+    *groups, aside = np.split(order, branch_of[order].searchsorted(np.arange(len(labels)) + 1))
+    figures = [None] * len(labels) if impurities is None else impurities.tolist()
+    branches = [
+        _branch(label, here, rows, impurity)
+        for label, rows, impurity in zip(labels, groups, figures, strict=True)
+    ]
+    if len(aside):
+        branches.append(_branch("missing (set aside)", here, aside, None))
+    return tuple(branches)
 
 
 def _branch(label: str, here: Sample, rows: Ints, impurity: float | None) -> Branch:
-    y, weights, classes = here.y[rows], here.weights[rows], len(here.schema.classes)
+    y = here.y[rows]
+    weights = here.weights[rows]
+    classes = len(here.schema.classes)
     counts = tuple(np.bincount(y, weights, classes).astype(float).tolist()) if classes else ()
     mean = float(np.average(y, weights=weights)) if len(y) and not classes else None
     return Branch(label, float(weights.sum()), counts, mean, impurity if len(y) else None)
@@ -147,7 +187,7 @@ def _branch(label: str, here: Sample, rows: Ints, impurity: float | None) -> Bra
 def _check_rows(root: AnyNode, sample: Sample) -> None:
     cure = "Give the X, y and weights that it was grown on."
     weight = float(sample.weights.sum())
-    if len(sample) != root.rows or not math.isclose(weight, root.weight, rel_tol=_SAME_WEIGHT):
+    if len(sample) != root.rows or not math.isclose(weight, root.weight, rel_tol=TIE):
         raise DataError(
             f"The tree was grown on {count_text(root.rows, 'row')} of weight "
             f"{number_text(root.weight)}, and these are {len(sample)} of weight "

@@ -1,7 +1,6 @@
 """A tree as if-then rules."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any, overload
+from typing import Any
 
 from attrs import field, frozen
 
@@ -9,19 +8,20 @@ from treealgo.analysis.clauses import (
     Clause,
     Clauses,
     clauses_text,
-    fate_lines,
-    gaps_text,
+    fallback_lines,
     merged_paths,
+    missing_text,
+    split_clauses,
     unseen_text,
-    ways_out,
 )
-from treealgo.analysis.journey import journey, read_row
+from treealgo.analysis.listing import Listing
+from treealgo.analysis.trace import read_row, trace
 from treealgo.model.nodes import AnyNode, Fork
-from treealgo.model.tree import Tree, derived, walk
+from treealgo.model.tree import Tree, derived, require_tree
 from treealgo.prediction.answers import answers
-from treealgo.rounding import TIE
-from treealgo.wording.tallies import predictions_text, rows_text
-from treealgo.wording.values import count_text, name_text, percent_text
+from treealgo.rounding import at_most
+from treealgo.wording.nodes import outcome_text, rows_text
+from treealgo.wording.values import count_text, percent_text
 from treealgo.wording.weighting import has_priors, is_weighted
 
 __all__ = ["Clause", "Rule", "Rules", "rules"]
@@ -31,9 +31,19 @@ __all__ = ["Clause", "Rule", "Rules", "rules"]
 class Rule:
     """If a row passes every one of `clauses`, then `prediction`.
 
-    `node` is the number that `apply` gives such rows. `support` is their share of the training
-    weight. `probabilities` follow `tree.classes`, and `confidence` is that of the prediction.
-    Regression has neither.
+    - `clauses`: one for each column that the path tests.
+    - `prediction`: a class label, or a number.
+    - `support`: the share of the training weight that the rule covers.
+    - `confidence`: the probability of the prediction, or `None` for regression.
+    - `probabilities`: one for each of `tree.classes`.
+    - `node`: the number that `apply` gives the rows that the rule covers.
+
+    >>> rule = ta.rules(ta.grow({"x": [1, 2, 3, 4]}, ["no", "yes", "yes", "yes"]))[0]
+    >>> print(rule)
+    IF x <= 1.5 THEN y = no  (support 25%, confidence 100%)
+       if missing: x fails
+    >>> rule.match({"x": 1})
+    1.0
     """
 
     clauses: tuple[Clause, ...]
@@ -43,32 +53,43 @@ class Rule:
     probabilities: tuple[float, ...]
     node: int
     _tree: Tree = field(eq=False, repr=False)
+    _end: AnyNode = field(eq=False, repr=False)
 
     def match(self, row: Any) -> float:
-        """How much of a row the rule covers: 0 or 1, or a part where the tree spreads gaps."""
+        """How much of a row the rule covers: 0 or 1, or a part where the tree spreads the row.
+
+        `row` is a dict, a sequence, a pandas series or a table of one row.
+        """
         return _ends(self._tree, row).get(self.node, 0.0)
 
     def __str__(self) -> str:
-        target = name_text(self._tree.schema.target.name)
-        prediction = derived(self._tree, predictions_text)[self.node]
-        lines = [f"IF {_premise(self)} THEN {target} = {prediction}  ({_figures(self)})"]
-        lines += [f"   {line}" for line in fate_lines(self.clauses, self._tree.schema)]
+        outcome = outcome_text(self._tree, self.prediction)
+        lines = [f"IF {_premise(self)} THEN {outcome}  ({_figures(self)})"]
+        lines += [f"   {line}" for line in fallback_lines(self.clauses, self._tree.schema)]
         return "\n".join(lines)
 
 
 @frozen(repr=False)
-class Rules(Sequence[Rule]):
+class Rules(Listing[Rule]):
     """A sequence of rules, one for each leaf, in the order of `leaves`.
 
-    Some trees stop a row at a fork if it has a gap or an unseen level. `fallbacks` has a rule for
-    each such fork. With them, the matches of any row add up to 1.
+    Some trees stop a row at a fork if it has a missing value or an unseen level. `fallbacks` has a
+    rule for each such fork. With them, the matches of any row add up to 1.
+
+    >>> rules = ta.rules(ta.grow({"x": [1, 2, 3, 4]}, ["no", "yes", "yes", "yes"]))
+    >>> [(rule.prediction, share) for rule, share in rules.matching({"x": 3})]
+    [('yes', 1.0)]
+    >>> rules.table()["if"]
+    ['x <= 1.5', 'x > 1.5']
     """
 
-    _rules: tuple[Rule, ...]
     fallbacks: tuple[Rule, ...]
 
     def matching(self, row: Any) -> list[tuple[Rule, float]]:
-        """The rules that cover a row, fallbacks included, each with its share of the row."""
+        """The rules that cover a row, fallbacks included, each with its share of the row.
+
+        `row` is a dict, a sequence, a pandas series or a table of one row.
+        """
         ends = _ends(self[0]._tree, row)
         return [(rule, ends[rule.node]) for rule in self._all() if rule.node in ends]
 
@@ -84,101 +105,97 @@ class Rules(Sequence[Rule]):
             "then": [rule.prediction for rule in rules],
             "support": [rule.support for rule in rules],
             "confidence": [rule.confidence for rule in rules],
-            "if_missing": [gaps_text(rule.clauses) for rule in rules],
+            "if_missing": [missing_text(rule.clauses) for rule in rules],
             "if_unseen": [unseen_text(rule.clauses, rule._tree.schema) for rule in rules],
             "fallback": [position >= len(self) for position in range(len(rules))],
         }
-        if not _counts_rows(self[0]._tree):
-            columns["rows"] = [_rows(rule) for rule in rules]
+        if not _is_unweighted(self[0]._tree):
+            columns["rows"] = [_rows_ending(rule) for rule in rules]
             columns["weighted"] = [True] * len(rules)
         return columns
-
-    @overload
-    def __getitem__(self, index: int) -> Rule: ...
-    @overload
-    def __getitem__(self, index: slice) -> tuple[Rule, ...]: ...
-    def __getitem__(self, index: int | slice) -> Rule | tuple[Rule, ...]:
-        return self._rules[index]
-
-    def __len__(self) -> int:
-        return len(self._rules)
 
     def __repr__(self) -> str:
         heading = ["Fallbacks:"] if self.fallbacks else []
         return "\n".join(map(str, (*self, *heading, *self.fallbacks)))
 
     def _all(self) -> tuple[Rule, ...]:
-        return self._rules + self.fallbacks
+        return self._items + self.fallbacks
 
 
 def rules(tree: Tree) -> Rules:
-    """The tree as if-then rules that are mutually exclusive and complete.
+    """Turn a tree into if-then rules that are mutually exclusive and complete.
 
     Each rule has one clause for each column that its path tests, however often it does.
+
+    - `tree`: the tree to read. The rules give what `predict` gives with it.
 
     >>> tree = ta.grow({"x": [1, 2, 3, 4]}, ["no", "yes", "yes", "no"])
     >>> [str(rule.clauses[0]) for rule in ta.rules(tree)]
     ['x <= 1.5', '1.5 < x <= 3.5', 'x > 3.5']
     """
-    found = list(_rules(tree))
-    return Rules(
-        tuple(rule for node, rule in found if not node.children),
-        tuple(rule for node, rule in found if node.children),
+    require_tree(tree)
+    leaves = []
+    fallbacks = []
+    for number, (node, path) in enumerate(merged_paths(tree)):
+        if not isinstance(node, Fork):
+            leaves.append(_make_rule(tree, number, node, path))
+        elif (staying := _staying_clauses(tree, node, path)) is not None:
+            fallbacks.append(_make_rule(tree, number, node, staying))
+    return Rules(tuple(leaves), tuple(fallbacks))
+
+
+def _make_rule(tree: Tree, number: int, node: AnyNode, clauses: Clauses) -> Rule:
+    """The rule for the rows that end at a node, and so reach none of its children."""
+    below = sum(child.weight for child in node.children)
+    weight = 0.0 if at_most(node.weight, below) else node.weight - below
+    probabilities = tuple(derived(tree, answers)[number].tolist()) if tree.classes else ()
+    return Rule(
+        clauses=tuple(clauses.values()),
+        prediction=node.prediction,
+        support=weight / (tree.root.weight or 1),
+        confidence=probabilities[tree.classes.index(node.prediction)] if tree.classes else None,
+        probabilities=probabilities,
+        node=number,
+        tree=tree,
+        end=node,
     )
 
 
-def _rules(tree: Tree) -> Iterator[tuple[AnyNode, Rule]]:
-    table = derived(tree, answers)
-    for number, (node, path) in enumerate(merged_paths(tree)):
-        clauses = _staying(tree, node, path) if isinstance(node, Fork) else path
-        if clauses is None:
-            continue
-        weight = node.weight - sum(child.weight for child in node.children)
-        support = weight / (tree.root.weight or 1) if weight > node.weight * TIE else 0.0
-        odds = tuple(table[number].tolist()) if tree.classes else ()
-        sure = odds[tree.classes.index(node.prediction)] if odds else None
-        rule = Rule(tuple(clauses.values()), node.prediction, support, sure, odds, number, tree)
-        yield node, rule
-
-
-def _staying(tree: Tree, fork: Fork, path: Clauses) -> Clauses | None:
+def _staying_clauses(tree: Tree, fork: Fork, path: Clauses) -> Clauses | None:
     """The clauses of the rows that stop at a fork, if any can."""
     if "stay" not in (fork.missing, fork.unseen):
         return None
-    clauses = ways_out(fork, tree.schema.feature(fork.test.feature), path)[-1]
+    clauses = split_clauses(fork, tree.schema, path)[-1]
     return None if any(clause.is_impossible for clause in clauses.values()) else clauses
 
 
 def _ends(tree: Tree, row: Any) -> dict[int, float]:
-    visits = journey(tree, read_row(tree, row))
+    visits = trace(tree, read_row(tree, row))
     return {visit.number: visit.share for visit in visits if visit.route == "stay"}
 
 
 def _figures(rule: Rule) -> str:
     """Support and confidence, and the rows too where those are not shares of the rows."""
-    tree, node = rule._tree, derived(rule._tree, _nodes)[rule.node]
-    weighted = "weighted " if derived(tree, is_weighted) else ""
+    tree = rule._tree
+    weighted = "weighted " if is_weighted(tree) else ""
     text = f"{weighted}support {percent_text(rule.support)}"
     if rule.confidence is not None:
         text += f", {weighted}confidence {percent_text(rule.confidence)}"
         text += " under the priors" if has_priors(tree) else ""
-    if _counts_rows(tree):
+    if _is_unweighted(tree):
         return text
-    return f"{text}; {count_text(_rows(rule), 'row') if node.children else rows_text(tree, node)}"
+    if isinstance(rule._end, Fork):
+        return f"{text}; {count_text(_rows_ending(rule), 'row')}"
+    return f"{text}; {rows_text(tree, rule._end)}"
 
 
-def _counts_rows(tree: Tree) -> bool:
-    return not derived(tree, is_weighted) and not has_priors(tree)
+def _is_unweighted(tree: Tree) -> bool:
+    return not is_weighted(tree) and not has_priors(tree)
 
 
-def _rows(rule: Rule) -> int:
+def _rows_ending(rule: Rule) -> int:
     """The training rows that end at a rule's node."""
-    node = derived(rule._tree, _nodes)[rule.node]
-    return max(node.rows - sum(child.rows for child in node.children), 0)
-
-
-def _nodes(tree: Tree) -> list[AnyNode]:
-    return list(walk(tree))
+    return max(rule._end.rows - sum(child.rows for child in rule._end.children), 0)
 
 
 def _premise(rule: Rule) -> str:

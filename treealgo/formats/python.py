@@ -4,19 +4,20 @@ Each fork is a small function and a loop walks them, so no tree is too deep for 
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import date, datetime
 from typing import Any
 
 import numpy as np
 
 from treealgo.formats import python_readers as readers
-from treealgo.model.conditions import Among, Between, Intervals, Known, Test, Threshold
+from treealgo.model.conditions import Among, Between, Intervals, Known, Surrogate, Test, Threshold
 from treealgo.model.nodes import Fork, Route
 from treealgo.model.schema import Column, Name
-from treealgo.model.tree import Tree, child_numbers, derived, walk
+from treealgo.model.tree import Tree, all_tests, child_numbers, derived, walk
 from treealgo.prediction.answers import answers, branch_shares
 from treealgo.rounding import VOTE_TOLERANCE
+from treealgo.wording.routes import arms, splits
 
 __all__ = ["to_python"]
 
@@ -73,14 +74,23 @@ def _blend(ends):
 
 
 def to_python(tree: Tree) -> str:
-    """A module whose `predict(row)` gives a dict what treealgo's `predict` gives that row.
+    """Write a tree as a Python module that imports only the standard library.
 
-    A value of the wrong kind raises `ValueError`. The module imports only the standard library.
-    Save it as UTF-8.
+    The module's `predict(row)` takes a dict, with `None` or NaN for a missing value, and gives
+    what treealgo's `predict` gives that row. A value of the wrong kind raises `ValueError`.
+    Save the text as UTF-8.
+
+    - `tree`: the tree to write. It may have any depth.
+
+    >>> module = {}
+    >>> exec(ta.to_python(ta.grow({"x": [1, 2]}, ["no", "yes"])), module)
+    >>> module["predict"]({"x": 5})
+    'yes'
     """
-    children, nodes = derived(tree, child_numbers), list(walk(tree))
+    children = derived(tree, child_numbers)
+    nodes = list(walk(tree))
     forks = {number: node for number, node in enumerate(nodes) if isinstance(node, Fork)}
-    tests = [test for fork in forks.values() for test, _ in _tests(fork)]
+    tests = all_tests(tree)
     tested = {test.feature for test in tests}
     columns = {column.name: column for column in tree.schema.features if column.name in tested}
     ranked = {test.feature for test in tests if _is_by_rank(test, columns[test.feature])}
@@ -88,7 +98,8 @@ def to_python(tree: Tree) -> str:
 
     functions = [_OPENING + (_SPREAD if spreads else _DESCEND)]
     functions += readers.sources(columns.values())
-    functions += [_BLEND_CLASSES if tree.classes else _BLEND_NUMBERS] * spreads
+    if spreads:
+        functions.append(_BLEND_CLASSES if tree.classes else _BLEND_NUMBERS)
     functions += [_function(n, fork, children[n], columns) for n, fork in forks.items()]
     tables = {
         **_reading_tables(list(columns.values())),
@@ -125,14 +136,8 @@ def _table(name: str, entries: dict[str, str]) -> list[str]:
     return [f"{name} = {{", *(f"    {key}: {value}," for key, value in entries.items()), "}"]
 
 
-def _tests(fork: Fork) -> list[tuple[Test, Sequence[int]]]:
-    """A fork's test and then its surrogates, each with the branch of every condition."""
-    own = fork.test, range(len(fork.children))
-    return [own, *((each.test, each.branches) for each in fork.surrogates)]
-
-
 def _function(number: int, fork: Fork, children: list[int], columns: dict[Name, Column]) -> str:
-    """It returns a child's number, its own if the row stays, or the share of each child."""
+    """A function that gives a child's number, its own if the row stays, or each child's share."""
 
     def target(route: Route) -> str:
         if route == "spread":
@@ -141,35 +146,39 @@ def _function(number: int, fork: Fork, children: list[int], columns: dict[Name, 
         return str(number if route == "stay" else children[route])
 
     lines: list[str] = []
-    for test, branches in _tests(fork):
-        lines += _test_lines(test, columns[test.feature], [children[b] for b in branches])
+    for split in splits(fork):
+        lines += _test_lines(split, columns[split.test.feature], children)
     if columns[fork.test.feature].has_levels and fork.unseen != fork.missing:
-        lines += [f"if row[{_literal(fork.test.feature)}] is not None:"]
-        lines += [f"    return {target(fork.unseen)}"]
+        lines.append(f"if row[{_literal(fork.test.feature)}] is not None:")
+        lines.append(f"    return {target(fork.unseen)}")
     lines.append(f"return {target(fork.missing)}")
     return f"def _fork_{number}(row):\n" + "".join(f"    {line}\n" for line in lines)
 
 
-def _test_lines(test: Test, column: Column, children: list[int]) -> Iterator[str]:
-    name, by_rank = _literal(test.feature), _is_by_rank(test, column)
+def _test_lines(split: Fork | Surrogate, column: Column, children: list[int]) -> Iterator[str]:
+    """Statements that return a child if the test places the row, and otherwise fall through."""
+    name = _literal(column.name)
+    by_rank = _is_by_rank(split.test, column)
 
-    def end(value: Any) -> str:
-        return f"RANKS[{name}][{_compared(value, column)}]" if by_rank else _compared(value, column)
+    def operand(value: Any) -> str:
+        return (
+            f"RANKS[{name}][{_comparand(value, column)}]" if by_rank else _comparand(value, column)
+        )
 
     value = f"RANKS[{name}].get(row[{name}])" if by_rank else f"row[{name}]"
     yield f"if (x := {value}) is not None:"
-    for condition, child in zip(test.conditions(), children, strict=False):
+    for condition, branch in arms(split):
         match condition:
             case Known():
-                yield f"    return {child}"
+                yield f"    return {children[branch]}"
                 continue
             case Among(_, levels):
-                yield f"    if x in {{{', '.join(map(end, levels))}}}:"
+                yield f"    if x in {{{', '.join(map(operand, levels))}}}:"
             case Between(_, low, high, includes_low, includes_high):
-                above = "" if low is None else f"{end(low)} {'<=' if includes_low else '<'} "
-                below = "" if high is None else f" {'<=' if includes_high else '<'} {end(high)}"
+                above = "" if low is None else f"{operand(low)} {'<=' if includes_low else '<'} "
+                below = "" if high is None else f" {'<=' if includes_high else '<'} {operand(high)}"
                 yield f"    if {above}x{below}:"
-        yield f"        return {child}"
+        yield f"        return {children[branch]}"
 
 
 def _is_by_rank(test: Test, column: Column) -> bool:
@@ -177,11 +186,12 @@ def _is_by_rank(test: Test, column: Column) -> bool:
 
 
 def _ranks(column: Column) -> str:
-    pairs = (f"{_compared(level, column)}: {rank}" for rank, level in enumerate(column.levels))
+    pairs = (f"{_comparand(level, column)}: {rank}" for rank, level in enumerate(column.levels))
     return f"{{{', '.join(pairs)}}}"
 
 
-def _compared(value: Any, column: Column) -> str:
+def _comparand(value: Any, column: Column) -> str:
+    """A cut or a level in the form that the readers give its column's values."""
     if isinstance(value, datetime):
         value = value.replace(tzinfo=None)
     elif isinstance(value, date) and column.has_levels:

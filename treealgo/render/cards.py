@@ -5,14 +5,16 @@ from typing import Literal, TypeAlias
 from attrs import frozen
 
 from treealgo.model.nodes import Fork
-from treealgo.model.tree import Tree, derived, walk
-from treealgo.render.outline import Item
-from treealgo.wording.tallies import (
+from treealgo.model.tree import Tree, derived
+from treealgo.render.outline import Shown
+from treealgo.wording.nodes import (
+    evidence_texts,
     mean_name,
-    predictions_text,
-    size_text,
-    tally_texts,
-    total_texts,
+    mean_range,
+    prediction_text,
+    size_texts,
+    summary_text,
+    target_text,
 )
 from treealgo.wording.values import name_text, value_text
 
@@ -24,7 +26,10 @@ PALETTE = (
     *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442"),
     *("#332288", "#999933", "#882255", "#44aa99", "#777777"),
 )
-INK, FAINT, LINE = "#1c2430", "#566070", "#c3cad4"
+INK = "#1c2430"
+FAINT = "#566070"
+BORDER = "#8792a2"
+LINE = "#c3cad4"
 
 
 @frozen
@@ -44,33 +49,39 @@ class Card:
     bar: tuple[tuple[str, float], ...]
 
 
-def card(tree: Tree, item: Item) -> Card:
-    node = item.node
-    prediction = derived(tree, predictions_text)[item.number]
+def make_card(tree: Tree, shown: Shown) -> Card:
+    """An open fork is white and names its feature. Other nodes give a prediction, in its colour."""
+    node = shown.node
     if tree.classes:
-        colour, strength = _class_colour(tree.classes.index(node.prediction)), 0.14
-        bar = tuple(
-            (_class_colour(k), n / sum(node.counts)) for k, n in enumerate(node.counts) if n
-        )
+        colour = _class_colour(tree.classes.index(node.prediction))
+        fill = _tint(colour, 0.14)
+        total = sum(node.counts)
+        bar = tuple((_class_colour(k), n / total) for k, n in enumerate(node.counts) if n)
     else:
-        low, high = derived(tree, _range)
-        part = (node.prediction - low) / (high - low) if high > low else 1.0
-        colour, strength = PALETTE[0], 0.04 + 0.22 * part
-        bar = ((colour, part),)
-    tooltip = f"Node {item.number}, {size_text(tree, node, prediction)}"
-    if isinstance(node, Fork) and not item.folded:
+        low, high = derived(tree, mean_range)
+        share = (node.prediction - low) / (high - low) if high > low else 1.0
+        colour = PALETTE[0]
+        fill = _tint(colour, 0.04 + 0.22 * share)
+        bar = ((colour, share),)
+    tooltip = f"Node {shown.number}, {summary_text(tree, node)}"
+    if isinstance(node, Fork) and not shown.folded:
         heading = name_text(node.test.feature)
-        return Card(heading, total_texts(tree, node), tooltip, colour, "#ffffff", "#8792a2", bar)
-    notes = (*tally_texts(tree, node), *([item.folded_text()] if item.folded else []))
-    return Card(prediction, notes, tooltip, colour, _tint(colour, strength), colour, bar)
+        return Card(heading, size_texts(tree, node), tooltip, colour, "#ffffff", BORDER, bar)
+    notes = evidence_texts(tree, node)
+    if shown.folded:
+        notes += (shown.folded_text(),)
+    return Card(prediction_text(tree, node.prediction), notes, tooltip, colour, fill, colour, bar)
+
+
+def title(tree: Tree) -> str:
+    return f"Decision tree for {target_text(tree)}"
 
 
 def legend(tree: Tree) -> list[tuple[str, str]]:
     """The key to the bars: a colour and a text for each item."""
     if tree.classes:
         return [(_class_colour(k), value_text(label)) for k, label in enumerate(tree.classes)]
-    means = [node.prediction for node in walk(tree)]
-    low, high = (derived(tree, predictions_text)[means.index(end)] for end in _range(tree))
+    low, high = (prediction_text(tree, mean) for mean in derived(tree, mean_range))
     return [(PALETTE[0], f"{mean_name(tree)}, from {low} to {high}")] if low != high else []
 
 
@@ -80,8 +91,3 @@ def _class_colour(position: int) -> str:
 
 def _tint(colour: str, strength: float) -> str:
     return "#" + bytes(round(255 - (255 - c) * strength) for c in bytes.fromhex(colour[1:])).hex()
-
-
-def _range(tree: Tree) -> tuple[float, float]:
-    means = [node.prediction for node in walk(tree)]
-    return min(means), max(means)

@@ -2,7 +2,6 @@
 
 import json
 from base64 import b64encode
-from collections.abc import Iterator
 from hashlib import sha256
 from html import escape
 from importlib.resources import files
@@ -10,17 +9,17 @@ from typing import Any
 
 from attrs import asdict, evolve
 
-from treealgo.analysis.clauses import clauses_text, fate_lines, merged_paths
-from treealgo.analysis.explain_node import NodeExplanation, explain_nodes, working
+from treealgo.analysis.clauses import clauses_text, fallback_lines
+from treealgo.analysis.explain_node import NodeExplanation, explain_nodes, worksheet
 from treealgo.analysis.offers import Offer, replay
 from treealgo.contracts import Algorithm
 from treealgo.model.conditions import Groups
 from treealgo.model.tree import Tree, depth, derived, features_read, leaf_count
-from treealgo.render.cards import card, legend
-from treealgo.render.outline import handy_depth, outline
+from treealgo.render.cards import legend, make_card, title
+from treealgo.render.outline import Shown, auto_depth, outline
 from treealgo.wording.conditions import OR_MISSING
-from treealgo.wording.tallies import predictions_text, root_text, size_text
-from treealgo.wording.values import count_text, leaves_text, name_text
+from treealgo.wording.nodes import outcome_text, prediction_text, root_text, summary_text
+from treealgo.wording.values import count_text, leaves_text
 
 __all__ = ["to_html"]
 
@@ -36,19 +35,32 @@ def to_html(
     weights: Any = None,
     algorithm: Algorithm | str | None = None,
 ) -> str:
-    """A page on which nodes fold and unfold, and show their rule, counts and explanation.
+    """Write a web page on which nodes fold and unfold, and show their rule, counts and reasons.
 
-    Given the training rows, as for `explain`, each node shows the offers of all the features.
     The page holds sums and cuts, never the rows, nor the values of a text column that the tree
     does not read. Save it as UTF-8.
+
+    - `tree`: the tree to show.
+    - `X`, `y`, `weights`: the training rows, as for `explain`. With them, each node shows the
+      offers of all the features, and without them only its own split.
+    - `algorithm`: the one that grew a loaded tree, if its recipe names an unknown policy.
+
+    >>> X, y = {"x": [1, 2]}, ["no", "yes"]
+    >>> "<title>Decision tree for y</title>" in ta.to_html(ta.grow(X, y), X, y)
+    True
     """
     explanations = explain_nodes(tree, replay(tree, X, y, weights, algorithm))
-    data = {"legend": legend(tree), "nodes": list(_nodes(tree, explanations))}
-    style, script = _asset("page.css"), _asset("page.js")
-    size = leaves_text(leaf_count(tree))
+    open_depth = auto_depth(tree, _OPEN_NODES)
+    nodes = [
+        _node_data(tree, shown, explanation, open_depth)
+        for shown, explanation in zip(outline(tree), explanations, strict=True)
+    ]
+    data = {"legend": legend(tree), "nodes": nodes}
+    style = _asset("page.css")
+    script = _asset("page.js")
     return _asset("page.html").format(
-        title=escape(f"Decision tree for {name_text(tree.schema.target.name)}"),
-        summary=f"{root_text(tree)}, {size}, depth {depth(tree)}",
+        title=escape(title(tree)),
+        summary=f"{root_text(tree)}, {leaves_text(leaf_count(tree))}, depth {depth(tree)}",
         style=style,
         style_hash=_hash(style),
         script=script,
@@ -58,29 +70,29 @@ def to_html(
     )
 
 
-def _nodes(tree: Tree, explanations: Iterator[NodeExplanation]) -> Iterator[dict[str, Any]]:
-    schema, open_depth = tree.schema, handy_depth(tree, _OPEN_NODES)
-    for item, (node, path), why in zip(
-        outline(tree), merged_paths(tree), explanations, strict=True
-    ):
-        face, answer = card(tree, item), derived(tree, predictions_text)[item.number]
-        outcome = f"{name_text(schema.target.name)} = {answer}"
-        premise = clauses_text(path.values(), "\nAND ") or "true"
-        offers = tuple(_without_unread_text(tree, offer) for offer in why.offers)
-        yield {
-            "parent": item.parent,
-            "depth": item.depth,
-            "open": bool(node.children) and item.depth < open_depth,
-            "label": item.label or "all rows",
-            "answer": answer,
-            "note": "\n".join(face.notes),
-            "colour": face.colour,
-            "bar": [(colour, round(share, 4)) for colour, share in face.bar],
-            "rule": f"IF {premise}\nTHEN {'split further' if node.children else outcome}",
-            "fates": fate_lines(path.values(), schema),
-            "counts": size_text(tree, node, answer),
-            "why": asdict(working(evolve(why, offers=offers))),
-        }
+def _node_data(
+    tree: Tree, shown: Shown, explanation: NodeExplanation, open_depth: int
+) -> dict[str, Any]:
+    """What page.js reads of one node."""
+    node = shown.node
+    card = make_card(tree, shown)
+    premise = clauses_text(explanation.where, "\nAND ") or "true"
+    conclusion = "split further" if node.children else outcome_text(tree, node.prediction)
+    offers = tuple(_without_unread_text(tree, offer) for offer in explanation.offers)
+    return {
+        "parent": shown.parent,
+        "depth": shown.depth,
+        "open": bool(node.children) and shown.depth < open_depth,
+        "label": shown.label or "all rows",
+        "answer": prediction_text(tree, node.prediction),
+        "note": "\n".join(card.notes),
+        "colour": card.colour,
+        "bar": [(colour, round(share, 4)) for colour, share in card.bar],
+        "rule": f"IF {premise}\nTHEN {conclusion}",
+        "fates": fallback_lines(explanation.where, tree.schema),
+        "counts": summary_text(tree, node),
+        "why": asdict(worksheet(evolve(explanation, offers=offers))),
+    }
 
 
 def _without_unread_text(tree: Tree, offer: Offer) -> Offer:

@@ -7,11 +7,11 @@ import numpy as np
 from treealgo.arrays import Floats
 
 
-def centres(parents: Sequence[int], widths: Sequence[float], gap: float) -> list[float]:
+def centres(parents: Sequence[int], widths: Sequence[float], spacing: float) -> list[float]:
     """The middle of each node across the page, with the leftmost edge at 0.
 
     Nodes come in preorder, and the root's parent is -1. A parent is centred over its outer
-    children, and subtrees are as close as they can be with `gap` between nodes of one depth.
+    children, and subtrees are as close as they can be with `spacing` between neighbours.
     """
     children: list[list[int]] = [[] for _ in parents]
     for node, parent in enumerate(parents[1:], 1):
@@ -20,7 +20,7 @@ def centres(parents: Sequence[int], widths: Sequence[float], gap: float) -> list
     # A subtree's contour has a row for each depth: its left and right edge, from its root's middle.
     contours: dict[int, Floats] = {}
     for node in reversed(range(len(parents))):
-        below, places = _side_by_side([contours.pop(child) for child in children[node]], gap)
+        below, places = _side_by_side([contours.pop(child) for child in children[node]], spacing)
         for child, place in zip(children[node], places, strict=True):
             shift[child] = place
         contours[node] = np.vstack([[-widths[node] / 2, widths[node] / 2], below])
@@ -30,13 +30,13 @@ def centres(parents: Sequence[int], widths: Sequence[float], gap: float) -> list
     return result
 
 
-def _side_by_side(contours: list[Floats], gap: float) -> tuple[Floats, list[float]]:
+def _side_by_side(contours: list[Floats], spacing: float) -> tuple[Floats, list[float]]:
     """The joint contour of sibling subtrees, and where each stands, from their parent's middle."""
     if not contours:
         return np.empty((0, 2)), []
     # Packing from each side and averaging spreads small subtrees evenly between large ones.
-    from_left = _pack(contours, gap)
-    from_right = -_pack([-contour[:, ::-1] for contour in contours[::-1]], gap)[::-1]
+    from_left = _pack(contours, spacing)
+    from_right = -_pack([-contour[:, ::-1] for contour in contours[::-1]], spacing)[::-1]
     places = (from_left + from_right) / 2
     places -= (places[0] + places[-1]) / 2
     joint = np.full((max(map(len, contours)), 2), [np.inf, -np.inf])
@@ -47,11 +47,11 @@ def _side_by_side(contours: list[Floats], gap: float) -> tuple[Floats, list[floa
     return joint, places.tolist()
 
 
-def _pack(contours: list[Floats], gap: float) -> Floats:
+def _pack(contours: list[Floats], spacing: float) -> Floats:
     """Places for subtrees, each as far left as those before it allow."""
     right = np.full(max(map(len, contours)), -np.inf)
     places: list[float] = []
     for contour in contours:
-        places.append((right[: len(contour)] - contour[:, 0]).max() + gap if places else 0.0)
+        places.append((right[: len(contour)] - contour[:, 0]).max() + spacing if places else 0.0)
         right[: len(contour)] = contour[:, 1] + places[-1]
     return np.array(places)

@@ -1,11 +1,10 @@
 """A tree as indented text."""
 
 from treealgo.model.nodes import Fork
-from treealgo.model.tree import Tree, derived
+from treealgo.model.tree import Tree
 from treealgo.render.outline import outline
 from treealgo.wording.conditions import fallback_texts
-from treealgo.wording.tallies import predictions_text, root_text, tally_text
-from treealgo.wording.values import name_text
+from treealgo.wording.nodes import leaf_text, root_text, target_text
 
 __all__ = ["to_text"]
 
@@ -13,12 +12,14 @@ _INDENT = "|   "
 
 
 def to_text(tree: Tree, *, max_depth: int | None = None, gaps: bool = False) -> str:
-    """The tree as `print` shows it: a line for each branch, with exact thresholds.
+    """Write a tree as `print` shows it: a line for each branch, with exact thresholds.
 
     A leaf reads `yes (5 of 6)`: its prediction, the rows of that class, and all of its rows.
     In a weighted tree it reads `yes (weight 10 of 11; 5 of 6 rows)`.
-    Forks at `max_depth` are folded. `gaps=True` spells out, at every fork, where a gap or an
-    unseen level goes.
+
+    - `tree`: the tree to write.
+    - `max_depth`: the depth at which forks are folded into one line. `None` folds nothing.
+    - `gaps`: whether to spell out, at every fork, where missing values and unseen levels go.
 
     >>> print(ta.to_text(ta.grow({"x": [1, 2, 3, 4]}, ["no", "no", "yes", "yes"])))
     y (4 rows)
@@ -26,15 +27,16 @@ def to_text(tree: Tree, *, max_depth: int | None = None, gaps: bool = False) -> 
     x > 2.5: yes (2 of 2)
     """
     lines = []
-    for item in outline(tree, max_depth):
-        node = item.node
-        line = _INDENT * (item.depth - 1) + (item.label or name_text(tree.schema.target.name))
-        if item.is_end:
-            prediction = derived(tree, predictions_text)[item.number]
-            line += f": {prediction} ({tally_text(tree, node)})"
-        elif not item.depth:
-            line += f" ({root_text(tree)})"
-        lines.append(f"{line} [{item.folded_text()}]" if item.folded else line)
-        if gaps and isinstance(node, Fork) and not item.folded:
-            lines += [f"{_INDENT * item.depth}# {t}" for t in fallback_texts(node, tree.schema)]
+    for shown in outline(tree, max_depth):
+        node = shown.node
+        line = _INDENT * (shown.depth - 1) + (shown.label or target_text(tree))
+        if not isinstance(node, Fork):
+            lines.append(f"{line}: {leaf_text(tree, node)}")
+        elif shown.folded:
+            lines.append(f"{line}: {leaf_text(tree, node)} [{shown.folded_text()}]")
+        else:
+            lines.append(line if shown.depth else f"{line} ({root_text(tree)})")
+            if gaps:
+                indent = _INDENT * shown.depth
+                lines += [f"{indent}# {text}" for text in fallback_texts(node, tree.schema)]
     return "\n".join(lines)

@@ -14,8 +14,8 @@ def aligned(rows: Sequence[Sequence[str]], right: Collection[int] = ()) -> str:
     widths = [max(_width(row[i]) for row in padded if i < len(row)) for i in range(columns)]
 
     def pad(position: int, cell: str) -> str:
-        room = " " * (widths[position] - _width(cell))
-        return room + cell if position in right else cell + room
+        padding = " " * (widths[position] - _width(cell))
+        return padding + cell if position in right else cell + padding
 
     return "\n".join(
         "  ".join([*map(pad, range(columns), cells), *row[len(cells) :]]).rstrip()

@@ -6,6 +6,7 @@ from datetime import datetime, time, timedelta
 from typing import Any
 
 from treealgo.model.schema import Name
+from treealgo.rounding import TIE
 
 # Text that would be misread if it stood bare: as nothing, as a list, or as one of our own words.
 _MISLEADING = re.compile(r"""^$|^[\s'"]|\s$|[,{}]|\b(missing|unseen)$|^x\[\d+\]$""")
@@ -44,6 +45,7 @@ def number_text(number: float, digits: int = 4) -> str:
 
 
 def weight_text(weight: float) -> str:
+    """A weight or a count that may be fractional, with no more digits than a reader needs."""
     return number_text(round(weight, 2)) if weight >= 1 else number_text(weight, 3)
 
 
@@ -51,7 +53,7 @@ def percent_text(share: float) -> str:
     """A share, which reads as 0% or 100% only if it is."""
     if 0 < share < 0.0005:
         return "<0.1%"
-    return ">99.9%" if 0.9995 <= share < 1 - 1e-12 else f"{round(share * 100, 1):g}%"
+    return ">99.9%" if 0.9995 <= share < 1 - TIE else f"{round(share * 100, 1):g}%"
 
 
 def count_text(count: int, noun: str) -> str:

@@ -5,9 +5,7 @@ from collections.abc import Sequence
 
 from treealgo.model.nodes import AnyNode
 from treealgo.model.tree import Tree, derived
-
-# Sums of weights that differ by less than this, in proportion, differ only by rounding.
-_TOLERANCE = 1e-9
+from treealgo.rounding import TIE
 
 
 def is_weighted(tree: Tree) -> bool:
@@ -34,9 +32,8 @@ def _has_row_weights(tree: Tree) -> bool:
     The root does not tell, since weights may have a mean of 1. Below a fork that spreads rows,
     some of them count only in part, and `partial` is the most that can.
     """
-    stack: list[tuple[AnyNode, int]] = [
-        (tree.root, tree.root.rows if _begins_with_parts(tree) else 0)
-    ]
+    partial = tree.root.rows if _begins_with_fractions(tree) else 0
+    stack: list[tuple[AnyNode, int]] = [(tree.root, partial)]
     while stack:
         node, partial = stack.pop()
         counts = _before_class_weights(tree, node)
@@ -69,13 +66,14 @@ def _spreads_whole_rows(tree: Tree, fork: AnyNode, copies: int) -> bool:
     )
 
 
-def _begins_with_parts(tree: Tree) -> bool:
+def _begins_with_fractions(tree: Tree) -> bool:
     """Whether the root is light only because it is a subtree, from below a fork that spread rows.
 
     Had the rows themselves been light, the weight of a case would show it, or else the tree
     would be just as its algorithm left it.
     """
-    root, costs = tree.root, tree.schema.costs
+    root = tree.root
+    costs = tree.schema.costs
     is_light = root.weight < root.rows and not _is_close(root.weight, root.rows)
     if not is_light or costs.case_weight < 1 or costs.class_weights is not None:
         return False
@@ -93,4 +91,4 @@ def _class_weights(tree: Tree) -> tuple[float, ...]:
 
 
 def _is_close(one: float, other: float) -> bool:
-    return math.isclose(one, other, rel_tol=_TOLERANCE)
+    return math.isclose(one, other, rel_tol=TIE)

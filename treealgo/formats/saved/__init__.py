@@ -19,10 +19,17 @@ _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
 def to_json(tree: Tree) -> str:
-    """The whole tree as strict JSON, a line for each node. Save it as UTF-8.
+    """Write a whole tree as strict JSON, with a line for each node. Save it as UTF-8.
 
     It holds no code, and none of the values of a text column that no test reads.
-    A tree that `from_json` would refuse is refused here, while it can still be mended.
+
+    - `tree`: the tree to save. One that `from_json` would refuse raises `FormatError` here,
+      while it can still be mended.
+
+    >>> print(ta.to_json(ta.grow({"x": [1, 2]}, ["no", "yes"])))
+    {
+    "format": "treealgo",
+    ...
     """
     require_tree(tree)
     document = {"format": FORMAT, "version": FORMAT_VERSION, **write_tree(tree)}
@@ -33,7 +40,16 @@ def to_json(tree: Tree) -> str:
 
 
 def from_json(text: str | bytes) -> Tree:
-    """The tree that `to_json` saved. It runs no code, and raises `FormatError` for any damage."""
+    """Read the tree that `to_json` saved, in this release or an earlier one.
+
+    It runs no code, and raises `FormatError` for any damage.
+
+    - `text`: the document itself, as text or bytes, and not the name of its file.
+
+    >>> tree = ta.grow({"x": [1, 2]}, ["no", "yes"])
+    >>> ta.from_json(ta.to_json(tree)) == tree
+    True
+    """
     if not isinstance(text, str | bytes | bytearray):
         raise ArgumentError(
             f"Expected the text of a saved tree, not a {type(text).__name__}. "

@@ -16,7 +16,8 @@ def _to_version_2(top: Part) -> None:
     top.put("left_out", [])
     if not (nodes := top["nodes"].items()):
         raise top["nodes"].expected("at least one node")
-    rows, weight = nodes[0]["rows"].count(), nodes[0]["weight"].number()
+    rows = nodes[0]["rows"].count()
+    weight = nodes[0]["weight"].number()
     top["costs"].put("case_weight", case_weight_of_version_1(rows, weight))
 
 

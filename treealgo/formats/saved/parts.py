@@ -67,7 +67,8 @@ class Part:
     parent: "Part | None" = None
 
     def error(self, problem: str) -> FormatError:
-        part, place = self, ""
+        part = self
+        place = ""
         while part.parent is not None:
             place = (f"[{part.key}]" if isinstance(part.key, int) else f".{part.key}") + place
             part = part.parent

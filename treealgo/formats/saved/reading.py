@@ -12,7 +12,6 @@ from typing import Any, get_args
 from attrs import evolve, frozen
 
 from treealgo.formats.saved.parts import Part
-from treealgo.formats.saved.spelling import read_spelling
 from treealgo.model.conditions import (
     Comparison,
     Groups,
@@ -24,6 +23,7 @@ from treealgo.model.conditions import (
 )
 from treealgo.model.nodes import AnyNode, Fork, Leaf, Route
 from treealgo.model.schema import Column, Costs, Kind, Name, Schema
+from treealgo.model.spelling import Spelling
 from treealgo.model.tree import Tree
 
 # Sums of numbers up to this size stay finite.
@@ -32,12 +32,13 @@ _LARGEST = 1e300
 
 def read_tree(top: Part) -> Tree:
     schema = _schema(top)
-    columns = {column.name: _Values.of(column) for column in schema.features}
-    reader = _NodeReader(schema, columns, _Values.of(schema.target))
+    columns = {column.name: _ValueReader.of(column) for column in schema.features}
+    reader = _NodeReader(schema, columns, _ValueReader.of(schema.target))
     parts = top["nodes"].items()
     if not parts:
         raise top["nodes"].expected("at least one node")
     children = _children(parts)
+    # Going backwards, `done` holds the subtrees that await a parent, with the first child on top.
     done: list[AnyNode] = []
     for part, numbers in zip(reversed(parts), reversed(children), strict=True):
         done.append(reader.node(part, tuple(done.pop() for _ in numbers)))
@@ -48,9 +49,10 @@ def _children(nodes: Sequence[Part]) -> list[tuple[int, ...]]:
     """The numbers of each node's children, once it is sure that they make a tree in preorder."""
     result: list[tuple[int, ...]] = []
     parents: list[int] = []
-    waiting = [(0, -1)]
-    while waiting:
-        number, parent = waiting.pop()
+    # Nodes still to visit, each with its parent. In preorder, the top one has the next number.
+    pending = [(0, -1)]
+    while pending:
+        number, parent = pending.pop()
         if number != len(result):
             ancestor = parent
             while ancestor > number:
@@ -58,21 +60,20 @@ def _children(nodes: Sequence[Part]) -> list[tuple[int, ...]]:
             fault = "which makes a cycle" if ancestor == number else "which is out of preorder"
             raise nodes[parent]["children"].error(f"includes node {number}, {fault}")
         node = nodes[number]
-        numbers = (
-            node["children"].each(lambda part: part.count(0, len(nodes) - 1))
-            if "test" in node
-            else ()
-        )
+        numbers: tuple[int, ...] = ()
+        if "test" in node:
+            numbers = node["children"].each(lambda part: part.count(0, len(nodes) - 1))
         result.append(numbers)
         parents.append(parent)
-        waiting += [(child, number) for child in reversed(numbers)]
+        pending += [(child, number) for child in reversed(numbers)]
     if len(result) < len(nodes):
         raise nodes[len(result)].error("is the child of no node")
     return result
 
 
 def _schema(top: Part) -> Schema:
-    features, target = top["features"].each(_column), _column(top["target"])
+    features = top["features"].each(_column)
+    target = _column(top["target"])
     if len({column.name for column in features}) < len(features):
         raise top["features"].error("has two columns of one name")
     if target.kind != "numeric" and not target.levels:
@@ -82,22 +83,34 @@ def _schema(top: Part) -> Schema:
 
 
 def _column(part: Part) -> Column:
-    kind, levels = part["kind"].choice(get_args(Kind)), part["levels"].each(_known)
+    kind = part["kind"].choice(get_args(Kind))
+    levels = part["levels"].each(_known)
     column = Column(_name(part["name"]), kind, levels, part["utc"].flag())
     if "spelling" in part:
-        column = evolve(column, spelling=read_spelling(part["spelling"]))
+        column = evolve(column, spelling=_spelling(part["spelling"]))
     if "withheld_order" in part:
         column = evolve(column, withheld_order=_withheld_order(part["withheld_order"], column))
-    sorts = set(map(_sort, levels))
+    types = set(map(_type_name, levels))
     if levels and not column.has_levels:
         raise part["levels"].expected(f"empty in a {kind} column")
-    if len(set(levels)) < len(levels) or len(sorts) > 1:
+    if len(set(levels)) < len(levels) or len(types) > 1:
         raise part["levels"].expected("distinct values of one type")
-    if kind == "boolean" and not sorts <= {"boolean"}:
+    if kind == "boolean" and not types <= {"boolean"}:
         raise part["levels"].expected("booleans")
     if column.utc and kind != "datetime":
         raise part["utc"].expected(f"false in a {kind} column")
     return column
+
+
+def _spelling(part: Part) -> Spelling:
+    return Spelling(
+        missing=part["missing"].each(Part.text),
+        decimal=part["decimal"].optional(lambda mark: mark.choice((".", ","))),
+        grouped=part["grouped"].flag(),
+        units=part["units"].each(Part.text),
+        date_format=part["date_format"].optional(Part.text),
+        first_year=part["first_year"].optional(lambda year: year.count(1, 9900)),
+    )
 
 
 def _withheld_order(part: Part, column: Column) -> tuple[int, ...]:
@@ -126,22 +139,23 @@ def _costs(part: Part, classes: int) -> Costs:
     loss = part["loss"].optional(lambda matrix: matrix.each(by_class, classes))
     if loss is not None and not any(map(any, loss)):
         raise part["loss"].expected("null, or a matrix with a positive entry")
-    weights, factors = (part[key].optional(by_class) for key in ("class_weights", "prior_factors"))
+    weights = part["class_weights"].optional(by_class)
+    factors = part["prior_factors"].optional(by_class)
     if not 0 < (case_weight := part["case_weight"].number()) <= 1:
         raise part["case_weight"].expected("above 0 and at most 1")
     return Costs(weights, factors, loss, case_weight=case_weight)
 
 
 @frozen
-class _Values:
+class _ValueReader:
     """Reads the values that belong to one column. `rank` is the position of each level."""
 
     column: Column
     rank: dict[Any, int]
 
     @staticmethod
-    def of(column: Column) -> "_Values":
-        return _Values(column, {level: code for code, level in enumerate(column.levels)})
+    def of(column: Column) -> "_ValueReader":
+        return _ValueReader(column, {level: code for code, level in enumerate(column.levels)})
 
     def level(self, part: Part) -> Any:
         if (code := self.rank.get(part.value())) is None:
@@ -152,7 +166,7 @@ class _Values:
         if self.column.has_levels:
             return self.level(part)
         wanted = "datetime with a zone" if self.column.utc else self.column.kind
-        if _sort(value := _known(part)) != wanted:
+        if _type_name(value := _known(part)) != wanted:
             raise part.expected(f"of the kind {wanted!r}")
         return value
 
@@ -172,8 +186,8 @@ class _Values:
 @frozen
 class _NodeReader:
     schema: Schema
-    features: dict[Name, _Values]
-    target: _Values
+    features: dict[Name, _ValueReader]
+    target: _ValueReader
 
     def node(self, part: Part, children: tuple[AnyNode, ...]) -> AnyNode:
         summary = (
@@ -188,7 +202,8 @@ class _NodeReader:
         if "test" not in part:
             return Leaf(*summary, part["reason"].text())
         test = self._test(part["test"])
-        missing, unseen = (_route(part[key], len(children)) for key in ("missing", "unseen"))
+        missing = _route(part["missing"], len(children))
+        unseen = _route(part["unseen"], len(children))
         conditions = len(test.conditions())
         if len(children) != conditions + (missing == conditions):
             raise part["children"].expected(
@@ -254,10 +269,16 @@ def _amount(part: Part) -> float:
     return _bounded(part, 0)
 
 
-_SORTS = {bool: "boolean", date: "date", datetime: "datetime", timedelta: "duration", str: "text"}
+_TYPE_NAMES = {
+    bool: "boolean",
+    date: "date",
+    datetime: "datetime",
+    timedelta: "duration",
+    str: "text",
+}
 
 
-def _sort(value: Any) -> str:
+def _type_name(value: Any) -> str:
     if getattr(value, "tzinfo", None) is not None:
         return "datetime with a zone"
-    return _SORTS.get(type(value), "numeric")
+    return _TYPE_NAMES.get(type(value), "numeric")

@@ -4,7 +4,6 @@ from typing import Any
 
 from treealgo.contracts.recipes import recipe_to_save
 from treealgo.formats.saved.parts import write_value
-from treealgo.formats.saved.spelling import write_spelling
 from treealgo.model.conditions import Groups, Intervals, Presence, Surrogate, Test, Threshold
 from treealgo.model.nodes import AnyNode, Leaf
 from treealgo.model.schema import Column
@@ -28,7 +27,9 @@ def _column(column: Column) -> dict[str, Any]:
     if column.withheld_order:
         members["withheld_order"] = list(column.withheld_order)
     if column.spelling is not None:
-        members["spelling"] = write_spelling(column.spelling)
+        members["spelling"] = _members(
+            column.spelling, "missing", "decimal", "grouped", "units", "date_format", "first_year"
+        )
     return members
 
 

@@ -3,11 +3,11 @@
 from typing import Literal
 
 from treealgo.errors import ArgumentError, suggest
-from treealgo.formats.sql.blend import blend
-from treealgo.formats.sql.descent import descent
+from treealgo.formats.sql.cases import nested_cases
 from treealgo.formats.sql.dialects import DIALECTS
 from treealgo.formats.sql.routes import Router
 from treealgo.formats.sql.sqlite_times import UNIT_NAMES, Unit
+from treealgo.formats.sql.weighted_sum import weighted_sum
 from treealgo.model.nodes import Fork
 from treealgo.model.tree import Tree, require_tree, walk
 
@@ -20,13 +20,21 @@ def to_sql(
     *,
     duration_unit: Unit = "us",
 ) -> str:
-    """One expression over the feature columns, which gives each row what `predict` gives it.
+    """Write a tree as one SQL expression, which gives each row what `predict` gives it.
 
     Use it as `SELECT <expression> FROM <table>`. A tree that the engine could not read raises
     `FormatError`; docs/deploying.md states the limits.
 
-    SQLite has no type for durations. `duration_unit` is what a number counts there: "s", "ms",
-    "us" or "ns". `DataFrame.to_sql` writes the unit of the column's dtype.
+    - `tree`: the tree to write. The table needs the columns that it tests, under their names.
+    - `dialect`: the engine that will run the expression.
+    - `duration_unit`: what a number counts in SQLite, which has no type for durations: "s", "ms",
+      "us" or "ns". `DataFrame.to_sql` writes the unit of the column's dtype.
+
+    >>> print(ta.to_sql(ta.grow({"x": [1, 2, 3]}, ["no", "yes", "yes"])))
+    CASE
+      WHEN `x` <= 1.5 THEN 'no'
+      ELSE 'yes'
+    END
     """
     require_tree(tree)
     if not isinstance(dialect, str) or dialect not in DIALECTS:
@@ -35,7 +43,7 @@ def to_sql(
         cure = suggest(duration_unit, UNIT_NAMES)
         raise ArgumentError(f"duration_unit is {duration_unit!r}. {cure}")
     router = Router(tree.schema, DIALECTS[dialect])
-    expression = descent(tree, router)
+    expression = nested_cases(tree, router)
     if any(isinstance(node, Fork) and "spread" in router.routes(node) for node in walk(tree)):
-        expression = f"COALESCE({expression},\n{blend(tree, router)})"
-    return router.dialect.reading(expression, router.columns(), duration_unit)
+        expression = f"COALESCE({expression},\n{weighted_sum(tree, router)})"
+    return router.dialect.read_columns(expression, router.columns(), duration_unit)

@@ -17,13 +17,14 @@ from treealgo.rounding import VOTE_TOLERANCE
 class Dialect:
     """Standard SQL, and the limits of an engine's parser.
 
-    A weighted sum may hold `nesting` parser states open. A descent may nest `case_depth` CASEs in
-    each of its `stages`. DuckDB must have just one, as it copies a CASE's subject for each WHEN.
+    A weighted sum may hold `nesting` parser states open. CASEs may nest `case_depth` deep in
+    each of `stages` stages. DuckDB must have just one: it copies a CASE's subject for each WHEN.
     """
 
     title: str
     nesting: int
-    case_depth, stages = 100, 1
+    case_depth = 100
+    stages = 1
 
     def too_deep(self) -> FormatError:
         return FormatError(
@@ -63,14 +64,14 @@ class Dialect:
         """A 64-bit float, to its last bit."""
         raise NotImplementedError
 
-    def reading(
+    def read_columns(
         self, expression: str, columns: Mapping[Name, type], unit: sqlite_times.Unit
     ) -> str:
         """The expression, with whatever must first be done to the columns that it reads."""
         return expression
 
     def operand(self, column: str, holds: type, against: Sequence[Any]) -> str:
-        """A column in the form that is compared `against` some values, with NULL for every gap."""
+        """A column as it is compared `against` some values, with NULL if it is missing."""
         if holds is float:
             return f"NULLIF(CAST({column} AS DOUBLE PRECISION), 'NaN')"
         if holds is str:
@@ -84,7 +85,8 @@ class Dialect:
 
     def compare_large(self, column: str, top: int) -> str:
         """Whether a column of floats or of integers is at most an integer that floats may round."""
-        operand, near = self.operand(column, float, [float(top)]), self.number(float(top))
+        operand = self.operand(column, float, [float(top)])
+        near = self.number(float(top))
         tie = self.compare_tied(column, top)
         return f"CASE WHEN {operand} = {near} THEN {tie} ELSE {operand} < {near} END"
 
@@ -109,7 +111,8 @@ class Dialect:
 
 
 class Postgres(Dialect):
-    title, nesting = "PostgreSQL", 400
+    title = "PostgreSQL"
+    nesting = 400
 
     def spelling(self, name: Name) -> bytes:
         return str(name).encode(errors="replace")[:63].decode(errors="ignore").encode()
@@ -146,7 +149,8 @@ class Postgres(Dialect):
 class DuckDB(Dialect):
     """It would reorder rows to join a subquery, so lists stand in for those."""
 
-    title, nesting = "DuckDB", 120
+    title = "DuckDB"
+    nesting = 120
 
     def text(self, text: str) -> str:
         return _around_nul(text, "chr")
@@ -182,8 +186,10 @@ class SQLite(Dialect):
     Before version 3.46 its parser has 100 states in all, for tests and for the query as well.
     """
 
-    title, nesting = "SQLite", 66
-    case_depth, stages = 7, 19
+    title = "SQLite"
+    nesting = 66
+    case_depth = 7
+    stages = 19
 
     def identifier(self, name: Name) -> str:
         # In double quotes, the name of a column that is absent would silently be text.
@@ -214,7 +220,7 @@ class SQLite(Dialect):
         is_safe = abs(Fraction(repr(number)) - Fraction(number)) / spacing < 0.47
         return repr(number) if is_safe else f"{number:.17e}"
 
-    def reading(
+    def read_columns(
         self, expression: str, columns: Mapping[Name, type], unit: sqlite_times.Unit
     ) -> str:
         """Each time is read once for a row, and then goes by its column's own name."""
@@ -261,7 +267,8 @@ def _is_near_a_real(number: float) -> bool:
     """
     with np.errstate(over="ignore"):
         real = np.float32(number)
-    exact, printed = float(real), float(str(real))
+    exact = float(real)
+    printed = float(str(real))
     return number != exact and min(exact, printed) <= number <= max(exact, printed)
 
 

@@ -1,4 +1,4 @@
-"""Which way a row leaves a fork, in SQL. A predicate that is NULL does not hold."""
+"""Which route a row takes from a fork, in SQL. A predicate that is NULL does not hold."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,19 +9,24 @@ from attrs import frozen
 
 from treealgo.errors import FormatError
 from treealgo.formats.sql.dialects import Dialect
-from treealgo.model.conditions import Among, Between, Condition, Known, Presence, Test
+from treealgo.model.arrays import SPREAD, STAY
+from treealgo.model.conditions import Among, Condition, Known
 from treealgo.model.nodes import Fork, Route
 from treealgo.model.schema import EXACT_IN_FLOAT, MICROSECOND, Column, Name, Schema, Value
+from treealgo.wording.routes import arms, fallbacks, levels_meeting, splits, tested_levels
 
 _SCALES = {"numeric": float, "date": date, "datetime": datetime, "duration": timedelta}
 
 
-def code(route: Route) -> int:
-    return -1 if route == "stay" else -2 if route == "spread" else route
+def route_code(route: Route) -> int:
+    return STAY if route == "stay" else SPREAD if route == "spread" else route
 
 
 class Router:
-    """Writes the predicates of one schema's forks for one engine."""
+    """Writes the predicates of one schema's forks for one engine.
+
+    `free_name` is a name for intermediate values, which no column has.
+    """
 
     def __init__(self, schema: Schema, dialect: Dialect) -> None:
         self.dialect = dialect
@@ -33,46 +38,41 @@ class Router:
             self.free_name += "_"
 
     def routes(self, fork: Fork) -> list[Route]:
-        """The ways out of a fork: its branches, then "stay" or "spread" if a row can take them."""
-        fallbacks = [fork.missing, fork.unseen] if self._may_be_unseen(fork) else [fork.missing]
-        return list(dict.fromkeys([*range(len(fork.children)), *fallbacks]))
+        """A fork's branches, then "stay" or "spread" if a row can take them."""
+        others = fallbacks(fork, self._schema).values()
+        return list(dict.fromkeys([*range(len(fork.children)), *others]))
 
     def predicates(self, fork: Fork) -> dict[Route, str]:
-        """For each way out, when a row takes it. Exactly one of them holds."""
+        """For each route, when a row takes it. Exactly one of them holds."""
         if fork.surrogates:
-            way = self.way(fork)
-            return {route: f"{way} = {code(route)}" for route in self.routes(fork)}
+            taken = self.route_taken(fork)
+            return {route: f"{taken} = {route_code(route)}" for route in self.routes(fork)}
         cases: dict[Route, list[str]] = {route: [] for route in self.routes(fork)}
         feature = self._feature(fork.test.feature)
-        for branch, predicate in enumerate(self._conditions(fork.test)):
-            cases[branch].append(predicate)
+        for condition, branch in arms(fork):
+            cases[branch].append(feature.meets(condition))
         cases[fork.missing].append(feature.is_missing())
-        if self._may_be_unseen(fork):
-            placed = [x for each in fork.test.conditions() for x in feature.levels(each)]
-            cases[fork.unseen].append(feature.among(placed, "NOT IN"))
+        if "unseen" in fallbacks(fork, self._schema):
+            levels = tested_levels(fork.test, feature.column)
+            cases[fork.unseen].append(feature.among(levels, "NOT IN"))
         return {route: " OR ".join(each) for route, each in cases.items()}
 
-    def way(self, fork: Fork) -> str:
-        """The `code` of the way that a row takes."""
-        arms = list(enumerate(self._conditions(fork.test)))
-        for surrogate in fork.surrogates:
-            arms += zip(surrogate.branches, self._conditions(surrogate.test), strict=True)
-        otherwise = fork.unseen if self._may_be_unseen(fork) else fork.missing
+    def route_taken(self, fork: Fork) -> str:
+        """The `route_code` of the route that a row takes."""
+        whens = [
+            f"WHEN {self._feature(condition.feature).meets(condition)} THEN {branch}"
+            for split in splits(fork)
+            for condition, branch in arms(split)
+        ]
+        otherwise = fallbacks(fork, self._schema).get("unseen", fork.missing)
         if otherwise != fork.missing:
-            arms.append((code(fork.missing), self._feature(fork.test.feature).is_missing()))
-        whens = " ".join(f"WHEN {predicate} THEN {branch}" for branch, predicate in arms)
-        return f"CASE {whens} ELSE {code(otherwise)} END"
+            is_missing = self._feature(fork.test.feature).is_missing()
+            whens.append(f"WHEN {is_missing} THEN {route_code(fork.missing)}")
+        return f"CASE {' '.join(whens)} ELSE {route_code(otherwise)} END"
 
     def columns(self) -> dict[Name, type]:
         """The columns that the predicates so far have read, and the type that each holds."""
         return {name: feature.holds for name, feature in self._features.items()}
-
-    def _may_be_unseen(self, fork: Fork) -> bool:
-        has_levels = self._schema.feature(fork.test.feature).has_levels
-        return has_levels and not isinstance(fork.test, Presence)
-
-    def _conditions(self, test: Test) -> list[str]:
-        return [self._feature(test.feature).meets(each) for each in test.conditions()]
 
     def _feature(self, name: Name) -> "_Feature":
         if name not in self._features:
@@ -87,7 +87,7 @@ class Router:
 
 @frozen
 class _Feature:
-    """`name` is the quoted column, and `operand` its value among levels, NULL at a gap."""
+    """`name` is the quoted column, and `operand` its value among levels, NULL if missing."""
 
     column: Column
     dialect: Dialect
@@ -112,23 +112,13 @@ class _Feature:
         if isinstance(condition, Known):
             return f"{self.operand} IS NOT NULL"
         if isinstance(condition, Among) or self.column.has_levels:
-            return self.among(self.levels(condition), "IN")
+            return self.among(levels_meeting(condition, self.column), "IN")
         ends = []
         if condition.low is not None:
             ends.append(self._compare(">=" if condition.includes_low else ">", condition.low))
         if condition.high is not None:
             ends.append(self._compare("<=" if condition.includes_high else "<", condition.high))
         return " AND ".join(ends)
-
-    def levels(self, condition: Condition) -> Sequence[Value]:
-        levels = self.column.levels
-        match condition:
-            case Among():
-                return condition.levels
-            case Between(_, low, high, includes_low, includes_high):
-                begin = 0 if low is None else levels.index(low) + (not includes_low)
-                return levels[begin : None if high is None else levels.index(high) + includes_high]
-        return levels
 
     def among(self, levels: Sequence[Value], operator: str) -> str:
         if not levels:
@@ -142,6 +132,7 @@ class _Feature:
             return at_most if "<" in operator else f"NOT {at_most}"
         if isinstance(cut, datetime) and goes_low and cut.replace(tzinfo=None) < datetime.max:
             # Prediction drops nanoseconds, so the whole of the cut's microsecond goes low.
-            operator, cut = "<" if operator == "<=" else ">=", cut + MICROSECOND
+            operator = "<" if operator == "<=" else ">="
+            cut += MICROSECOND
         operand = self.dialect.operand(self.name, self.holds, [cut])
         return f"{operand} {operator} {self.dialect.comparand(cut)}"

@@ -1,7 +1,7 @@
 """Reading times in SQLite, which has no types for them, and whose own functions are lossy.
 
-They drop microseconds, and give NULL for whatever they cannot read, which would pass for a gap.
-Each reader here gives a form that sorts as the times do, and stops the query at any other cell.
+They drop microseconds, and give NULL for whatever they cannot read, which would pass for a missing
+value. Each reader here gives a form that sorts as times do, and stops the query at any other cell.
 """
 
 from datetime import date, timedelta
@@ -28,12 +28,14 @@ def reader(column: str, title: str, holds: type, unit: Unit) -> str:
     """An expression for the quoted `column`. `title` is the literal that errors call it by."""
     if holds is timedelta:
         wanted = "a number, or text such as 1 day 02:30:00"
-        return _read(column, title, wanted, _duration(unit), gap=f"cell = {_NOT_A_TIME} OR ")
+        return _read(column, title, wanted, _duration(unit), or_missing=f"cell = {_NOT_A_TIME} OR ")
     wanted = "ISO 8601 text, such as 2020-01-31 03:00:00"
     return _read(column, title, wanted, _moment(whole_days=holds is date))
 
 
-def _read(column: str, title: str, wanted: str, steps: list[dict[str, str]], gap: str = "") -> str:
+def _read(
+    column: str, title: str, wanted: str, steps: list[dict[str, str]], or_missing: str = ""
+) -> str:
     """Each step names expressions for the later ones. `value` is NULL if the cell is unreadable."""
     source = f"SELECT {column} AS cell"
     for step in steps:
@@ -43,7 +45,7 @@ def _read(column: str, title: str, wanted: str, steps: list[dict[str, str]], gap
     # Outside a trigger, SQLite has no way to raise an error. But it quotes a bad JSON path.
     message = f"'Column ' || {title} || ' should hold {wanted}, and holds ' || quote(cell)"
     error = f"json_extract('[]', {message})"
-    value = f"CASE WHEN {gap}cell IS NULL THEN NULL ELSE COALESCE(value, {error}) END"
+    value = f"CASE WHEN {or_missing}cell IS NULL THEN NULL ELSE COALESCE(value, {error}) END"
     return f"(SELECT {value}\nFROM ({source}))"
 
 
@@ -76,7 +78,8 @@ def _duration(unit: Unit) -> list[dict[str, str]]:
     Python, pandas and PostgreSQL write `1 day 02:30:00`, give or take a comma and signs.
     SQLAlchemy writes the time that lies so long after the start of 1970.
     """
-    is_dated, word = f"cell GLOB '{_DATE} *'", "instr(cell, ' day')"
+    is_dated = f"cell GLOB '{_DATE} *'"
+    word = "instr(cell, ' day')"
     parts = {
         "amount": "CASE WHEN CAST(cell AS NUMERIC) = cell THEN CAST(cell AS NUMERIC) END",
         "days": f"CASE WHEN {is_dated} "

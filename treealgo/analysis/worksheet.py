@@ -1,4 +1,4 @@
-"""The working that every explanation shows: a few sentences round a table."""
+"""What every explanation shows: a few sentences round a table."""
 
 from attrs import frozen
 
@@ -9,13 +9,14 @@ from treealgo.wording.values import value_text, weight_text
 
 
 @frozen
-class Working:
-    """`words` has the positions of the columns of text; the others hold figures.
+class Worksheet:
+    """A table with lines `before` and `after` it. The page from `to_html` reads these fields too.
 
-    A row may be short, and its last cell then runs on to the end. `marked` rows stand out.
+    `words` has the positions of the columns of text; the others hold figures. A row may be short,
+    and its last cell then runs on to the end. `marked` rows stand out.
     """
 
-    before: tuple[str, ...]
+    before: tuple[str, ...] = ()
     header: tuple[str, ...] = ()
     rows: tuple[tuple[str, ...], ...] = ()
     words: tuple[int, ...] = ()
@@ -28,8 +29,10 @@ class Working:
 
     def _grid(self) -> list[str]:
         figures = set(range(len(self.header))).difference(self.words)
-        lines, marked = aligned([self.header, *self.rows], figures).split("\n"), set(self.marked)
-        return [("* " if row in marked else "  ") + line for row, line in enumerate(lines, -1)]
+        header, *lines = aligned([self.header, *self.rows], figures).split("\n")
+        marked = set(self.marked)
+        body = [("* " if row in marked else "  ") + line for row, line in enumerate(lines)]
+        return ["  " + header, *body]
 
 
 def count_columns(node: AnyNode, schema: Schema) -> dict[int, str]:

@@ -7,27 +7,33 @@ from attrs import frozen
 
 from treealgo.arrays import Floats
 from treealgo.formats.sql.dialects import Dialect
-from treealgo.formats.sql.routes import Router, code
+from treealgo.formats.sql.routes import Router, route_code
 from treealgo.model.nodes import Fork, Route
 from treealgo.model.tree import Tree, child_numbers, derived, walk
 from treealgo.prediction.answers import answers, branch_shares
 from treealgo.rounding import VOTE_TOLERANCE
 
-# Parser states that are open: around a sum, for two classes or a number and for more classes;
-# around a fork's terms, where its way has a name; and inside a CASE.
-_PLAIN_STATES, _WINNER_STATES, _LET_STATES, _CASE_STATES = 10, 20, 6, 6
-# A fork of more branches works out its way once and names it. A longer sum is bracketed in parts.
+# An engine's parser can hold only so many states open. These many are open:
+_PLAIN_STATES = 10  # around the sum for a number or for two classes;
+_WINNER_STATES = 20  # around each sum for more classes;
+_LET_STATES = 6  # around a fork's terms, where its route has a name;
+_CASE_STATES = 6  # inside a CASE.
+
+# A fork of more branches works out its route once and names it. A longer sum is bracketed in parts.
 _FEW = 8
 
 
 @frozen
 class _Term:
+    """Some SQL, and the most parser states that are open anywhere inside it."""
+
     text: str
     states: int
 
 
-def blend(tree: Tree, router: Router) -> str:
-    dialect, values = router.dialect, derived(tree, answers)
+def weighted_sum(tree: Tree, router: Router) -> str:
+    dialect = router.dialect
+    values = derived(tree, answers)
     adder = _Adder(tree, router)
     if not tree.classes:
         return adder.total(values[:, 0], _PLAIN_STATES)
@@ -42,13 +48,18 @@ def blend(tree: Tree, router: Router) -> str:
 
 class _Adder:
     def __init__(self, tree: Tree, router: Router) -> None:
-        self._router, self._children = router, derived(tree, child_numbers)
+        self._router = router
+        self._children = derived(tree, child_numbers)
         self._forks = {n: node for n, node in enumerate(walk(tree)) if isinstance(node, Fork)}
-        self._predicates = {number: self._ways(fork) for number, fork in self._forks.items()}
+        self._predicates = {
+            number: self._route_predicates(fork) for number, fork in self._forks.items()
+        }
 
     def total(self, values: Floats, states_around: int) -> str:
         """The sum, given a value for each node. Subtrees that would add only zeros are left out."""
-        dialect, plain = self._router.dialect, values.tolist()
+        dialect = self._router.dialect
+        plain = values.tolist()
+        # Going backwards, `sums` holds the subtrees whose parents are still to come.
         sums: dict[int, _Term] = {}
         for number in reversed(self._forks):
             if terms := self._terms(number, plain, sums):
@@ -57,16 +68,18 @@ class _Adder:
                     raise dialect.too_deep()
         return sums[0].text if sums else dialect.number(0.0)
 
-    def _ways(self, fork: Fork) -> dict[Route, str]:
+    def _route_predicates(self, fork: Fork) -> dict[Route, str]:
         router = self._router
         if len(fork.children) <= _FEW:
             return router.predicates(fork)
-        return {route: f"{router.free_name} = {code(route)}" for route in router.routes(fork)}
+        return {route: f"{router.free_name} = {route_code(route)}" for route in router.routes(fork)}
 
     def _terms(self, number: int, values: list[float], sums: dict[int, _Term]) -> list[_Term]:
         """One term for each fork below, and one for all the rows that end here or in a leaf."""
-        dialect, when = self._router.dialect, self._predicates[number]
-        children, shares = self._children[number], branch_shares(self._forks[number].children)
+        dialect = self._router.dialect
+        when = self._predicates[number]
+        children = self._children[number]
+        shares = branch_shares(self._forks[number].children)
         terms = []
         ends: dict[Route, float] = {"stay": values[number], "spread": 0.0}
         for branch, (child, share) in enumerate(zip(children, shares, strict=True)):
@@ -85,10 +98,11 @@ class _Adder:
         terms.sort(key=lambda term: -term.states)
         while len(terms) > _FEW:
             terms = [_sum(terms[start : start + _FEW]) for start in range(0, len(terms), _FEW)]
-        whole, router = _sum(terms), self._router
+        whole = _sum(terms)
         if len(fork.children) <= _FEW:
             return whole
-        text = router.dialect.let(router.free_name, router.way(fork), whole.text)
+        router = self._router
+        text = router.dialect.let(router.free_name, router.route_taken(fork), whole.text)
         return _Term(text, max(whole.states, 2 * _CASE_STATES) + _LET_STATES)
 
 
@@ -99,7 +113,7 @@ def _sum(terms: list[_Term]) -> _Term:
 
 
 def _case(dialect: Dialect, when: dict[Route, str], values: dict[Route, float]) -> str:
-    """The value for the way that a row takes, or no text at all if that is always zero."""
+    """The value for the route that a row takes, or no text at all if that is always zero."""
     arms = [
         f"WHEN {when[route]} THEN {dialect.number(value)}"
         for route, value in values.items()

@@ -9,14 +9,15 @@ from treealgo.data.kinds import UNSEEN, cell_at
 from treealgo.data.matching import read_features, read_given
 from treealgo.data.tables import read_table
 from treealgo.errors import DataError
-from treealgo.model.conditions import Among, Between, Condition, Known, Surrogate, Test
+from treealgo.model.conditions import Between, Condition, Known, Surrogate
 from treealgo.model.nodes import AnyNode, Fork, Route
-from treealgo.model.schema import Name
+from treealgo.model.schema import Column, Name, Schema
 from treealgo.model.tree import Tree, child_numbers, derived
 from treealgo.prediction.answers import branch_shares
 from treealgo.prediction.flat import flatten
+from treealgo.wording.routes import arms, levels_meeting, splits
 
-# The values of the features that a tree tests, with `None` for a gap.
+# The values of the features that a tree tests, with `None` for a missing one.
 Row: TypeAlias = Mapping[Name, Any]
 
 
@@ -24,14 +25,14 @@ Row: TypeAlias = Mapping[Name, Any]
 class Visit:
     """A `share` of a row is at node `number`, and leaves by `route`; at a leaf, that is "stay".
 
-    `by` is the test or the surrogate that placed it, or `None` if none could.
+    `by` is the fork or the surrogate that placed it, or `None` if none could.
     """
 
     number: int
     node: AnyNode
     share: float
     route: Route
-    by: Test | Surrogate | None
+    by: Fork | Surrogate | None
 
 
 def read_row(tree: Tree, row: Any) -> Row:
@@ -51,13 +52,13 @@ def read_row(tree: Tree, row: Any) -> Row:
     return values
 
 
-def journey(tree: Tree, row: Row) -> Iterator[Visit]:
+def trace(tree: Tree, row: Row) -> Iterator[Visit]:
     """Every node that a part of the row reaches, in the order of `walk`."""
     below = derived(tree, child_numbers)
     stack: list[tuple[int, AnyNode, float]] = [(0, tree.root, 1.0)]
     while stack:
         number, node, share = stack.pop()
-        route, by = _turn(node, row) if isinstance(node, Fork) else ("stay", None)
+        route, by = _route(node, row, tree.schema) if isinstance(node, Fork) else ("stay", None)
         yield Visit(number, node, share, route, by)
         parts = zip(below[number], node.children, route_shares(node, route), strict=True)
         stack += [(at, child, share * part) for at, child, part in parts if part][::-1]
@@ -70,29 +71,23 @@ def route_shares(node: AnyNode, route: Route) -> list[float]:
     return [float(branch == route) for branch in range(len(node.children))]
 
 
-def branch_of(test: Test, value: Any) -> int | None:
-    """The position of the condition that a value meets, if there is one."""
-    met = (i for i, condition in enumerate(test.conditions()) if _meets(condition, value))
-    return None if value is None else next(met, None)
+def _route(fork: Fork, row: Row, schema: Schema) -> tuple[Route, Fork | Surrogate | None]:
+    for split in splits(fork):
+        column = schema.feature(split.test.feature)
+        for condition, branch in arms(split):
+            if _meets(condition, column, row[column.name]):
+                return branch, split
+    return fork.missing if row[fork.test.feature] is None else fork.unseen, None
 
 
-def _turn(fork: Fork, row: Row) -> tuple[Route, Test | Surrogate | None]:
-    value = row[fork.test.feature]
-    if (branch := branch_of(fork.test, value)) is not None:
-        return branch, fork.test
-    for surrogate in fork.surrogates:
-        if (branch := branch_of(surrogate.test, row[surrogate.test.feature])) is not None:
-            return surrogate.branches[branch], surrogate
-    return fork.missing if value is None else fork.unseen, None
-
-
-def _meets(condition: Condition, value: Any) -> bool:
+def _meets(condition: Condition, column: Column, value: Any) -> bool:
     match condition:
-        case Between(_, low, high, includes_low, includes_high):
+        case _ if value is None:
+            return False
+        case Known():
+            return True
+        case Between(_, low, high, includes_low, includes_high) if not column.has_levels:
             above = low is None or (value >= low if includes_low else value > low)
             below = high is None or (value <= high if includes_high else value < high)
             return bool(above and below)
-        case Among(_, levels):
-            return value in levels
-        case Known():
-            return True
+    return value in levels_meeting(condition, column)
