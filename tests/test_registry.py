@@ -1,14 +1,11 @@
 import sys
-import tomllib
 from importlib import metadata
-from pathlib import Path
 
 import pytest
 
 import treealgo as ta
 from treealgo import registry
 from treealgo.contracts import Stop
-from treealgo.registry import discovery
 
 X, Y = {"x": [1, 2, 3, 4]}, ["a", "a", "b", "b"]
 
@@ -48,26 +45,24 @@ def install(tmp_path, monkeypatch):
     yield install
     for name in modules:
         sys.modules.pop(name, None)
-    discovery._discover.cache_clear()
+    monkeypatch.undo()
+    registry.registered()  # It looks again, so the next test finds none of these.
 
 
-@pytest.mark.parametrize("role", discovery.ROLES)
-def test_the_fallback_lists_exactly_our_entry_points(role):
-    project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text("utf-8"))
-    declared = project["project"]["entry-points"][f"treealgo.{role}"]
-    assert {each.name: each.target for each in discovery._built_in(role)} == declared
+def test_every_built_in_name_works_without_metadata(monkeypatch, install):
+    ours = [each for each in registry.registered() if each.distribution == "treealgo"]
+    monkeypatch.setattr(metadata, "distributions", list)
+    assert registry.registered() == []
+    assert all(registry.parse(each.name, each.role, {}) is each.load() for each in ours)
+    assert ta.depth(ta.grow(X, Y, "cart(criterion=dkm, stop=max_depth(1))")) == 1
+    assert ta.depth(ta.grow(X, Y, ta.c45(min_cases=1))) == 1
+    with pytest.raises(ta.RegistryError, match="No 'np' among"):
+        ta.cart(criterion="np")
 
 
 def test_every_built_in_loads_and_has_a_summary_of_its_own():
     ours = [each.summary() for each in registry.registered() if each.distribution == "treealgo"]
     assert all(ours) and len(set(ours)) == len(ours) > 50
-
-
-@pytest.mark.parametrize("distributions", [list, lambda: 1 / 0])
-def test_presets_and_names_work_when_discovery_fails(distributions, monkeypatch, install):
-    monkeypatch.setattr(metadata, "distributions", distributions)
-    discovery._discover.cache_clear()
-    assert ta.depth(ta.grow(X, Y, "cart(criterion=dkm, stop=max_depth(1))")) == 1
 
 
 def test_a_plugins_names_work_with_parameters_and_parse_back(install):
@@ -99,11 +94,10 @@ def test_a_broken_plugin_is_reported_by_name_and_harms_nothing_else(install, sou
     assert ta.depth(ta.grow(X, Y, "cart(criterion=errors)")) == 1
 
 
-def test_damaged_metadata_is_reported_by_name_and_harms_nothing_else(install):
+def test_damaged_metadata_draws_a_warning_and_the_built_in_names_work(install):
     install("damaged", "[treealgo.criteria]\nno equals sign")
-    install("mine", "[treealgo.criteria]\nerrors = mine:errors")
-    with pytest.warns(ta.TreeAlgoWarning, match="entry points of damaged"):
-        assert repr(ta.cart(criterion="errors").criterion) == "impurity(errors)"
+    with pytest.warns(ta.TreeAlgoWarning, match=r"entry_points\.txt .* damaged"):
+        assert ta.depth(ta.grow(X, Y, "cart(criterion=entropy)")) == 1
 
 
 def test_a_factory_that_raises_is_named(install):

@@ -7,13 +7,7 @@ from typing import Any
 
 from attrs import frozen
 
-from treealgo.errors import (
-    ArgumentError,
-    PolicyError,
-    RegistryError,
-    TreeAlgoError,
-    suggest,
-)
+from treealgo.errors import ArgumentError, PolicyError, RegistryError, TreeAlgoError, suggest
 from treealgo.registry.discovery import ROLES, load, names
 
 
@@ -77,7 +71,8 @@ class _Reader:
                 values = [self.read(arg, everywhere) for arg in args]
                 return call(self.read(maker, roles), *values, **named)
             case ast.BinOp(left, ast.BitOr() | ast.BitAnd() as operator, right):
-                first, second = (self._made(side, ("stopping",)) for side in (left, right))
+                first = self._read_stop(left)
+                second = self._read_stop(right)
                 return first | second if isinstance(operator, ast.BitOr) else first & second
             case ast.Tuple(items) | ast.List(items):
                 return tuple(self.read(item, roles) for item in items)
@@ -86,12 +81,12 @@ class _Reader:
         except (ValueError, TypeError) as error:
             raise SyntaxError from error
 
-    def _made(self, node: ast.expr, roles: tuple[str, ...]) -> Any:
+    def _read_stop(self, node: ast.expr) -> Any:
         if not isinstance(node, ast.Name | ast.Call | ast.BinOp):
             raise SyntaxError
-        value = self.read(node, roles)
+        value = self.read(node, ("stopping",))
         made = call(value) if inspect.isclass(value) or inspect.isroutine(value) else value
-        if getattr(made, "role", None) not in roles:
+        if getattr(made, "role", None) != "stopping":
             raise RegistryError(f"{made!r:.80} is not a stopping rule. Only those join by | and &.")
         return made
 
@@ -99,5 +94,5 @@ class _Reader:
         """Whether this is how a policy made from a function prints, as `impurity(mine)` does."""
         if outer in self.known or any(outer in names(role) for role in ROLES):
             return False
-        owners = [each for role in ROLES for each in names(role).get(inner, ())]
-        return any(repr(each.load()) == f"{outer}({inner})" for each in owners)
+        roles = [role for role in ROLES if inner in names(role)]
+        return any(repr(load(inner, (role,))) == f"{outer}({inner})" for role in roles)
