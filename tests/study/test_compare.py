@@ -1,4 +1,3 @@
-import threading
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +8,6 @@ from sklearn.model_selection import RepeatedStratifiedKFold
 
 import treealgo as ta
 from treealgo.study import Dataset, compare
-from treealgo.study.parcel import Parcel
 
 PENGUINS = pd.read_csv(Path(__file__).parents[2] / "docs/examples/penguins.csv")
 SMALL = {"small": (PENGUINS[::6], "species")}
@@ -72,6 +70,32 @@ def test_a_level_that_only_the_test_fold_has_gets_no_branch():
     assert study.table["leaves"].tolist() == [2 if each == fold else 3 for each in range(3)]
 
 
+@pytest.mark.parametrize("algorithm", ["cart", "c45", "rpart(minsplit=2)", "cart(max_bins=16)"])
+def test_no_held_out_row_supplies_a_threshold(algorithm):
+    """Each is predicted as by a tree that never saw it. At the border, that is wrongly."""
+    x = np.arange(12.0) ** 2
+    y = np.repeat(["low", "high"], 6)
+    study = quietly([algorithm], {"d": ({"x": x}, y)}, folds=12)
+    trees = [ta.grow({"x": np.delete(x, row)}, np.delete(y, row), algorithm) for row in range(12)]
+    expected = [ta.predict(tree, {"x": [value]})[0] for tree, value in zip(trees, x, strict=True)]
+    assert study.predictions(algorithm, "d")["predicted"].tolist() == expected != y.tolist()
+
+
+def test_weighted_scores_are_scikit_learns():
+    table = PENGUINS[::4].assign(w=lambda rows: 0.1 + rows.index % 7)
+    study = quietly(["c45"], {"p": Dataset(table, "species", weights="w")})
+    held = study.predictions("c45", "p")["fold"].to_numpy() == 0
+    tree = ta.grow(table[~held], "species", "c45", weights="w")
+    rows = table[held]
+    y, weighted = rows["species"].to_numpy(), {"sample_weight": rows["w"]}
+    probabilities = ta.predict_proba(tree, rows).round(12)
+    balanced = balanced_accuracy_score(y, ta.predict(tree, rows), **weighted)
+    auc = roc_auc_score(y, probabilities, multi_class="ovr", **weighted)
+    assert study.table.loc[0, ["balanced_accuracy", "auc"]].tolist() == pytest.approx(
+        [balanced, auc]
+    )
+
+
 @pytest.mark.filterwarnings("error")
 def test_a_class_of_one_row_is_missed_and_breaks_nothing():
     X, y = {"x": range(13)}, ["a"] * 6 + ["b"] * 6 + ["rare"]
@@ -104,12 +128,18 @@ def test_a_failing_variant_is_reported_and_the_rest_are_ranked():
         study.confusion("broken", "small")
 
 
-def test_an_algorithm_that_cannot_be_pickled_fails_only_when_it_is_opened():
-    lock = threading.Lock()
-    algorithm = ta.cart(criterion=ta.impurity(lambda p: lock and p.max(-1)))
-    make, arguments = Parcel(lambda: algorithm).__reduce__()
-    with pytest.raises(ta.PolicyError, match="n_jobs=1"):
-        make(*arguments).open()
+def test_only_the_folds_at_fault_fail():
+    @ta.stopping.before
+    def refuses_the_rare_class(nodes):
+        if nodes.stats[:, 2].any():
+            raise ValueError("rare")
+        return nodes.depth > 0
+
+    data = {"d": ({"x": range(13)}, ["a"] * 6 + ["b"] * 6 + ["rare"])}
+    with pytest.warns(ta.TreeAlgoWarning, match="rare"):
+        study = quietly({"fussy": ta.cart(stop=refuses_the_rare_class)}, data)
+    fold = quietly(["cart"], data).predictions("cart", "d")["fold"].iloc[-1]
+    assert study.table["error"].isna().tolist() == [each == fold for each in range(3)]
 
 
 def test_progress_goes_to_standard_error_or_to_a_function(capsys):

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import threading
 
 import joblib
 import pytest
@@ -36,6 +37,29 @@ def scores(**options):
 print(json.dumps([scores(n_jobs=2, cache="trials"), scores()]))
 """
 
+EDITS = """
+import importlib, pathlib, threading
+import treealgo as ta
+from treealgo.study import compare
+
+lock = threading.Lock()
+locked = ta.cart(criterion=ta.impurity(lambda p: lock and 1 - p.max(-1)))
+data = {"d": ({"x": range(20)}, [each % 7 < 3 for each in range(20)])}
+
+def depth(limit):
+    pathlib.Path("rules.py").write_text(f"def deep(nodes): return nodes.depth >= {limit}")
+    importlib.invalidate_caches()
+    rules = importlib.reload(importlib.import_module("rules"))
+    mine = ta.cart(stop=ta.stopping.before(rules.deep))
+    return compare({"mine": mine}, data, folds=2, n_jobs=2).table["depth"].max()
+
+failures = compare({"locked": locked, "cart": "cart"}, data, folds=2, n_jobs=2).failures
+assert failures["algorithm"].tolist() == ["locked"] and "n_jobs=1" in failures["error"][0]
+assert (depth(0), depth(1)) == (0, 1)
+"""
+
+DATA = {"d": ({"x": range(20)}, [each % 7 < 3 for each in range(20)])}
+
 
 def test_a_scripts_own_criteria_run_in_parallel_and_resume_in_another_process(tmp_path):
     (tmp_path / "script.py").write_text(SCRIPT)
@@ -44,6 +68,28 @@ def test_a_scripts_own_criteria_run_in_parallel_and_resume_in_another_process(tm
     resumed, _ = json.loads(subprocess.check_output(command, cwd=tmp_path))
     assert (parallel["accuracy"], parallel["leaves"]) == (serial["accuracy"], serial["leaves"])
     assert resumed == parallel
+
+
+def test_the_folds_of_one_algorithm_are_divided_among_the_workers():
+    both_at_work = threading.Barrier(2)
+    arrived = set()
+
+    @ta.impurity
+    def meets(p):
+        if threading.get_ident() not in arrived:
+            arrived.add(threading.get_ident())
+            both_at_work.wait(60)
+        return 1 - (p**2).sum(-1)
+
+    with joblib.parallel_config(backend="threading", n_jobs=2):
+        study = compare({"meets": ta.cart(criterion=meets)}, DATA, folds=4, progress=False)
+    assert study.failures.empty
+    assert len(arrived) == 2
+
+
+def test_workers_run_an_edited_module_and_what_cannot_reach_them_fails_alone(tmp_path):
+    (tmp_path / "script.py").write_text(EDITS)
+    subprocess.run([sys.executable, "-B", "script.py"], cwd=tmp_path, check=True)
 
 
 def test_a_study_runs_on_a_dask_cluster(tmp_path):
@@ -64,4 +110,4 @@ def test_a_study_runs_on_a_dask_cluster(tmp_path):
         far = compare(algorithms, data, cache=tmp_path, **options).table
     near = compare({"a": "cart", "b": "c45"}, data, **options).table
     assert far.drop(columns="seconds").equals(near.drop(columns="seconds"))
-    assert len(list(tmp_path.iterdir())) == 8
+    assert compare(algorithms, data, cache=tmp_path, **options).table.equals(far)

@@ -8,9 +8,9 @@ from scipy import stats
 
 import treealgo as ta
 from treealgo.study.diagram import draw
-from treealgo.study.results import Record, assemble
+from treealgo.study.results import assemble
 from treealgo.study.significance import cliques, holm
-from treealgo.study.trial import Outcome
+from treealgo.study.trial import Outcome, Trial
 
 
 def study_of(**accuracies):
@@ -18,7 +18,7 @@ def study_of(**accuracies):
     return assemble(
         [
             (
-                Record(f"set {number}", name, 0, 0, np.arange(0), np.arange(0), (0, 1)),
+                Trial(f"set {number}", name, 0, 0, *[np.arange(0)] * 3, (0, 1)),
                 Outcome(error="no") if score is None else Outcome({"accuracy": score}),
             )
             for name, scores in accuracies.items()

@@ -1,13 +1,13 @@
 import importlib
+import pickle
 import sys
 import threading
+from pathlib import Path
 
-import numpy as np
 import pytest
 
 import treealgo as ta
 from treealgo.study import Dataset, compare
-from treealgo.study.fingerprint import fingerprint, source_stamp
 
 X = {"x": list(range(12)), "c": list("abc" * 4)}
 Y = [0, 0, 1, 0, 0, 0, 1, 1, 0, 1, 1, 1]
@@ -20,32 +20,62 @@ def run(cache, algorithm="cart", data=(X, Y), **options):
 
 def reused(first, second):
     """A trial that runs again takes another time."""
-    return len(set(first.table["seconds"]) & set(second.table["seconds"]))
+    return second.table["seconds"].isin(first.table["seconds"]).sum()
 
 
 def test_an_interrupted_study_runs_only_what_is_left(tmp_path):
     def interrupt(done, total):
-        if done == 2:
-            raise KeyboardInterrupt
+        raise KeyboardInterrupt
 
+    options = {"folds": 3, "cache": tmp_path}
     with pytest.raises(KeyboardInterrupt):
-        run(tmp_path, progress=interrupt)
-    before = {file: file.read_bytes() for file in tmp_path.iterdir()}
-    resumed, fresh = run(tmp_path), run(None)
-    assert len(before) == 2
+        compare(["cart", "id3"], {"d": (X, Y)}, progress=interrupt, **options)
+    before = {file: file.read_bytes() for file in entries(tmp_path)}
+    resumed = compare(["cart", "id3"], {"d": (X, Y)}, **options)
+    fresh = compare(["cart", "id3"], {"d": (X, Y)}, folds=3)
+    assert len(before) == 3
     assert all(file.read_bytes() == content for file, content in before.items())
     assert resumed.table.drop(columns="seconds").equals(fresh.table.drop(columns="seconds"))
-    assert run(tmp_path).predictions("mine", "d").equals(fresh.predictions("mine", "d"))
+    assert resumed.predictions("cart", "d").equals(fresh.predictions("cart", "d"))
 
 
-@pytest.mark.parametrize("damage", [b"", b'{"scores": {"acc', b"\0\xff\0", b"[]"])
-def test_a_file_that_was_cut_short_is_made_again(tmp_path, damage):
+def entries(cache):
+    return sorted(cache.rglob("output.pkl"))
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda content: b"",
+        lambda content: content[:-20],
+        lambda content: b"\0\xff\0",
+        lambda content: pickle.dumps([]),
+        lambda content: content[:-30] + bytes([content[-30] ^ 1]) + content[-29:],
+    ],
+)
+def test_a_damaged_entry_is_made_again(tmp_path, damage):
     first = run(tmp_path)
-    next(tmp_path.iterdir()).write_bytes(damage)
-    (tmp_path / "left-by-a-kill.part").write_bytes(damage)
+    file = entries(tmp_path)[0]
+    file.write_bytes(damage(file.read_bytes()))
     second = run(tmp_path)
     assert reused(first, second) == 2
     assert second.table["accuracy"].equals(first.table["accuracy"])
+    assert reused(second, run(tmp_path)) == 3
+
+
+def test_a_folder_in_which_every_file_is_damaged_is_filled_again(tmp_path):
+    first = run(tmp_path)
+    for file in filter(Path.is_file, tmp_path.rglob("*")):
+        file.write_bytes(b"\0\xff\0")
+    second = run(tmp_path)
+    assert second.table["accuracy"].equals(first.table["accuracy"])
+    assert reused(second, run(tmp_path)) == 3
+
+
+def test_other_files_in_the_folder_are_left_alone(tmp_path):
+    (tmp_path / ".gitignore").write_text("mine")
+    run(tmp_path)
+    assert (tmp_path / ".gitignore").read_text() == "mine"
 
 
 @pytest.mark.parametrize(
@@ -72,7 +102,7 @@ def test_more_repeats_build_on_the_earlier_ones(tmp_path):
 def test_a_failure_is_not_kept(tmp_path):
     with pytest.warns(ta.TreeAlgoWarning):
         run(tmp_path, ta.cart(criterion=ta.impurity(lambda p: 1 / 0)))
-    assert not list(tmp_path.iterdir())
+    assert not entries(tmp_path)
 
 
 CELL = """
@@ -123,45 +153,49 @@ def test_running_a_cell_again_or_moving_it_keeps_its_results(tmp_path):
         ("1.5", "2.5"),
     ],
 )
-def test_any_edit_to_what_a_criterion_uses_changes_the_fingerprint(old, new):
-    assert fingerprint(defined(CELL.replace(old, new))) != fingerprint(defined(CELL))
+def test_any_edit_to_what_a_criterion_uses_makes_it_run_again(tmp_path, old, new):
+    first = run(tmp_path, defined(CELL))
+    assert reused(first, run(tmp_path, defined(CELL.replace(old, new)))) == 0
 
 
-def test_editing_an_imported_module_changes_the_fingerprint(tmp_path, monkeypatch):
+@pytest.fixture
+def write(tmp_path, monkeypatch):
+    """Write a module that can be imported. Later tests will not find it loaded."""
     monkeypatch.syspath_prepend(tmp_path)
-    (file := tmp_path / "my_formulas.py").write_text("def f(p): return -p.max(-1)")
-    module = importlib.import_module("my_formulas")
-    try:
-        criterion = ta.impurity(lambda p: module.f(p))
-        before = fingerprint(criterion), source_stamp(criterion)
-        file.write_text("def f(p): return -(p**2).sum(-1)")
-        edited = fingerprint(criterion)
-        importlib.reload(module)
-        assert len({before[0], edited, fingerprint(criterion)}) == 3
-        assert source_stamp(criterion) != before[1]
-    finally:
-        del sys.modules["my_formulas"]
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    yield lambda name, source: (tmp_path / f"{name}.py").write_text(source)
+    for file in tmp_path.glob("*.py"):
+        sys.modules.pop(file.stem, None)
 
 
-def test_a_module_that_a_function_imports_only_when_it_runs_counts_too(tmp_path, monkeypatch):
-    def late(p):
-        from late_formulas import f
+@pytest.mark.parametrize(
+    "source",
+    [
+        "from helpers import g\ndef f(p): return g(p)",
+        "import helpers\ndef f(p): return helpers.g(p)",
+        "def f(p):\n    from helpers import g\n    return g(p)",
+    ],
+)
+def test_an_edit_to_a_helper_in_another_module_makes_it_run_again(tmp_path, write, source):
+    def run_module():
+        return run(tmp_path, ta.cart(criterion=importlib.import_module("formulas").mine))
 
-        return f(p)
+    def run_afresh():
+        del sys.modules["formulas"], sys.modules["helpers"]
+        return run_module()
 
-    def in_a_new_process():
-        digest = fingerprint(late)
-        del sys.modules["late_formulas"]
-        return digest
-
-    monkeypatch.syspath_prepend(tmp_path)
-    (file := tmp_path / "late_formulas.py").write_text("def f(p): return -p.max(-1)")
-    before = in_a_new_process()
-    assert in_a_new_process() == before
-    file.write_text("def f(p): return -(p**2).sum(-1)")
-    assert in_a_new_process() != before
+    write("formulas", f"import treealgo as ta\n{source}\n@ta.impurity\ndef mine(p): return f(p)")
+    write("helpers", "def g(p): return 1 - p.max(-1)")
+    first = run_module()
+    assert reused(first, run_afresh()) == 3
+    write("helpers", "def g(p): return 1 - (p**2).sum(-1)")
+    before_reloading = run_module()
+    edited = run_afresh()
+    assert reused(first, edited) == reused(before_reloading, edited) == 0
 
 
-def test_what_cannot_be_looked_into_is_never_reused():
-    opaque = [threading.Lock(), np.zeros(2)]
-    assert fingerprint(opaque) != fingerprint(opaque)
+def test_what_cannot_be_looked_into_is_never_reused(tmp_path):
+    lock = threading.Lock()
+    algorithm = ta.cart(criterion=ta.impurity(lambda p: lock and 1 - p.max(-1)))
+    with pytest.warns(ta.TreeAlgoWarning, match="'mine' are not cached.*lock"):
+        assert reused(run(tmp_path, algorithm), run(tmp_path, algorithm)) == 0

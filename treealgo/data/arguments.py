@@ -38,8 +38,14 @@ def read_arguments(
     refuse_gaps(target, f"y (column {y!r})" if is_name(y) else "y")
     if weights is None:
         return Arguments(target, np.broadcast_to(1.0, len(target)), False, columns)
-    cells, weight_columns = _read(table, weights, "weights", len(target), {})
-    return Arguments(target, check_weights(cells), True, columns | weight_columns)
+    row_weights, weight_columns = read_weights(table, weights, len(target))
+    return Arguments(target, row_weights, True, columns | weight_columns)
+
+
+def read_weights(table: Table, weights: Any, rows: int | None) -> tuple[Floats, frozenset[Name]]:
+    """The weight of each of the `rows`, and the column of X that holds them, if any does."""
+    cells, columns = _read(table, weights, "weights", rows, {})
+    return check_weights(cells), columns
 
 
 def is_name(value: object) -> bool:

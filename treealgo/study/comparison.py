@@ -2,18 +2,20 @@
 
 import os
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
+from toolz import unique
 
 from treealgo.contracts import Algorithm
-from treealgo.errors import ArgumentError, warn
-from treealgo.study.datasets import Dataset
-from treealgo.study.jobs import jobs_for, run
+from treealgo.errors import ArgumentError, DataError, warn
+from treealgo.study.cache import Cache
+from treealgo.study.datasets import Dataset, encode, held_out, row_numbers
+from treealgo.study.jobs import Job, run_jobs
 from treealgo.study.results import Study, assemble
-from treealgo.study.store import Store
-from treealgo.study.trial import Outcome
+from treealgo.study.trial import Outcome, Trial
 
 
 def compare(
@@ -31,30 +33,39 @@ def compare(
 
     - `algorithms`: by name, or a list of registered names. All classify, or all regress.
     - `datasets`: by name, each a pair `(X, y)` as `grow` takes them, or a `Dataset`.
+    - `folds`, `repeats`, `seed`: as `n_splits`, `n_repeats` and `random_state` in scikit-learn's
+      `RepeatedStratifiedKFold`.
     - `n_jobs`: as in joblib, whose current back end runs the trials.
     - `cache`: a folder that keeps each finished trial, so that a study can resume or be extended.
     - `progress`: whether to count trials on standard error, or a function of done and total.
 
     A trial that raises does not end the study: it draws a warning, and is listed in `failures`.
+
+    >>> from treealgo.study import compare
+    >>> steps = {"x": [1, 2, 3, 4, 11, 12, 13, 14]}, list("aaaabbbb")
+    >>> compare(["id3", "cart"], {"steps": steps}, folds=2, progress=False)
+    <Study: algorithms=2, datasets=1, trials=4, failed=0>
     """
     _check_whole("folds", folds, 2)
     _check_whole("repeats", repeats, 1)
     _check_whole("seed", seed, 0)
     if not (n_jobs is None or (isinstance(n_jobs, int | np.integer) and n_jobs)):
         raise ArgumentError(f"n_jobs is {n_jobs!r:.80}. Give a number of workers, or -1 for all.")
-    variants = _variants(algorithms)
+    algorithms = _read_algorithms(algorithms)
     jobs = [
         job
-        for name, data in _datasets(datasets).items()
-        for job in jobs_for(name, data, variants, folds, repeats, seed)
+        for name, data in _read_datasets(datasets).items()
+        for job in _plan_jobs(name, data, algorithms, folds, repeats, seed)
     ]
-    store = None if cache is None else Store.open(cache)
-    report = progress if callable(progress) else _show if progress else lambda done, total: None
-    outcomes: dict[int, Outcome] = {}
-    for number, outcome in run(jobs, n_jobs, store):
-        outcomes[number] = outcome
-        report(len(outcomes), len(jobs))
-    study = assemble([(job.record, outcomes[number]) for number, job in enumerate(jobs)])
+    trials = [trial for job in jobs for trial in job.trials]
+    outcomes: dict[Trial, Outcome] = {}
+    for trial, outcome in run_jobs(jobs, n_jobs, None if cache is None else Cache(cache)):
+        outcomes[trial] = outcome
+        if callable(progress):
+            progress(len(outcomes), len(trials))
+        elif progress:
+            _show_progress(len(outcomes), len(trials))
+    study = assemble([(trial, outcomes[trial]) for trial in trials])
     for failure in study.failures.drop_duplicates("algorithm").itertuples():
         warn(
             f"{failure.algorithm!r} failed on {failure.dataset!r}; see the study's `failures`. "
@@ -63,7 +74,28 @@ def compare(
     return study
 
 
-def _show(done: int, total: int) -> None:
+def _plan_jobs(
+    name: str, data: Dataset, algorithms: dict[str, Algorithm], folds: int, repeats: int, seed: int
+) -> Iterator[Job]:
+    """The job of each algorithm on a data set. Those with the same side columns share a sample."""
+    statistics = [algorithm.criterion.statistic for algorithm in algorithms.values()]
+    try:
+        samples = {each.side: encode(data, each) for each in unique(statistics, attrgetter("side"))}
+        tests = held_out(samples[statistics[0].side], folds, repeats, seed)
+    except DataError as error:
+        raise DataError(f"Data set {name!r}: {error}") from error
+    rows = row_numbers(data, samples[statistics[0].side])
+    for label, algorithm in algorithms.items():
+        sample = samples[algorithm.criterion.statistic.side]
+        classes = sample.schema.classes
+        trials = [
+            Trial(name, label, number // folds, number % folds, test, rows, sample.y, classes)
+            for number, test in enumerate(tests)
+        ]
+        yield Job(algorithm, sample, trials)
+
+
+def _show_progress(done: int, total: int) -> None:
     """Count on one line in a terminal, and by tenths in a log."""
     if sys.stderr.isatty():
         print(f"\r{done}/{total} trials", end="\n" * (done == total), file=sys.stderr, flush=True)
@@ -71,7 +103,7 @@ def _show(done: int, total: int) -> None:
         print(f"{done}/{total} trials", file=sys.stderr, flush=True)
 
 
-def _variants(algorithms: Any) -> dict[str, Algorithm]:
+def _read_algorithms(algorithms: Any) -> dict[str, Algorithm]:
     if isinstance(algorithms, list | tuple) and all(isinstance(each, str) for each in algorithms):
         algorithms = {name: name for name in algorithms}
     _check_named("algorithms", algorithms, "{'mine': ta.cart(criterion=mine), 'C4.5': 'c45'}")
@@ -85,7 +117,7 @@ def _variants(algorithms: Any) -> dict[str, Algorithm]:
     return variants
 
 
-def _datasets(datasets: Any) -> dict[str, Dataset]:
+def _read_datasets(datasets: Any) -> dict[str, Dataset]:
     _check_named("datasets", datasets, "{'penguins': (penguins, 'species')}")
     for name, data in datasets.items():
         if not (isinstance(data, Dataset) or (isinstance(data, tuple | list) and len(data) == 2)):

@@ -10,7 +10,7 @@ from sklearn.model_selection import RepeatedKFold, RepeatedStratifiedKFold
 
 from treealgo.arrays import Ints
 from treealgo.contracts import Statistic
-from treealgo.data.arguments import read_arguments
+from treealgo.data.arguments import read_weights
 from treealgo.data.kinds import KindChoice
 from treealgo.data.sample import Sample, read_sample
 from treealgo.data.tables import read_table
@@ -20,7 +20,18 @@ from treealgo.model.schema import Name
 
 @frozen(eq=False)
 class Dataset:
-    """A table and its target, with `weights` and `kinds` as `grow` takes them."""
+    """A data set for `compare` that needs more than a pair `(X, y)`.
+
+    - `X`: a table of any sort that `grow` takes.
+    - `y`, `weights`: a value for each row, or the name of a column of `X`. The weights count
+      in the scores too, and a row of weight 0 is in no fold.
+    - `kinds`: for any column, its kind, or its levels in order.
+
+    >>> from treealgo.study import Dataset, compare
+    >>> zones = Dataset({"zone": [1, 2, 3] * 4}, list("aba" * 4), kinds={"zone": "categorical"})
+    >>> compare(["cart"], {"zones": zones}, folds=2, progress=False)
+    <Study: algorithms=1, datasets=1, trials=2, failed=0>
+    """
 
     X: Any
     y: Any
@@ -38,7 +49,8 @@ def row_numbers(data: Dataset, sample: Sample) -> Ints:
     """Where in the table each row of the sample stands. Those of no weight were left out."""
     if data.weights is None:
         return np.arange(len(sample))
-    return np.flatnonzero(read_arguments(read_table(data.X), data.y, data.weights, {}).weights)
+    weights, _ = read_weights(read_table(data.X), data.weights, None)
+    return np.flatnonzero(weights)
 
 
 def held_out(sample: Sample, folds: int, repeats: int, seed: int) -> list[Ints]:

@@ -6,7 +6,12 @@ from typing import Any
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-_ROW, _BAR, _HEAD, _MARGIN, _ARM, _GAP = 0.26, 0.11, 0.62, 0.15, 0.2, 0.06
+_ROW = 0.26  # From one name to the next.
+_BAR = 0.11  # From one bar to the next.
+_HEAD = 0.62  # Above the axis.
+_MARGIN = 0.15
+_ARM = 0.2  # How far a name's line runs past the axis.
+_PAD = 0.06  # From that line to the name.
 _FONT: dict[str, Any] = {"fontsize": 10, "parse_math": False, "usetex": False, "va": "center"}
 
 
@@ -17,7 +22,8 @@ def draw(ranks: Mapping[str, float], bars: list[tuple[int, int]], title: str) ->
     FigureCanvasAgg(figure)
     axes = figure.add_axes((0, 0, 1, 1))
     axes.set_axis_off()
-    count, half = len(ranks), (len(ranks) + 1) // 2
+    count = len(ranks)
+    half = (count + 1) // 2
     length = max(4.0, 0.3 * count)
 
     def x(rank: float) -> float:
@@ -44,11 +50,12 @@ def draw(ranks: Mapping[str, float], bars: list[tuple[int, int]], title: str) ->
         end, side = (-_ARM, -1) if left else (length + _ARM, 1)
         line([x(rank), x(rank), end], [0, y, y])
         label = f"{' '.join(name.split())} ({rank:.2f})"
-        spans.append(write(end + side * _GAP, y, label, "right" if left else "left"))
+        spans.append(write(end + side * _PAD, y, label, "right" if left else "left"))
     places = [x(rank) for rank in ranks.values()]
     for row, (first, last) in enumerate(bars, 1):
         line([places[first] - 0.03, places[last] + 0.03], [_BAR * row] * 2, 3.5, "#0072b2")
-    low, high = min(spans)[0] - _MARGIN, max(end for _, end in spans) + _MARGIN
+    low = min(begin for begin, _ in spans) - _MARGIN
+    high = max(end for _, end in spans) + _MARGIN
     bottom = top + _ROW * (half - 0.5) + _MARGIN / 2
     axes.set(xlim=(low, high), ylim=(bottom, -_HEAD))
     figure.set_size_inches(high - low, bottom + _HEAD)

@@ -1,189 +1,170 @@
-"""A digest that changes with the way a value behaves, and is the same in every process.
+"""A hash that changes when an algorithm's code does, and is the same in every process.
 
-A pickle will not do: it holds only the name of an importable function, and the file and line of
-any other. Here users' code counts by its bytecode and by all that it refers to, and every module
-but `__main__` also by the sizes and times of its files.
+It covers a pickle of the algorithm, and the source files of the modules that the pickle meets.
+cloudpickle's own bytes will not do. They hold only the name of an importable function, the file
+and line of any other, and a random number for each class.
 """
 
 import dis
 import hashlib
-import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
-from types import (
-    CellType,
-    CodeType,
-    FunctionType,
-    MappingProxyType,
-    MemberDescriptorType,
-    ModuleType,
-)
-from typing import Any
+from types import CodeType, FunctionType, ModuleType, SimpleNamespace
+from typing import Any, NamedTuple
 from uuid import uuid4
 
+import cloudpickle
 import numpy as np
 
-import treealgo
+_CODE_FIELDS = ("code", "consts", "names", "varnames", "argcount", "exceptiontable")
+_WRAPPER_FIELDS = ("__wrapped__", "__self__", "args", "keywords")
 
 
-def fingerprint(value: Any) -> str:
-    """The digest of a value. One that cannot be looked into gets a new digest every time."""
-    return _Reader().read(value)
+class Fingerprint(NamedTuple):
+    """`digest` covers everything, and `files` has a hash of each of the user's own modules.
+
+    If some value cannot be pickled, `error` says why, and the hashes match no others.
+    """
+
+    digest: str
+    files: list[str]
+    error: str | None = None
 
 
-def source_stamp(value: Any) -> str:
-    """The digest of just the files that a value's code comes from."""
-    reader = _Reader()
-    reader.read(value)
-    return fingerprint(reader.stamps - {""})
+def fingerprint(value: Any) -> Fingerprint:
+    digest = hashlib.sha256(sys.version.encode())
+    reader = _Reader(SimpleNamespace(write=digest.update))
+    try:
+        reader.read(value)
+        own = sorted(name for name in reader.modules if not _is_library(name))
+        files = [_hash_files([Path(_file(name))]) for name in own if _file(name)]
+    except Exception as error:
+        return Fingerprint(uuid4().hex, [uuid4().hex], f"{type(error).__name__}: {error}")
+    libraries = {name.partition(".")[0] for name in reader.modules if _is_library(name)}
+    digest.update(" ".join([*files, *map(_hash_library, sorted(libraries))]).encode())
+    return Fingerprint(digest.hexdigest(), files)
 
 
-class _Reader:
-    def __init__(self) -> None:
-        self.stamps: set[str] = set()
-        self._seen: dict[int, tuple[Any, str]] = {}
+class _Reader(cloudpickle.Pickler):  # type: ignore[misc]
+    """Pickles the user's own code as it is in memory, with what it uses. Nothing loads this."""
 
-    def read(self, value: Any) -> str:
-        try:
-            return self._digest(value)
-        except Exception:
-            return uuid4().hex
+    def __init__(self, file: Any) -> None:
+        super().__init__(file)
+        self.modules: set[str] = set()
+        self.names: set[str] = set()  # The globals and attributes that the user's code mentions.
 
-    def _digest(self, value: Any) -> str:
-        if isinstance(value, int | float | complex | str | bytes | None):
-            return _hash(repr(value).encode())
-        if id(value) not in self._seen:
-            self._seen[id(value)] = value, "cycle"  # The value is kept, so that its id is too.
-            parts = [type(value).__name__, *map(self._digest, self._parts(value))]
-            self._seen[id(value)] = value, _hash(" ".join(parts).encode())
-        return self._seen[id(value)][1]
+    def read(self, value: Any) -> None:
+        """Pickle a value, then what its code may reach as `module.name`, until nothing is new."""
+        self.dump(value)
+        done: set[tuple[str, str]] = set()
+        while pending := sorted(self._members() - done):
+            self.dump([(name, vars(sys.modules[module])[name]) for module, name in pending])
+            done.update(pending)
 
-    def _parts(self, value: Any) -> Any:
+    def _members(self) -> set[tuple[str, str]]:
+        own = [each for each in self.modules if each in sys.modules and not _is_library(each)]
+        return {(each, name) for each in own for name in self.names & set(vars(sys.modules[each]))}
+
+    def persistent_id(self, value: Any) -> Any:
+        """Keep out what differs by process: the order of a set, and which strings are shared."""
+        if type(value) in (set, frozenset):
+            return sorted(value, key=repr)
+        return ascii(value).encode() if type(value) is str else None
+
+    def reducer_override(self, value: Any) -> Any:
+        is_module = isinstance(value, ModuleType)
+        home = value.__name__ if is_module else getattr(value, "__module__", None)
+        if isinstance(home, str) and home != "__main__":
+            self.modules.add(home)
         match value:
-            case np.ndarray() if type(value) is np.ndarray and not value.dtype.hasobject:
-                return str(value.dtype), value.shape, _hash(value.tobytes())
-            case list() | tuple():
-                return value
-            case set() | frozenset():
-                return sorted(map(self._digest, value))
-            case dict() | MappingProxyType():
-                return value.items()
-            case CodeType():
-                return [getattr(value, f"co_{part}") for part in _CODE]
-            case CellType():
-                return [value.cell_contents]
-            case FunctionType():
-                return self._function(value)
-            case type():
-                return self._class(value)
             case ModuleType():
-                return value.__name__, self._stamp(value.__name__)
-            case property():
-                return value.fget, value.fset
+                parts: Any = home
+            case CodeType():
+                parts = [getattr(value, f"co_{field}") for field in _CODE_FIELDS]
+            case FunctionType() if not _is_library(home):
+                parts = self._function_parts(value)
+            case type() if not _is_library(home):
+                parts = value.__name__, value.__bases__, list(filter(_acts, vars(value).items()))
             case cached_property():
-                return [value.func]
-            case _ if hasattr(value, "__wrapped__"):  # Static methods, caches and compilers.
-                return [value.__wrapped__]
+                parts = value.func
             case np.ufunc() if "(vectorized)" not in value.__name__:
-                return [value.__name__]
-        reduced = value.__reduce_ex__(4)
-        if isinstance(reduced, str):
-            return reduced, self._stamp(getattr(value, "__module__", None))
-        return [list(part) if isinstance(part, Iterator) else part for part in reduced]
+                parts = value.__name__
+            case _ if _wraps_own_function(value):
+                parts = [getattr(value, name, None) for name in _WRAPPER_FIELDS]
+            case _:
+                return super().reducer_override(value)
+        return tuple, (), [parts]  # As state, the parts may refer back to the value.
 
-    def _function(self, function: FunctionType) -> list[Any]:
-        scope, code = function.__globals__, function.__code__
-        module = scope.get("__name__")
-        own = [self._stamp(module), code, function.__closure__]
-        if _is_library(module):
-            return own
-        names = list(dict.fromkeys(name for each in _nested(code) for name in each.co_names))
-        used = {name: scope[name] for name in names if name in scope}
-        held = [cell.cell_contents for cell in function.__closure__ or ()]
-        reached = [*used.values(), *held, *_imports(code, scope)]
-        modules = [each for each in reached if isinstance(each, ModuleType)]
-        members = []
-        for each in modules:  # This list grows, as `package.module.helper` is followed.
-            if not _is_library(each.__name__):
-                found = [vars(each)[name] for name in names if name in vars(each)]
-                members.append(found)
-                modules += [m for m in found if isinstance(m, ModuleType) and m not in modules]
-        defaults = function.__defaults__, function.__kwdefaults__
-        return [*own, *defaults, vars(function), used, modules, members]
-
-    def _class(self, cls: type) -> list[Any]:
-        own: list[Any] = [cls.__name__, self._stamp(cls.__module__)]
-        if _is_library(cls.__module__):
-            return own
-        body = {name: member for name, member in vars(cls).items() if _is_written(name, member)}
-        return [*own, cls.__bases__, body]
-
-    def _stamp(self, module: str | None) -> str:
-        if module is None or module == "__main__":
-            return ""
-        package = module.partition(".")[0]
-        stamp = _library_stamp(package) if _is_library(module) else _file_stamp(_file(module))
-        self.stamps.add(stamp)
-        return stamp
-
-
-_CODE = ("name", "code", "consts", "names", "varnames", "argcount", "exceptiontable")
+    def _function_parts(self, function: FunctionType) -> list[Any]:
+        scope = function.__globals__
+        codes = list(_nested(function.__code__))
+        names = sorted({name for code in codes for name in code.co_names})
+        self.names.update(names)
+        return [
+            function.__code__,
+            function.__closure__,
+            function.__defaults__,
+            function.__kwdefaults__,
+            vars(function),
+            {name: scope[name] for name in names if name in scope},
+            [module for code in codes for module in _imports(code, scope)],
+        ]
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:
     yield code
-    for inner in code.co_consts:
-        if isinstance(inner, CodeType):
-            yield from _nested(inner)
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _nested(constant)
 
 
 def _imports(code: CodeType, scope: dict[str, Any]) -> Iterator[ModuleType]:
     """What a function imports in its body. It may not have run yet, so import that now."""
-    steps = [step for each in _nested(code) for step in dis.get_instructions(each)]
-    steps = [step for step in steps if step.opname != "EXTENDED_ARG"]
+    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
     for level, members, step in zip(steps, steps[1:], steps[2:], strict=False):
         if step.opname == "IMPORT_NAME":
             with suppress(ImportError):
                 yield __import__(step.argval, scope, None, members.argval, level.argval)
 
 
-def _is_written(name: str, member: Any) -> bool:
-    """Whether a class's author wrote this member, rather than Python or attrs."""
+def _wraps_own_function(value: Any) -> bool:
+    """Whether this is a library's cache, compiler or curry, which may pickle as a mere name."""
+    is_own = not _is_library(getattr(value, "__module__", "builtins"))
+    return is_own and _is_library(type(value).__module__) and hasattr(value, "__wrapped__")
+
+
+def _acts(item: tuple[str, Any]) -> bool:
+    """Whether a class's member is no mere bookkeeping. attrs salts `__hash__` in each process."""
+    name, member = item
     if isinstance(member, FunctionType):
-        return not member.__code__.co_filename.startswith("<attrs")
-    return not (name.startswith(("__", "_abc_")) or isinstance(member, MemberDescriptorType))
+        return name != "__hash__"
+    return not name.startswith(("__", "_abc_"))
 
 
 def _is_library(module: str | None) -> bool:
     package = (module or "__main__").partition(".")[0]
-    installed = {"site-packages", "dist-packages"} & set(Path(_file(package)).parts)
-    known = package == treealgo.__name__ or package in sys.stdlib_module_names
-    return package != "__main__" and (known or bool(installed))
+    is_installed = "site-packages" in _file(package) or "dist-packages" in _file(package)
+    is_known = package == "treealgo" or package in sys.stdlib_module_names
+    return package != "__main__" and (is_known or is_installed)
 
 
 @cache
-def _library_stamp(package: str) -> str:
+def _hash_library(package: str) -> str:
     """Taken once, because a process goes on running the version that it imported."""
     if package in sys.stdlib_module_names:
-        return sys.version
+        return ""
     folders = getattr(sys.modules[package], "__path__", ())
-    files = [str(file) for folder in folders for file in sorted(Path(folder).rglob("*.py"))]
-    return _hash(" ".join(map(_file_stamp, [_file(package), *files])).encode())
+    files = [file for folder in folders for file in sorted(Path(folder).rglob("*.py"))]
+    return _hash_files(files or [Path(_file(package))])
 
 
 def _file(module: str) -> str:
     return getattr(sys.modules.get(module), "__file__", None) or ""
 
 
-def _file_stamp(file: str) -> str:
-    if not os.path.isfile(file):
-        return ""
-    status = os.stat(file)
-    return f"{status.st_size}@{status.st_mtime_ns}"
-
-
-def _hash(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:32]
+def _hash_files(files: Iterable[Path]) -> str:
+    contents = (file.read_bytes() for file in files if file.is_file())
+    return hashlib.sha256(b"".join(contents)).hexdigest()

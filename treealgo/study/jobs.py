@@ -1,84 +1,121 @@
-"""The trials that a study needs, each taken from the cache or handed to joblib."""
+"""Running a study's trials: in groups, on joblib's workers, unless the cache has them."""
 
-from collections.abc import Iterator
+import io
+import math
+import pickle
+import pkgutil
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import product
+from typing import Any, NoReturn
 
+import cloudpickle
+import joblib
+import numpy as np
 from attrs import frozen
-from joblib import Parallel, delayed
+from toolz import partition_all
 
 from treealgo.arrays import Ints
 from treealgo.contracts import Algorithm
 from treealgo.data.sample import Sample
-from treealgo.errors import DataError
-from treealgo.study.datasets import Dataset, encode, held_out, row_numbers
-from treealgo.study.fingerprint import fingerprint, source_stamp
-from treealgo.study.parcel import Parcel
-from treealgo.study.results import Record
-from treealgo.study.store import Store
-from treealgo.study.trial import Outcome, trial
+from treealgo.errors import PolicyError
+from treealgo.study.cache import Cache
+from treealgo.study.fingerprint import fingerprint
+from treealgo.study.trial import Outcome, Trial, run_trials
+
+# The trees of a group end together. So that progress shows, and an interruption loses little,
+# they hold no more cells than this between them.
+_GROUP_CELLS = 5_000_000
 
 
 @frozen(eq=False)
 class Job:
-    """A trial that is yet to run."""
+    """All the trials of one algorithm on one data set."""
 
     algorithm: Algorithm
     sample: Sample
-    test: Ints
-    record: Record
+    trials: Sequence[Trial]
 
 
-def jobs_for(
-    name: str, data: Dataset, variants: dict[str, Algorithm], folds: int, repeats: int, seed: int
-) -> Iterator[Job]:
-    statistics = {
-        each.criterion.statistic.side: each.criterion.statistic for each in variants.values()
-    }
-    try:
-        samples = {side: encode(data, statistic) for side, statistic in statistics.items()}
-        first = next(iter(samples.values()))
-        tests = held_out(first, folds, repeats, seed)
-    except DataError as error:
-        raise DataError(f"Data set {name!r}: {error}") from error
-    rows = row_numbers(data, first)
-    truths = [(rows[test], first.y[test], first.schema.classes) for test in tests]
-    for (label, algorithm), number in product(variants.items(), range(len(tests))):
-        record = Record(name, label, number // folds, number % folds, *truths[number])
-        yield Job(algorithm, samples[algorithm.criterion.statistic.side], tests[number], record)
+def run_jobs(
+    jobs: Sequence[Job], n_jobs: int | None, cache: Cache | None
+) -> Iterator[tuple[Trial, Outcome]]:
+    """Each trial with its outcome: first those in the cache, then the others as they end."""
+    fingerprints = [fingerprint(job.algorithm) for job in jobs]
+    keys: dict[Trial, str] = {}
+    groups: list[Sequence[Trial]] = []
+    tasks = []
+    for job, code in zip(jobs, fingerprints, strict=True):
+        if cache:
+            keys |= cache.keys(code, job.sample, job.trials)
+        waiting = []
+        for trial in job.trials:
+            if cache and trial in keys and (saved := cache.load(keys[trial])):
+                yield trial, saved
+            else:
+                waiting.append(trial)
+        parcel = _Parcel(partial(Algorithm.of, job.algorithm))
+        for group in partition_all(_group_size(len(waiting), job.sample, n_jobs), waiting):
+            tests = [trial.test for trial in group]
+            tasks.append(joblib.delayed(_run_group)(len(groups), parcel, job.sample, tests))
+            groups.append(group)
 
-
-def run(jobs: list[Job], n_jobs: int | None, store: Store | None) -> Iterator[tuple[int, Outcome]]:
-    """Each job's number and outcome: first those on disk, then the others as they end."""
-    keys = _keys(jobs) if store else []
-    waiting = []
-    for number, job in enumerate(jobs):
-        if store and (saved := store.load(keys[number])):
-            yield number, saved
-        else:
-            parcel = Parcel(partial(Algorithm.of, job.algorithm))
-            waiting.append(delayed(_numbered)(number, parcel, job.sample, job.test))
-    # joblib keeps its processes, and the modules that they imported, until these arguments change.
-    sources = source_stamp(list({id(job.algorithm): job.algorithm for job in jobs}.values()))
-    parallel = Parallel(
+    # joblib keeps its processes, and the modules that they imported, until `initargs` changes.
+    parallel = joblib.Parallel(
         n_jobs,
         return_as="generator_unordered",
         max_nbytes=None,
         initializer=str,
-        initargs=(sources,),
+        initargs=(sorted({file for code in fingerprints for file in code.files}),),
     )
-    for number, outcome in parallel(waiting):
-        if store and outcome.error is None:
-            store.save(keys[number], outcome)
-        yield number, outcome
+    for number, outcomes in parallel(tasks):
+        finished = list(zip(groups[number], outcomes, strict=True))
+        for trial, outcome in finished:
+            if cache and trial in keys and outcome.error is None:
+                cache.save(keys[trial], outcome)
+        yield from finished
 
 
-def _numbered(number: int, parcel: Parcel, sample: Sample, test: Ints) -> tuple[int, Outcome]:
-    return number, trial(parcel, sample, test)
+def _group_size(trials: int, sample: Sample, n_jobs: int | None) -> int:
+    """How many trees grow together: as many as fit, but each worker gets a share."""
+    share = math.ceil(trials / (joblib.effective_n_jobs(n_jobs) or 1))
+    fitting = _GROUP_CELLS // (len(sample) * (len(sample.features) + 1))
+    return max(1, min(share, fitting))
 
 
-def _keys(jobs: list[Job]) -> list[str]:
-    inputs = [(job.algorithm, job.sample, job.test) for job in jobs]
-    distinct = {id(each): each for three in inputs for each in three}
-    digests = {identity: fingerprint(each) for identity, each in distinct.items()}
-    return [fingerprint([digests[id(each)] for each in three]) for three in inputs]
+def _run_group(
+    number: int, parcel: "_Parcel", sample: Sample, tests: Sequence[Ints]
+) -> tuple[int, list[Outcome]]:
+    try:
+        algorithm = parcel.open()
+    except Exception as error:
+        return number, [Outcome.failed(error)] * len(tests)
+    return number, run_trials(algorithm, sample, tests)
+
+
+@frozen(eq=False, getstate_setstate=False)
+class _Parcel:
+    """An algorithm on its way to a worker. If it cannot travel, only its own trials fail."""
+
+    open: Callable[[], Algorithm]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        pickled = io.BytesIO()
+        try:
+            _Pickler(pickled).dump(self.open())
+        except Exception as error:
+            return _Parcel, (partial(_refuse, str(error)),)
+        return _Parcel, (partial(pickle.loads, pickled.getvalue()),)
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def reducer_override(self, value: Any) -> Any:
+        # SciPy's ufuncs name no module. Once a script has imported one, the C pickler can take
+        # that script for its home, where no worker finds it.
+        if isinstance(value, np.ufunc):
+            home = pickle.whichmodule(value, value.__name__)  # type: ignore[attr-defined]
+            return pkgutil.resolve_name, (f"{home}:{value.__name__}",)
+        return super().reducer_override(value)
+
+
+def _refuse(reason: str) -> NoReturn:
+    raise PolicyError(f"The algorithm cannot be sent to a worker ({reason}). Use n_jobs=1.")

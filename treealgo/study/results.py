@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from attrs import frozen
 
-from treealgo.arrays import Array, Ints
+from treealgo.arrays import Array
 from treealgo.errors import ArgumentError, DataError, needs_extra, suggest
 from treealgo.study import significance
-from treealgo.study.trial import HIGHER_IS_BETTER, METRICS, Outcome
+from treealgo.study.trial import HIGHER_IS_BETTER, METRICS, Outcome, Trial
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -18,29 +18,29 @@ if TYPE_CHECKING:
 _KEYS = ["dataset", "algorithm", "repeat", "fold"]
 
 
-@frozen(eq=False)
-class Record:
-    """Which trial this is, the numbers of its test rows, and their targets."""
-
-    dataset: str
-    algorithm: str
-    repeat: int
-    fold: int
-    rows: Ints
-    y: Array
-    classes: tuple[Any, ...]
-
-
 @frozen(eq=False, repr=False)
 class Study:
     """The result of `compare`. `table` has a row for each data set, algorithm, repeat and fold.
 
-    A `metric` is a column of `table`: by default accuracy, or for regression RMSE. Ranks and
-    tests leave out an algorithm that failed, unless all failed on that data set.
+    In every method, `metric` is a column of `table`: by default accuracy, or for regression RMSE.
+    `algorithm` and `dataset` are names that `compare` was given. Ranks and tests leave out an
+    algorithm that failed, unless all failed on that data set. The tests follow Demšar (2006),
+    "Statistical comparisons of classifiers over multiple data sets".
+
+    >>> from treealgo.study import compare
+    >>> steps = {"x": [1, 2, 3, 4, 11, 12, 13, 14]}, list("aaaabbbb")
+    >>> algorithms = {"full": "cart", "root": "cart(stop=max_depth(0))"}
+    >>> study = compare(algorithms, {"steps": steps}, folds=2, progress=False)
+    >>> study.means().loc["steps"].to_dict()
+    {'full': 1.0, 'root': 0.5}
+    >>> study.ranks("leaves").to_dict()
+    {'root': 1.0, 'full': 2.0}
+    >>> study.confusion("full", "steps").to_numpy().tolist()
+    [[4, 0], [0, 4]]
     """
 
     table: pd.DataFrame
-    _trials: Sequence[tuple[Record, Outcome]]
+    _trials: Sequence[tuple[Trial, Outcome]]
 
     def __repr__(self) -> str:
         sizes = self.table.nunique()
@@ -59,16 +59,20 @@ class Study:
         """The mean over folds, by data set and algorithm. It is NaN if any of them failed."""
         trials = self.table.groupby(_KEYS[:2], sort=False)
         means = trials[self._metric(metric)].mean().where(trials["error"].count() == 0)
-        order = self.table["dataset"].unique(), self.table["algorithm"].unique()
-        return means.unstack().reindex(index=order[0], columns=order[1])
+        datasets = self.table["dataset"].unique()
+        algorithms = self.table["algorithm"].unique()
+        return means.unstack().reindex(index=datasets, columns=algorithms)
 
     def ranks(self, metric: str | None = None) -> "pd.Series[float]":
         """Each algorithm's mean rank over the data sets, best first. Ties share their ranks."""
-        return _ranked(self._merits(metric)).mean().sort_values(kind="stable").rename("rank")
+        ranks = significance.rank(self._merits(metric))
+        return ranks.mean().sort_values(kind="stable").rename("rank")
 
     def friedman(self, metric: str | None = None) -> significance.Friedman:
         """Friedman's test that all the algorithms rank alike: its `statistic` and `p`."""
-        return significance.friedman(_ranked(self._testable(metric, "Friedman's test", 3)))
+        return significance.friedman(
+            significance.rank(self._testable(metric, "Friedman's test", 3))
+        )
 
     def wilcoxon(self, metric: str | None = None) -> pd.DataFrame:
         """A signed-rank test over the data sets for each pair, with Holm's correction.
@@ -87,12 +91,14 @@ class Study:
             from treealgo.study.diagram import draw
         if not 0 < alpha < 1:
             raise ArgumentError(f"alpha is {alpha!r}. Give a level between 0 and 1, such as 0.05.")
-        pairs, ranks = self.wilcoxon(metric), self.ranks(metric)
+        pairs = self.wilcoxon(metric)
+        ranks = self.ranks(metric)
         any_differ = len(ranks) == 2 or self.friedman(metric).p < alpha
         apart = pairs[(pairs["p_holm"] < alpha) & any_differ]
         differing = set(map(frozenset, zip(apart["first"], apart["second"], strict=True)))
         bars = significance.cliques(list(ranks.index), differing)
-        name, count = self._metric(metric).replace("_", " "), len(self._merits(metric))
+        name = self._metric(metric).replace("_", " ")
+        count = len(self._merits(metric))
         title = f"Mean rank by {name} on {count} data sets"
         if not differing and significance.least_p(count, len(pairs)) >= alpha:
             title += ", too few to show a difference"
@@ -103,14 +109,14 @@ class Study:
         parts = [
             pd.DataFrame(
                 {
-                    "repeat": record.repeat,
-                    "row": record.rows,
-                    "fold": record.fold,
-                    "actual": _labels(record, record.y),
-                    "predicted": _labels(record, outcome.predicted),
+                    "repeat": trial.repeat,
+                    "row": trial.rows[trial.test],
+                    "fold": trial.fold,
+                    "actual": _labels(trial, trial.y[trial.test]),
+                    "predicted": _labels(trial, outcome.predicted),
                 }
             )
-            for record, outcome in self._finished(algorithm, dataset)
+            for trial, outcome in self._finished(algorithm, dataset)
         ]
         return pd.concat(parts).sort_values(["repeat", "row"], ignore_index=True)
 
@@ -120,20 +126,20 @@ class Study:
         if not (classes := list(trials[0][0].classes)):
             raise ArgumentError("A regression study has no confusion matrix. Use `predictions`.")
         counts = np.zeros((len(classes),) * 2, int)
-        for record, outcome in trials:
-            np.add.at(counts, (record.y, outcome.predicted), 1)
+        for trial, outcome in trials:
+            np.add.at(counts, (trial.y[trial.test], outcome.predicted), 1)
         return pd.DataFrame(
             counts, pd.Index(classes, name="actual"), pd.Index(classes, name="predicted")
         )
 
-    def _finished(self, algorithm: str, dataset: str) -> list[tuple[Record, Outcome]]:
+    def _finished(self, algorithm: str, dataset: str) -> list[tuple[Trial, Outcome]]:
         for column, name in (("algorithm", algorithm), ("dataset", dataset)):
             if name not in (known := list(self.table[column].unique())):
                 raise ArgumentError(f"The study has no {column} {name!r}. {suggest(name, known)}")
         trials = [
-            (record, outcome)
-            for record, outcome in self._trials
-            if (record.algorithm, record.dataset) == (algorithm, dataset)
+            (trial, outcome)
+            for trial, outcome in self._trials
+            if (trial.algorithm, trial.dataset) == (algorithm, dataset)
         ]
         for _, outcome in trials:
             if outcome.error:
@@ -166,23 +172,18 @@ class Study:
         return merits
 
 
-def assemble(trials: Sequence[tuple[Record, Outcome]]) -> Study:
+def assemble(trials: Sequence[tuple[Trial, Outcome]]) -> Study:
     metrics = METRICS["classification" if trials[0][0].classes else "regression"]
     rows = [
         (
-            *(getattr(record, key) for key in _KEYS),
+            *(getattr(trial, key) for key in _KEYS),
             *(outcome.scores.get(metric, np.nan) for metric in metrics),
             outcome.error,
         )
-        for record, outcome in trials
+        for trial, outcome in trials
     ]
     return Study(pd.DataFrame(rows, columns=[*_KEYS, *metrics, "error"]), trials)
 
 
-def _ranked(merits: pd.DataFrame) -> pd.DataFrame:
-    level = pd.DataFrame(significance.rounded(merits.to_numpy()), merits.index, merits.columns)
-    return level.rank(axis=1, ascending=False)
-
-
-def _labels(record: Record, values: Array) -> Any:
-    return pd.Index(list(record.classes)).take(values) if record.classes else values
+def _labels(trial: Trial, values: Array) -> Any:
+    return pd.Index(list(trial.classes)).take(values) if trial.classes else values

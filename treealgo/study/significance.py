@@ -8,29 +8,35 @@ import pandas as pd
 from scipy import stats
 
 from treealgo.arrays import Floats
+from treealgo.prediction.scores import dense_ranks
+from treealgo.rounding import TIE
 
 
 class Friedman(NamedTuple):
+    """Friedman's χ² `statistic`, and its `p` value."""
+
     statistic: float
     p: float
 
 
-def rounded(values: Floats) -> Floats:
-    """To 11 significant digits, so that the order of a sum cannot break a tie."""
-    return np.array([float(f"{value:.10e}") for value in values.flat]).reshape(values.shape)
+def rank(merits: pd.DataFrame) -> pd.DataFrame:
+    """Ranks within each row, from 1 for the highest. The order of a sum cannot break a tie."""
+    rows = [dense_ranks(row, np.abs(row)) for row in merits.to_numpy(float)]
+    return pd.DataFrame(rows, merits.index, merits.columns).rank(axis=1, ascending=False)
 
 
 def friedman(ranks: pd.DataFrame) -> Friedman:
     if (ranks.nunique(axis=1) == 1).all():
         return Friedman(0.0, 1.0)
-    return Friedman(*map(float, stats.friedmanchisquare(*ranks.to_numpy().T)))
+    result = stats.friedmanchisquare(*ranks.to_numpy().T)
+    return Friedman(float(result.statistic), float(result.pvalue))
 
 
 def wilcoxon(merits: pd.DataFrame) -> pd.DataFrame:
     """Two-sided signed-rank tests of all pairs of columns. Higher merits are better."""
     rows = []
     for first, second in combinations(merits.columns, 2):
-        lead = _differences(merits[first].to_numpy(), merits[second].to_numpy())
+        lead = _signed_ranks(merits[first].to_numpy(), merits[second].to_numpy())
         p = float(stats.wilcoxon(lead[lead != 0]).pvalue) if lead.any() else 1.0
         rows.append((first, second, (lead > 0).sum(), (lead == 0).sum(), (lead < 0).sum(), p))
     pairs = pd.DataFrame(rows, columns=["first", "second", "wins", "ties", "losses", "p"])
@@ -42,11 +48,12 @@ def least_p(datasets: int, pairs: int) -> float:
     return pairs * 0.5 ** (datasets - 1)
 
 
-def _differences(first: Floats, second: Floats) -> Floats:
-    """Rounded on the scale of the scores, where their noise is, so that equal leads tie."""
-    scale = np.maximum(np.abs(first), np.abs(second))
-    unit = 10.0 ** (np.floor(np.log10(np.where(scale > 0, scale, 1))) - 10)
-    return rounded(np.round((first - second) / unit) * unit)
+def _signed_ranks(first: Floats, second: Floats) -> Floats:
+    """The order and sign of the differences. Their rounding is on the scale of the scores."""
+    scales = np.maximum(np.abs(first), np.abs(second))
+    sizes = np.abs(first - second)
+    signs = np.where(sizes > TIE * scales, np.sign(first - second), 0)
+    return signs * (1.0 + dense_ranks(sizes, scales))
 
 
 def holm(p: Floats) -> Floats:

@@ -1,27 +1,42 @@
-"""One trial: grow a tree without one fold, and score it on that fold."""
+"""Trials: each grows a tree without one fold, and scores it on that fold."""
 
+from collections.abc import Sequence
 from time import perf_counter
 
 import numpy as np
-from attrs import evolve, field, frozen
-from sklearn import metrics
+from attrs import field, frozen
 
-from treealgo.arrays import Array, Floats, Ints
-from treealgo.data.cells import Cells
-from treealgo.data.kinds import conform, with_levels
+from treealgo.arrays import Array, Ints
+from treealgo.contracts import Algorithm
 from treealgo.data.sample import Sample
-from treealgo.engine.weighing import weighed
-from treealgo.growth import fit
-from treealgo.model.tree import Tree, depth, leaves
+from treealgo.growth import grow_trees
+from treealgo.model.tree import Tree, depth, derived, leaf_count
 from treealgo.prediction.predict import predict, predict_proba
-from treealgo.study.parcel import Parcel
-from treealgo.threads import Threads
+from treealgo.prediction.scores import classification_scores, mean_auc, regression_scores
 
 METRICS = {
     "classification": ("accuracy", "balanced_accuracy", "auc", "leaves", "depth", "seconds"),
     "regression": ("rmse", "leaves", "depth", "seconds"),
 }
 HIGHER_IS_BETTER = frozenset({"accuracy", "balanced_accuracy", "auc"})
+
+
+@frozen(eq=False)
+class Trial:
+    """Which trial this is, and the rows that it holds out.
+
+    `test` has their positions in the data set's sample. All trials of that sample share `rows`,
+    its rows' numbers in the user's table, and `y`, their positions in `classes` or their values.
+    """
+
+    dataset: str
+    algorithm: str
+    repeat: int
+    fold: int
+    test: Ints
+    rows: Ints
+    y: Array
+    classes: tuple[object, ...]
 
 
 @frozen(eq=False)
@@ -32,63 +47,44 @@ class Outcome:
     predicted: Array = field(default=(), converter=np.asarray)
     error: str | None = None
 
+    @classmethod
+    def failed(cls, error: Exception) -> "Outcome":
+        return cls(error=f"{type(error).__name__}: {error}")
 
-def trial(parcel: Parcel, sample: Sample, test: Ints) -> Outcome:
+
+def run_trials(algorithm: Algorithm, sample: Sample, tests: Sequence[Ints]) -> list[Outcome]:
+    """The outcome for each of these sets of test rows. Their trees grow together."""
     try:
-        algorithm, training = parcel.open(), _without(sample, test)
-        start = perf_counter()
-        with Threads(1) as workers:
-            tree = fit(weighed(training, algorithm), algorithm, algorithm.prune, workers)
-        seconds = perf_counter() - start
-        rows = sample.take(test)
-        features = tuple(map(conform, rows.features, tree.schema.features))
-        score = _classification if tree.classes else _regression
-        scores, predicted = score(tree, evolve(rows, schema=tree.schema, features=features))
+        return _grow_and_score(algorithm, sample, tests)
     except Exception as error:
-        return Outcome(error=f"{type(error).__name__}: {error}")
-    size = {"leaves": sum(1 for _ in leaves(tree)), "depth": depth(tree), "seconds": seconds}
-    return Outcome(scores | size, predicted)
+        if len(tests) == 1:
+            return [Outcome.failed(error)]
+    # One fold's error stops all the trees. Alone, only the folds that are at fault fail.
+    return [outcome for test in tests for outcome in run_trials(algorithm, sample, [test])]
 
 
-def _without(sample: Sample, test: Ints) -> Sample:
-    """The other rows. A level that only the test rows have must not shape the tree.
-
-    Every class stays, so that class weights, priors and losses mean the same in all folds.
-    """
-    rows = sample.take(np.delete(np.arange(len(sample)), test))
-    features = tuple(map(_own_levels, rows.features))
-    schema = evolve(rows.schema, features=tuple(cells.column for cells in features))
-    return evolve(rows, schema=schema, features=features)
-
-
-def _own_levels(cells: Cells) -> Cells:
-    return with_levels(cells) if cells.column.kind in ("categorical", "ordered") else cells
+def _grow_and_score(algorithm: Algorithm, sample: Sample, tests: Sequence[Ints]) -> list[Outcome]:
+    weights = np.tile(sample.weights, (len(tests), 1))
+    for number, test in enumerate(tests):
+        weights[number, test] = 0
+    start = perf_counter()
+    trees = list(grow_trees(sample, algorithm, weights, threads=1))
+    seconds = (perf_counter() - start) / len(tests)
+    return [
+        _score(tree, sample.take(test), seconds) for tree, test in zip(trees, tests, strict=True)
+    ]
 
 
-def _classification(tree: Tree, rows: Sample) -> tuple[dict[str, float], Array]:
-    """Balanced accuracy and one-against-rest AUC average over the classes that the fold has."""
-    probabilities = predict_proba(tree, rows, threads=1)
-    predicted = tree.schema.costs.labels(probabilities)
-    present, y, weights = np.unique(rows.y), rows.y, rows.weights
-    recall = metrics.recall_score(
-        y, predicted, labels=present, average="macro", sample_weight=weights
-    )
-    scores = {
-        "accuracy": float(metrics.accuracy_score(y, predicted, sample_weight=weights)),
-        "balanced_accuracy": float(recall),
-        "auc": _auc(y[:, None] == present, probabilities[:, present], weights),
-    }
-    return scores, predicted
-
-
-def _auc(members: Array, probabilities: Floats, weights: Floats) -> float:
-    if members.shape[1] < 2:
-        return np.nan
-    # Rounding, so that equal shares of fractional rows tie.
-    return float(metrics.roc_auc_score(members, probabilities.round(12), sample_weight=weights))
-
-
-def _regression(tree: Tree, rows: Sample) -> tuple[dict[str, float], Array]:
-    predicted = predict(tree, rows, threads=1)
-    rmse = metrics.root_mean_squared_error(rows.y, predicted, sample_weight=rows.weights)
-    return {"rmse": float(rmse)}, predicted
+def _score(tree: Tree, held: Sample, seconds: float) -> Outcome:
+    held = held.encoded_for(tree.schema)
+    predicted: Array
+    if tree.classes:
+        probabilities = predict_proba(tree, held, threads=1)
+        predicted = tree.schema.costs.labels(probabilities)
+        scores = classification_scores(held.y, predicted, held.weights)
+        scores["auc"] = mean_auc(held.y, probabilities, held.weights)
+    else:
+        predicted = predict(tree, held, threads=1)
+        scores = regression_scores(held.y, predicted, held.weights)
+    costs = {"leaves": leaf_count(tree), "depth": derived(tree, depth), "seconds": seconds}
+    return Outcome(scores | costs, predicted)
