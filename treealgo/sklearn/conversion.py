@@ -22,7 +22,9 @@ _REASON = "scikit-learn"
 def from_sklearn(estimator: Any, *, feature_names: Sequence[str] | None = None) -> Tree:
     """A fitted scikit-learn tree as a `Tree` that gives every row the same prediction.
 
-    Features take `feature_names`, or else the names that `fit` saw, or else their positions.
+    - `estimator`: a fitted decision tree or extra tree of one target, for classes or numbers.
+    - `feature_names`: a name for each column. By default, they are the names that `fit` saw, or
+      else the positions.
 
     >>> from sklearn.tree import DecisionTreeClassifier
     >>> from treealgo.sklearn import from_sklearn
@@ -45,7 +47,8 @@ def from_sklearn(estimator: Any, *, feature_names: Sequence[str] | None = None) 
         children = below.pop(record["left_child"]), below.pop(record["right_child"])
         fall = sum(child.weight * (record["impurity"] - child.impurity) for child in children)
         score = float(fall / record["weighted_n_node_samples"])
-        column, cells = schema.features[record["feature"]], categories.get(record["feature"])
+        column = schema.features[record["feature"]]
+        cells = categories.get(record["feature"])
         test, missing, unseen, swap = _split(theirs, number, column, cells)
         children = children[::-1] if swap else children
         below[number] = Fork(*summary, test, children, score, missing, unseen)
@@ -108,7 +111,8 @@ def _summary(
     record: Any, value: Any, classes: tuple[Value, ...]
 ) -> tuple[Any, int, float, tuple[float, ...], float, float, tuple[float, ...]]:
     """The fields of a `Node`. `value` has the shares of the classes, or the predicted number."""
-    rows, weight = int(record["n_node_samples"]), float(record["weighted_n_node_samples"])
+    rows = int(record["n_node_samples"])
+    weight = float(record["weighted_n_node_samples"])
     impurity = max(float(record["impurity"]), 0.0)
     if not classes:
         return float(value[0]), rows, weight, (), weight * impurity, impurity, ()
@@ -153,7 +157,8 @@ def _goes_left(theirs: Any, number: int, levels: int) -> Bools:
     """Which levels a fork sends left. Its encoding is private, so ask a copy of that fork alone."""
     make, arguments, state = theirs.__reduce__()
     picked = [number, -1, -1]  # The last node is a leaf.
-    nodes, values = state["nodes"][picked], state["values"][picked]
+    nodes = state["nodes"][picked]
+    values = state["values"][picked]
     nodes["left_child"][0], nodes["right_child"][0] = 1, 2
     stump = make(*arguments)
     stump.__setstate__(state | {"max_depth": 1, "node_count": 3, "nodes": nodes, "values": values})

@@ -20,16 +20,14 @@ from treealgo.data.cells import Cells, read_cells
 from treealgo.data.kinds import KindChoice, with_levels
 from treealgo.data.sample import Sample, Task, read_sample
 from treealgo.data.tables import Table, read_table
-from treealgo.engine.weighing import weighed
 from treealgo.errors import ArgumentError
-from treealgo.growth import fit
+from treealgo.growth import grow_trees
 from treealgo.model.schema import Name
-from treealgo.model.tree import Tree, depth, derived, leaves
+from treealgo.model.tree import depth, derived, leaf_count
 from treealgo.prediction.predict import apply, predict, predict_proba
 from treealgo.pruning import cost_complexity_path
 from treealgo.sklearn.inputs import checked_table, checked_target
 from treealgo.sklearn.parameters import base_algorithm, class_weights, limited
-from treealgo.threads import Threads
 
 
 # scikit-learn reads the parameters from `__init__`, which must do nothing but store them.
@@ -61,30 +59,35 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         return self
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Grow `tree_` on a frame of any columns, an array or a sparse matrix."""
+        """Grow `tree_` on the rows of `X`, and return the estimator.
+
+        - `X`: a frame of any columns, or an array or a sparse matrix of shape (rows, features).
+        - `y`: the label or number of each row.
+        - `sample_weight`: the weight of each row, or one weight for all.
+        """
         table = read_table(checked_table(self, X, reset=True))
         if np.isscalar(sample_weight):
             sample_weight = np.full(table.rows or 0, sample_weight)
         sample, algorithm = self._read(table, y, sample_weight)
-        sample = weighed(sample, algorithm)
         algorithm = limited(algorithm, self, sample, table.rows or 0)
-        with Threads(self.threads) as workers:
-            self.tree_: Tree = fit(sample, algorithm, algorithm.prune, workers)
+        (self.tree_,) = grow_trees(sample, algorithm, threads=self.threads)
         self._columns = table.names
         return self
 
     def apply(self, X: Any) -> Ints:
-        """The number of the node where each row ends: its position in `walk(tree_)`."""
+        """The number of the node where each row of `X` ends: its position in `walk(tree_)`."""
         table = self._table(X)
         return apply(self.tree_, table, threads=self.threads)
 
     def get_depth(self) -> int:
+        """The number of tests on the longest path of `tree_`."""
         check_is_fitted(self)
         return depth(self.tree_)
 
     def get_n_leaves(self) -> int:
+        """The number of leaves of `tree_`."""
         check_is_fitted(self)
-        return sum(1 for _ in leaves(self.tree_))
+        return leaf_count(self.tree_)
 
     @property
     def feature_importances_(self) -> Floats:
@@ -97,7 +100,10 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         return np.array([found.get(name, 0.0) for name in self._columns])
 
     def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
-        """The `ccp_alphas` at which the tree changes, and its leaves' `impurities` at each."""
+        """The `ccp_alphas` at which the tree changes, and its leaves' `impurities` at each.
+
+        It takes the arguments of `fit`, and leaves this estimator as it is.
+        """
         tree = clone(self).set_params(ccp_alpha=0.0).fit(X, y, sample_weight).tree_
         path = cost_complexity_path(tree, on="impurity")
         return Bunch(
@@ -129,8 +135,10 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         raise NotImplementedError
 
     def _sample(self, table: Table, y: Cells, weights: Any, algorithm: Algorithm) -> Sample:
-        task, side = algorithm.criterion.statistic.task, algorithm.criterion.statistic.side
-        return read_sample(table, y, task, weights=weights, side=side, kinds=self.kinds)
+        statistic = algorithm.criterion.statistic
+        return read_sample(
+            table, y, statistic.task, weights=weights, side=statistic.side, kinds=self.kinds
+        )
 
     def _table(self, X: Any) -> Any:
         """X under the names that `fit` saw. scikit-learn pairs columns by position."""
@@ -151,7 +159,15 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
     - `criterion`, `class_weight`: replace the algorithm's own.
     - `kinds`, `threads`: as in `grow`.
 
-    The other parameters mean what they do in scikit-learn, and add to the algorithm's own rules.
+    The other parameters mean what they do in scikit-learn, and add to the algorithm's own rules:
+
+    - `max_depth`, `max_leaf_nodes`: limits on the size of the tree.
+    - `min_samples_split`, `min_samples_leaf`: the fewest rows, or a share of all the rows, in a
+      node that splits and in a leaf.
+    - `min_weight_fraction_leaf`: the least share of the weight in a leaf, after class weights.
+    - `min_impurity_decrease`: the least gain of a split, times its node's share of the weight.
+    - `max_features`, `random_state`: how many features each node draws, and the seed of the draws.
+    - `ccp_alpha`: the cost of a leaf in cost-complexity pruning, in units of impurity.
 
     >>> from treealgo.sklearn import TreeClassifier
     >>> TreeClassifier(criterion="entropy").fit([[1], [2]], ["a", "b"]).predict([[3]]).tolist()
@@ -161,16 +177,18 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
     class_weight: Mapping[Any, float] | str | None = None
 
     def predict(self, X: Any) -> Array:
+        """The label of each row of `X`, which has the columns that `fit` saw."""
         probabilities = self.predict_proba(X)
         labels: Array = self.classes_[self.tree_.schema.costs.labels(probabilities)]
         return labels
 
     def predict_proba(self, X: Any) -> Floats:
-        """The probability of each of `classes_` for each row."""
+        """The probability of each of `classes_` for each row of `X`: (rows, classes)."""
         table = self._table(X)
         return predict_proba(self.tree_, table, threads=self.threads)
 
     def predict_log_proba(self, X: Any) -> Floats:
+        """The natural logarithm of `predict_proba(X)`."""
         with np.errstate(divide="ignore"):
             return np.log(self.predict_proba(X))
 
@@ -195,9 +213,14 @@ class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
     """A regression tree. It has the parameters of `TreeClassifier`, but for `class_weight`.
 
     Without a `criterion`, an algorithm whose own is for classes uses `squared_error`.
+
+    >>> from treealgo.sklearn import TreeRegressor
+    >>> TreeRegressor(max_depth=1).fit([[1], [2], [3]], [1.0, 2.0, 9.0]).predict([[0]]).tolist()
+    [1.5]
     """
 
     def predict(self, X: Any) -> Floats:
+        """The number for each row of `X`, which has the columns that `fit` saw."""
         table = self._table(X)
         return predict(self.tree_, table, threads=self.threads)
 

@@ -16,6 +16,7 @@ from treealgo.contracts import Algorithm, Criterion, Stop
 from treealgo.criteria import entropy, poisson_deviance, weighted_sum
 from treealgo.data.sample import Sample, Task
 from treealgo.errors import ArgumentError, suggest
+from treealgo.growth import grow_trees
 from treealgo.pruning import cost_complexity
 from treealgo.selection import subsample
 
@@ -26,7 +27,8 @@ _CRITERIA = {"log_loss": entropy, "poisson": weighted_sum([poisson_deviance], [0
 
 def base_algorithm(estimator: Any, task: Task) -> Algorithm:
     """The estimator's `algorithm` with its `criterion`."""
-    algorithm, criterion = Algorithm.of(estimator.algorithm), estimator.criterion
+    algorithm = Algorithm.of(estimator.algorithm)
+    criterion = estimator.criterion
     if criterion is None and task == "regression" and algorithm.criterion.statistic.task != task:
         criterion = "squared_error"
     if isinstance(criterion, str):
@@ -42,8 +44,14 @@ def base_algorithm(estimator: Any, task: Task) -> Algorithm:
 
 
 def limited(algorithm: Algorithm, estimator: Any, sample: Sample, rows: int) -> Algorithm:
-    """The algorithm under the other parameters. At their defaults, they change nothing."""
-    for rule in _rules(estimator, rows, float(sample.weights.sum())):
+    """The algorithm under the other parameters. At their defaults, they change nothing.
+
+    `rows` counts those of weight 0 too, as scikit-learn does, and `sample` has only the others.
+    """
+    rules = _rules(estimator, rows)
+    if share := _number(estimator, "min_weight_fraction_leaf", 0.5):
+        rules.append(stopping.min_leaf_weight(share * _total_weight(sample, algorithm)))
+    for rule in rules:
         algorithm = evolve(algorithm, stop=algorithm.stop | rule)
     if alpha := _number(estimator, "ccp_alpha"):
         pruner = cost_complexity(alpha, on="impurity")
@@ -74,7 +82,13 @@ def class_weights(class_weight: Any, classes: Array, codes: Ints) -> Floats:
     return factors
 
 
-def _rules(estimator: Any, rows: int, weight: float) -> list[Stop]:
+def _total_weight(sample: Sample, algorithm: Algorithm) -> float:
+    """The weight at the root: after class weights, and without rows that the algorithm ignores."""
+    (root_only,) = grow_trees(sample, evolve(algorithm, stop=stopping.max_depth(0), prune=()))
+    return root_only.root.weight
+
+
+def _rules(estimator: Any, rows: int) -> list[Stop]:
     rules: list[Stop] = []
     if estimator.max_depth is not None:
         rules.append(stopping.max_depth(_whole(estimator, "max_depth", 1)))
@@ -84,8 +98,6 @@ def _rules(estimator: Any, rows: int, weight: float) -> list[Stop]:
         rules.append(stopping.min_node_size(size))
     if (size := _rows(estimator, "min_samples_leaf", 1, rows)) > 1:
         rules.append(stopping.min_leaf_size(size))
-    if share := _number(estimator, "min_weight_fraction_leaf", 0.5):
-        rules.append(stopping.min_leaf_weight(share * weight))
     if gain := _number(estimator, "min_impurity_decrease"):
         rules.append(stopping.min_gain(gain, weighted=True))
     return rules
