@@ -102,6 +102,23 @@ def test_levels_that_are_rare_only_within_partitions_are_kept(recwarn):
     assert not [each for each in recwarn if each.category is ta.TreeAlgoWarning]
 
 
+@pytest.mark.filterwarnings("ignore:Left out")
+@pytest.mark.parametrize("partitions", [1, 7])
+@pytest.mark.parametrize(
+    ("cells", "kept"),
+    [
+        ([f"t{i % 40}" for i in range(240)], True),
+        (["a", "b"] * 20 + [f"n{i}" for i in range(200)], False),
+        ([None] * 40 + [f"n{i}" for i in range(200)], False),
+    ],
+)
+def test_rows_of_no_weight_count_in_the_search_for_identifiers(cells, kept, partitions):
+    table = pd.DataFrame({"text": cells, "x": 1, "y": [0, 1] * 120, "w": [1] * 40 + [0] * 200})
+    tree = treealgo.dask.grow(dd.from_pandas(table, partitions), "y", weights="w")
+    levels = {column.name: column.levels for column in tree.schema.features}
+    assert levels.get("text") == (tuple(sorted(cells[:40])) if kept else None)
+
+
 def test_amounts_are_refused_as_classes_though_no_partition_shows_them():
     frame = dd.from_pandas(pd.DataFrame({"x": range(60), "price": np.arange(60) ** 2}), 6)
     with pytest.raises(ta.DataError, match=r"squared_error.*kinds="):

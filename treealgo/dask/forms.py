@@ -16,10 +16,10 @@ from treealgo.model.schema import Column, Value
 
 
 @frozen(eq=False)
-class Form:
-    """What some partitions hold in a column. If that is only gaps, it is `blank`.
+class ColumnSummary:
+    """What some partitions hold in a column. If that is only missing values, it is `blank`.
 
-    `column` has no levels until the form is `settled`. `counts` has the rows of each level, and
+    `column` has no levels until they are `merged`. `counts` has the rows of each level, and
     `declared` each list of levels that some partition declares.
     """
 
@@ -30,7 +30,7 @@ class Form:
     declared: frozenset[tuple[Value, ...]]
 
     @classmethod
-    def of(cls, cells: Cells) -> "Form":
+    def of(cls, cells: Cells) -> "ColumnSummary":
         column = cells.column
         counts = level_counts(cells).tolist() if column.has_levels else []
         return cls(
@@ -41,22 +41,22 @@ class Form:
             frozenset([column.levels] if cells.declared and column.levels else []),
         )
 
-    def __add__(self, other: "Form") -> "Form":
+    def __add__(self, other: "ColumnSummary") -> "ColumnSummary":
         mine, theirs = self.column, other.column
         if mine == theirs:
             counts = self.counts.copy()
             counts.update(other.counts)  # Unlike `+`, it keeps a declared level that no row has.
             dtype = np.result_type(self.dtype, other.dtype)
             declared = self.declared | other.declared
-            return Form(mine, dtype, self.blank & other.blank, counts, declared)
+            return ColumnSummary(mine, dtype, self.blank & other.blank, counts, declared)
         if self.blank or other.blank:
-            return min(self, other, key=lambda form: (form.blank, form.column.kind == "numeric"))
+            return min(self, other, key=lambda each: (each.blank, each.column.kind == "numeric"))
         raise DataError(
             f"Column {mine.name!r} is {_described(mine)} in one partition and "
             f"{_described(theirs)} in another. Give it one type with `astype`."
         )
 
-    def settled(self) -> Column:
+    def merged(self) -> Column:
         """The column with all its levels, once every partition has been added."""
         if len(self.declared) == 1 and len(levels := min(self.declared)) == len(self.counts):
             return evolve(self.column, levels=levels)
@@ -74,7 +74,7 @@ class Form:
             ) from None
 
     def level_counts(self, column: Column) -> Ints:
-        """How many rows have each level of the `settled` column."""
+        """How many rows have each level of the `merged` column."""
         return np.array([self.counts[level] for level in column.levels], int)
 
 

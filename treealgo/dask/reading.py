@@ -2,23 +2,27 @@
 
 import re
 import zlib
-from collections.abc import Mapping
-from functools import partial
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial, reduce
+from operator import add
 from typing import Any
 
 import dask.config
 import numpy as np
 from attrs import evolve, frozen
 from dask.delayed import delayed
+from toolz import merge_with
 
+from treealgo.arrays import Ints
 from treealgo.contracts import Statistic
-from treealgo.dask.forms import Form, fitted
+from treealgo.dask.forms import ColumnSummary, fitted
 from treealgo.dask.partitions import Partitions
 from treealgo.data.cells import Cells
 from treealgo.data.checks import check_classes
 from treealgo.data.kinds import KindChoice
 from treealgo.data.sample import Sample, leaving_out, read_kinds, read_sample
-from treealgo.data.suspects import are_amounts, refuse_amounts, screen_text
+from treealgo.data.suspects import are_amounts, is_plain_text, refuse_amounts, screen_text
 from treealgo.data.tables import read_table
 from treealgo.engine.shards import Shards
 from treealgo.errors import DataError, warn
@@ -33,19 +37,22 @@ _PRINTED = re.compile(
 
 @frozen(eq=False)
 class _Contents:
-    """A checksum of each partition that has rows with weight, and the columns by name."""
+    """What some partitions hold.
 
-    partitions: dict[int, int]
-    features: Mapping[Name, Form]
-    side: Mapping[Name, Form]
-    target: Form
+    `checksums` has each partition in which some row has weight. Those rows make the `columns`:
+    the features, the side columns and the target. Of the rows of weight 0, only the `weightless`
+    text counts, and only in the search for identifiers.
+    """
+
+    checksums: dict[int, int]
+    columns: Mapping[Name, ColumnSummary]
+    weightless: Mapping[Name, ColumnSummary]
 
     def __add__(self, other: "_Contents") -> "_Contents":
         return _Contents(
-            self.partitions | other.partitions,
-            {name: form + other.features[name] for name, form in self.features.items()},
-            {name: form + other.side[name] for name, form in self.side.items()},
-            self.target + other.target,
+            self.checksums | other.checksums,
+            merge_with(partial(reduce, add), self.columns, other.columns),
+            merge_with(partial(reduce, add), self.weightless, other.weightless),
         )
 
 
@@ -72,24 +79,41 @@ class _Reader:
     kinds: Mapping[Name, KindChoice]
 
     def sample(self, number: int, table: Any) -> Sample:
-        task, side = self.statistic.task, self.statistic.side
-        try:
+        with _naming_partition(number):
             return read_sample(
-                table, self.y, task, weights=self.weights, side=side, kinds=self.kinds, screen=False
+                table,
+                self.y,
+                self.statistic.task,
+                weights=self.weights,
+                side=self.statistic.side,
+                kinds=self.kinds,
+                screen=False,
             )
-        except DataError as error:
-            raise DataError(f"In partition {number}: {error}") from None
 
-    def contents(self, partition: tuple[int, Any]) -> _Contents | None:
+    def contents(self, partition: tuple[int, Any]) -> _Contents:
         number, table = partition
-        if table.empty or (self.weights is not None and table[self.weights].isin([0]).all()):
-            return None
+        has_weight = np.ones(len(table), bool)
+        if self.weights is not None:
+            has_weight = ~table[self.weights].isin([0]).to_numpy(bool)
+        weightless = {} if has_weight.all() else self._text(number, table[~has_weight])
+        if not has_weight.any():
+            return _Contents({}, {}, weightless)
         sample = self.sample(number, table)
-        features = {cells.column.name: Form.of(cells) for cells in sample.features}
-        side = {name: Form.of(cells) for name, cells in sample.side.items()}
         is_listed = isinstance(self.kinds.get(self.y), list | tuple)
         target = _target(sample, declared=is_listed or table[self.y].dtype == "category")
-        return _Contents({number: _checksum(sample)}, features, side, Form.of(target))
+        columns = _summarise([*sample.features, *sample.side.values(), target])
+        return _Contents({number: _checksum(sample)}, columns, weightless)
+
+    def is_feature(self, name: Name) -> bool:
+        return name not in (self.y, self.weights, *self.statistic.side)
+
+    def _text(self, number: int, rows: Any) -> dict[Name, ColumnSummary]:
+        table = read_table(rows)
+        in_doubt = [
+            name for name in table.names if self.is_feature(name) and name not in self.kinds
+        ]
+        with _naming_partition(number):
+            return _summarise(filter(is_plain_text, map(table.cells, in_doubt)))
 
     def fitted(self, plan: _Plan, partition: tuple[int, Any]) -> Sample:
         number, table = partition
@@ -117,42 +141,44 @@ def read_frame(
     kinds: Mapping[Name, KindChoice] | None,
 ) -> tuple[Shards[Sample], Schema]:
     """One pass finds the schema. The samples are lazy, and leave out partitions without rows."""
-    kinds, meta = read_kinds(kinds), read_table(frame._meta)
+    kinds = read_kinds(kinds)
+    meta = read_table(frame._meta)
     meta.require(y, *([] if weights is None else [weights]), *statistic.side, *kinds)
     reader = _Reader(y, statistic, weights, kinds)
     parts = [delayed(numbered) for numbered in enumerate(frame.to_delayed())]
-    contents: _Contents | None = Partitions(parts).sum(reader.contents)
-    if contents is None:
+    contents = Partitions[Any](parts).sum(reader.contents)
+    if not contents.checksums:
         raise DataError(f"X has no rows{'' if weights is None else ' with weight'}. Give some.")
-    schema = _screened(contents, kinds)
-    side = tuple(form.settled() for form in contents.side.values())
-    forms = {**contents.features, **contents.side, y: contents.target}
-    plan = _Plan(contents.partitions, schema, side, {n: form.dtype for n, form in forms.items()})
-    occupied: Partitions[Any] = Partitions([parts[number] for number in contents.partitions])
+    columns = {name: summary.merged() for name, summary in contents.columns.items()}
+    features = tuple(column for name, column in columns.items() if reader.is_feature(name))
+    schema = _screen(Schema(features, columns[y]), contents, kinds)
+    side = tuple(columns[name] for name in statistic.side)
+    dtypes = {name: summary.dtype for name, summary in contents.columns.items()}
+    plan = _Plan(contents.checksums, schema, side, dtypes)
+    occupied = Partitions[Any]([parts[number] for number in contents.checksums])
     return occupied.map(partial(reader.fitted, plan)), schema
 
 
-def _screened(contents: _Contents, kinds: Mapping[Name, KindChoice]) -> Schema:
-    """The schema, judged on the whole table as `grow` judges one in memory."""
-    features = tuple(form.settled() for form in contents.features.values())
-    target = contents.target.settled()
-    forms = {**contents.features, target.name: contents.target}
-    in_doubt = [
-        column
-        for column in (*features, target)
-        if column.kind == "categorical"
-        and column.name not in kinds
-        and not forms[column.name].declared
-    ]
-    if target in in_doubt and isinstance(target.levels[0], int | float):
-        values = np.array(target.levels)
-        if are_amounts(values, contents.target.level_counts(target)):
-            refuse_amounts(target.name, values)
+def _screen(schema: Schema, contents: _Contents, kinds: Mapping[Name, KindChoice]) -> Schema:
+    """Judge the whole table as `grow` judges one in memory, and leave out its identifiers."""
+    target = schema.target
+    in_doubt: dict[Name, tuple[Column, Ints]] = {}
+    for name in (column.name for column in (*schema.features, target)):
+        summary = contents.columns[name]
+        if name in contents.weightless:
+            summary += contents.weightless[name]
+        if summary.column.kind == "categorical" and name not in kinds and not summary.declared:
+            column = summary.merged()
+            in_doubt[name] = column, summary.level_counts(column)
+    if target.name in in_doubt and isinstance(target.levels[0], int | float):
+        _, counts = in_doubt[target.name]
+        if are_amounts(np.array(target.levels), counts):
+            refuse_amounts(target.name, np.array(target.levels))
     check_classes(target)
-    text = [column for column in in_doubt if column.holds_text]
-    _warn_of_conversion(text)
-    counted = [(each, forms[each.name].level_counts(each)) for each in text if each is not target]
-    return leaving_out(Schema(features, target), screen_text(counted))
+    text = [(column, counts) for column, counts in in_doubt.values() if column.holds_text]
+    _warn_of_conversion([column for column, _ in text])
+    features = [(column, counts) for column, counts in text if column.name != target.name]
+    return leaving_out(schema, screen_text(features))
 
 
 def _warn_of_conversion(text: list[Column]) -> None:
@@ -168,6 +194,18 @@ def _warn_of_conversion(text: list[Column]) -> None:
                 "dask.config.set({'dataframe.convert-string': False}). If it is meant as text, "
                 f"pass kinds={{{column.name!r}: 'categorical'}}."
             )
+
+
+@contextmanager
+def _naming_partition(number: int) -> Iterator[None]:
+    try:
+        yield
+    except DataError as error:
+        raise DataError(f"In partition {number}: {error}") from None
+
+
+def _summarise(columns: Iterable[Cells]) -> dict[Name, ColumnSummary]:
+    return {cells.column.name: ColumnSummary.of(cells) for cells in columns}
 
 
 def _target(sample: Sample, declared: bool = False) -> Cells:
