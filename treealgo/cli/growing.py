@@ -109,7 +109,8 @@ def prune(
     """
     check_output(save, file, tree)
     check_output(output, file, tree, save)
-    grown, pruners = load(tree, file), [Pruner.of(each) for each in prune]
+    grown = load(tree, file)
+    pruners = [Pruner.of(each) for each in prune]
     for pruner in pruners:
         if pruner.needs_rows and file is None:
             raise ArgumentError(f"{pruner!r} needs rows. Name their file after the tree's.")

@@ -81,11 +81,11 @@ def _notation(
     sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")] = None,
     missing: Annotated[
         list[str] | None,
-        Option(metavar="MARK", help="A mark of a gap, beside NA, ? and so on. Repeat it."),
+        Option(metavar="MARK", help="Marks a missing value, as NA and ? do. Repeat it."),
     ] = None,
     not_missing: Annotated[
         list[str] | None,
-        Option(metavar="MARK", help="A usual mark of a gap, such as NA, that is a value here."),
+        Option(metavar="MARK", help="A mark such as NA that is a real value here, not missing."),
     ] = None,
     decimal: Annotated[
         Literal[".", ","] | None,

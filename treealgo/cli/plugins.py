@@ -19,7 +19,8 @@ def plugins() -> None:
     Example:
       treealgo plugins | grep stopping
     """
-    rows, faults = [["name", "role", "distribution", "summary"]], []
+    rows = [["name", "role", "distribution", "summary"]]
+    faults = []
     found = registered()
     for each in found:
         try:
@@ -59,7 +60,8 @@ def check(
     """
     from treealgo.testing.checking import EXAMPLES, checks
 
-    laws, failures = checks(name, examples=examples or EXAMPLES, skip=skip or ()), []
+    laws = checks(name, examples=examples or EXAMPLES, skip=skip or ())
+    failures = []
     for law, attempt in laws.items():
         try:
             attempt()

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from treealgo.arrays import Array, Floats, Ints
+from treealgo.prediction.scores import classification_scores, confusion_matrix, regression_scores
 from treealgo.wording.aligning import aligned
 from treealgo.wording.values import count_text, number_text, value_text
 
@@ -21,24 +22,13 @@ _MOST_CLASSES = 50
 def classification_text(
     classes: Sequence[Any], actual: Ints, predicted: Ints, weights: Floats
 ) -> str:
-    """Balanced accuracy is the mean recall of the classes that occur."""
-    counts = np.zeros((len(classes),) * 2)
-    np.add.at(counts, (actual, predicted), weights)
-    sizes = counts.sum(1)
-    scores = {
-        "accuracy": counts.trace() / counts.sum(),
-        "balanced_accuracy": np.mean(counts.diagonal()[sizes > 0] / sizes[sizes > 0]),
-    }
+    scores = classification_scores(actual, predicted, weights)
+    counts = confusion_matrix(actual, predicted, weights, len(classes))
     return f"{_scores(scores)}\n\n{_confusion(classes, counts)}"
 
 
 def regression_text(actual: Floats, predicted: Floats, weights: Floats) -> str:
-    def mean(values: Floats) -> float:
-        return float(np.average(values, weights=weights))
-
-    squared, spread = mean((actual - predicted) ** 2), mean((actual - mean(actual)) ** 2)
-    scores = {"rmse": squared**0.5, "mae": mean(np.abs(actual - predicted))}
-    return _scores(scores | {"r2": 1 - squared / spread if spread else np.nan})
+    return _scores(regression_scores(actual, predicted, weights))
 
 
 def cross_validation_text(study: "Study", algorithm: str, dataset: str) -> str:

@@ -66,7 +66,8 @@ def compare(
     form = format or (output.suffix.lower()[1:] if output else "text")
     if form == "svg" and min(len(algorithms), len(files)) < 2:
         raise ArgumentError("A diagram needs at least two algorithms and two files. Give more.")
-    chosen, frames = list(algorithms.values()), {}
+    chosen = list(algorithms.values())
+    frames = {}
     for file, column in zip(files, target * len(files), strict=False):
         frame = read_for(chosen, file, notation, column, ignore, categorical, weights)
         note(summary(frame))

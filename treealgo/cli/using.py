@@ -75,7 +75,8 @@ def evaluate(
     tested = features_read(grown)
     frame = read_like(file, notation, grown.schema, target=name, weights=weights, only=tested)
     note(summary(frame))
-    actual, predicted = frame.columns[name].cells, ta.predict(grown, _features(frame))
+    actual = frame.columns[name].cells
+    predicted = ta.predict(grown, _features(frame))
     if not grown.classes:
         numbers = conform(actual, grown.schema.target).values.astype(float)
         emit(regression_text(numbers, predicted, frame.row_weights()), output)

@@ -81,10 +81,12 @@ def _read(
     source: Name | None
     if is_name(given):
         name = given if isinstance(given, str) else int(given)
-        cells, source = table.cells(name), name
+        cells = table.cells(name)
+        source = name
     else:
         cells = _read_values(given, argument, rows)
-        name, source = cells.column.name, _source(table, cells, _label(given))
+        name = cells.column.name
+        source = _source(table, cells, _label(given))
     if name in kinds and (name == source or name not in table):
         cells = as_kind(cells, kinds[name])
     return cells, frozenset([] if source is None else [source])

@@ -26,7 +26,9 @@ def read_categories(name: Name, series: Any, declared: bool) -> Categories | Non
 
     Without `declared`, they are only those that some row has, in no particular order.
     """
-    pandas, polars, pyarrow = get_pandas(), get_polars(), get_pyarrow()
+    pandas = get_pandas()
+    polars = get_polars()
+    pyarrow = get_pyarrow()
     if pandas and isinstance(series, pandas.Series) and series.dtype == "category":
         return _of_pandas(series.array, declared)
     # A polars Categorical shares its categories with other columns, so they declare nothing.

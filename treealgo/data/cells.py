@@ -25,7 +25,7 @@ _WHOLE = (int, np.integer)
 class Cells:
     """A column's values: numbers, times as integers, or positions in `column.levels`.
 
-    Floats mark their gaps with NaN, and other types with `mask`. `declared` says that the levels
+    Floats mark missing values with NaN, and other types with `mask`. `declared` says that the levels
     came with the column, so they stand even if no row has them.
     """
 
@@ -87,17 +87,26 @@ def read_cells(name: Name, source: Any, *, declared: bool = True) -> Cells:
     )
 
 
+def from_levels(name: Name, levels: Sequence[Any], codes: Array) -> Cells:
+    """The cells `levels[codes]`, where -1 is a missing value. Each level is read only once."""
+    return _without_idle_mask(_from_objects(name, [*levels, None]).take(codes))
+
+
 def _from_cells(name: Name, cells: Cells) -> Cells:
     """Cells that the command line or an estimator has encoded, with levels in any order."""
     if cells.column.holds_text and not cells.declared:
-        cells = _from_objects(name, [*cells.column.levels, None]).take(cells.values)
-    mask = None if cells.mask is None else _any_or_none(cells.mask)
-    return evolve(cells, column=evolve(cells.column, name=name), mask=mask)
+        return from_levels(name, cells.column.levels, cells.values)
+    return _without_idle_mask(evolve(cells, column=evolve(cells.column, name=name)))
+
+
+def _without_idle_mask(cells: Cells) -> Cells:
+    return cells if cells.mask is None or cells.mask.any() else evolve(cells, mask=None)
 
 
 def _native_series(source: Any) -> Any:
     """A bare pandas or Arrow array as a series, and a series that Arrow backs as Arrow's own."""
-    pandas, pyarrow = get_pandas(), get_pyarrow()
+    pandas = get_pandas()
+    pyarrow = get_pyarrow()
     if pandas and isinstance(source, pandas.Index | pandas.api.extensions.ExtensionArray):
         source = pandas.Series(source, copy=False)
     if pyarrow and getattr(getattr(source, "dtype", None), "storage", None) == "pyarrow":
@@ -118,17 +127,22 @@ def _from_series(name: Name, series: nw.Series[Any]) -> Cells:
         naive = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None) if zoned else series
         cells = _from_array(name, naive.to_numpy())
         return evolve(cells, column=evolve(cells.column, utc=zoned))
-    if dtype == nw.String and series.implementation.is_pyarrow() and len(series):
-        coded = series.to_native().cast("large_string").dictionary_encode().combine_chunks()
-        distinct = _from_objects(name, [*coded.dictionary.to_pylist(), None])
-        if distinct.column.has_levels:
-            return _coded(distinct.column, distinct.values[coded.indices.fill_null(-1).to_numpy()])
     # narwhals takes pandas' objects for text if the first few are.
-    if dtype in (nw.String, nw.Categorical, nw.Enum) and not series.implementation.is_pandas_like():
-        text = series.cast(nw.String)
-        if levels := sorted(text.unique().drop_nulls().to_list()):
-            return _coded(Column(name, "categorical", tuple(levels)), _codes(text, levels))
+    is_text = dtype in (nw.String, nw.Categorical, nw.Enum)
+    if is_text and not series.implementation.is_pandas_like() and series.count():
+        return from_levels(name, *_factorize(series))
     return _from_objects(name, series.to_list())
+
+
+def _factorize(series: nw.Series[Any]) -> tuple[list[str], Array]:
+    """The distinct texts, and each row's position among them, or -1 if it is missing."""
+    if series.implementation.is_pyarrow():  # Arrow does it in one pass, and narwhals in two.
+        coded = series.to_native().cast("large_string").dictionary_encode().combine_chunks()
+        return coded.dictionary.to_pylist(), coded.indices.fill_null(-1).to_numpy()
+    text = series.cast(nw.String)
+    levels = text.unique().drop_nulls().to_list()
+    codes = text.replace_strict(levels, list(range(len(levels))), default=-1, return_dtype=nw.Int32)
+    return levels, codes.to_numpy()
 
 
 def _from_nullable(name: Name, series: nw.Series[Any]) -> Cells:
@@ -143,11 +157,6 @@ def _from_nullable(name: Name, series: nw.Series[Any]) -> Cells:
     return evolve(cells, mask=gaps)
 
 
-def _codes(series: nw.Series[Any], levels: list[Any]) -> Array:
-    positions = list(range(len(levels)))
-    return series.replace_strict(levels, positions, default=-1, return_dtype=nw.Int32).to_numpy()
-
-
 def _coded(column: Column, codes: Array) -> Cells:
     return Cells(column, codes.astype(np.int32, copy=False), _any_or_none(codes < 0))
 
@@ -159,9 +168,9 @@ def _from_array(name: Name, array: Array) -> Cells:
         return _from_objects(name, [None if cell is np.ma.masked else cell for cell in array])
     match array.dtype.kind:
         case "f":
-            native = array.dtype in (np.float32, np.float64)
-            column = Column(name, "numeric", float16=array.dtype == np.float16)
-            return Cells(column, array if native else array.astype(float))
+            column = Column(name, "numeric", float16=array.itemsize == 2)
+            is_usual = array.itemsize in (4, 8) and array.dtype.isnative
+            return Cells(column, array if is_usual else array.astype(float))
         case "i" | "u" as letter:
             whole = np.uint64 if letter == "u" and array.itemsize == 8 else np.int64
             return Cells(Column(name, "numeric"), array.astype(whole, copy=False))

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias, cast, get_args
 import numpy as np
 from attrs import evolve
 
-from treealgo.data.cells import Cells, decode, plain_levels, read_cells
+from treealgo.data.cells import Cells, decode, from_levels, plain_levels
 from treealgo.data.sorts import sort_of
 from treealgo.data.times import TIME_UNITS
 from treealgo.errors import ArgumentError, DataError, suggest
@@ -71,7 +71,7 @@ def conform(cells: Cells, column: Column) -> Cells:
     if cells.column.has_levels and not isinstance(cells.column.levels[0], str):
         levels = cells.column.levels
         plain = [int(level) if isinstance(level, bool) else level for level in levels]
-        return conform(_replace_levels(cells, plain), column)
+        return conform(from_levels(cells.column.name, plain, cells.values), column)
     if cells.column.kind == column.kind:
         raise DataError(
             f"Column {column.name!r} has {'a' if cells.column.utc else 'no'} time zone, unlike "
@@ -150,7 +150,7 @@ def parse_text(cells: Cells, kind: Kind) -> Cells:
         except ValueError:
             row = int((cells.values == code).argmax())
             raise _wrong_kind(cells, Column(cells.column.name, kind), row) from None
-    return _replace_levels(cells, parsed)
+    return from_levels(cells.column.name, parsed, cells.values)
 
 
 def _parse_cell(text: str, kind: Kind) -> Any:
@@ -159,10 +159,6 @@ def _parse_cell(text: str, kind: Kind) -> Any:
     if kind != "numeric":
         return datetime.fromisoformat(text)
     return int(text) if text.lstrip("+-").isdigit() else float(text)
-
-
-def _replace_levels(cells: Cells, values: list[Any]) -> Cells:
-    return read_cells(cells.column.name, [*values, None]).take(cells.values)
 
 
 def cell_at(cells: Cells, row: int) -> Any:

@@ -19,17 +19,16 @@ _RARE = 5
 # In fewer rows than this, a feature may well equal the target by chance.
 _TOO_LONG_FOR_CHANCE = 20
 
+# What to do about a column, as a caller in Python does it. `{0}` stands for the column's name.
+_KEEP = "kinds={{{0!r}: 'categorical'}}"
+_REGRESS = "use criterion='squared_error', as in cart(criterion='squared_error')"
+
 _FIGURE_LEVELS = 20
 # A price, a percentage, a fraction or a date. Digits alone are as likely to be a code.
 _FIGURE = re.compile(
     r"[-+( ]*(?:[$€£¥₹][-( ]*\d[\d.,]*|\d[\d.,]* ?[%$€£¥₹]|\d+[.,]\d+|\d+,[\d,]+\.\d+)[) ]*"
     r"|\d{1,4}([-/.])\d\d?\1\d{1,4}(?:[T ]\d.*)?"
 )
-
-
-def identifies_rows(cells: Cells) -> bool:
-    """Whether a column is text like names or ticket numbers, of which no split carries over."""
-    return is_plain_text(cells) and is_mostly_rare(level_counts(cells))
 
 
 def is_plain_text(cells: Cells) -> bool:
@@ -43,7 +42,7 @@ def level_counts(cells: Cells) -> Ints:
     return np.bincount(cells.values[cells.values >= 0], minlength=len(cells.column.levels))
 
 
-def is_mostly_rare(counts: Ints) -> bool:
+def _is_mostly_rare(counts: Ints) -> bool:
     """Whether there are many levels, and most of the known rows have a rare one.
 
     A long tail of rare levels does not count against a column whose common levels hold the rows.
@@ -52,16 +51,19 @@ def is_mostly_rare(counts: Ints) -> bool:
     return bool(many and 2 * counts[counts < _RARE].sum() > counts.sum())
 
 
-def screen_text(columns: Sequence[tuple[Column, Ints]]) -> set[Name]:
-    """Of plain text columns, each with its `level_counts`, those to leave out. It warns of them."""
+def screen_text(columns: Sequence[tuple[Column, Ints]], *, keep: str = _KEEP) -> set[Name]:
+    """Of plain text columns, each with its `level_counts`, those to leave out. It warns of them.
+
+    `keep` is the option that keeps a column as levels, with `{0}` for the column's name.
+    """
     identifiers = []
     for column, counts in columns:
-        if is_mostly_rare(counts):
+        if _is_mostly_rare(counts):
             identifiers.append(column)
         else:
-            _warn_of_figures(column)
+            _warn_of_figures(column, keep)
     if identifiers:
-        _warn_of_identifiers(identifiers)
+        _warn_of_identifiers(identifiers, keep)
     return {column.name for column in identifiers}
 
 
@@ -71,7 +73,8 @@ def screen_copies(features: Sequence[Cells], target: Cells) -> set[Name]:
         return set()
     copies = set()
     for cells in features:
-        name, kind = cells.column.name, cells.column.kind
+        name = cells.column.name
+        kind = cells.column.kind
         if are_equal(cells, target):
             copies.add(name)
             warn(
@@ -87,13 +90,13 @@ def screen_copies(features: Sequence[Cells], target: Cells) -> set[Name]:
     return copies
 
 
-def _warn_of_identifiers(columns: Sequence[Column]) -> None:
+def _warn_of_identifiers(columns: Sequence[Column], keep: str) -> None:
     """One warning names all the columns that are left out."""
     names = ", ".join(repr(column.name) for column in columns)
     message = (
         f"Left out {names}: most of the text there is rare, like an identifier, so a split on it "
         f"would not carry over to new rows. To keep such a column, pass "
-        f"kinds={{{columns[0].name!r}: 'categorical'}}."
+        f"{keep.format(columns[0].name)}."
     )
     for column in columns:
         if figure := _figure(column):
@@ -104,13 +107,13 @@ def _warn_of_identifiers(columns: Sequence[Column]) -> None:
     warn(message)
 
 
-def _warn_of_figures(column: Column) -> None:
+def _warn_of_figures(column: Column, keep: str) -> None:
     """Warn of numbers or dates that came as text."""
     if figure := _figure(column):
         warn(
             f"Column {column.name!r} holds text such as {figure!r}, so its "
             f"{len(column.levels)} values are levels with no order. Convert it to numbers or "
-            f"dates. If they are levels, pass kinds={{{column.name!r}: 'categorical'}}."
+            f"dates. If they are levels, pass {keep.format(column.name)}."
         )
 
 
@@ -127,7 +130,8 @@ def holds_amounts(target: Cells) -> bool:
     """Whether a target's whole numbers are amounts, such as prices, and not codes for classes."""
     if target.column.kind != "numeric":
         return False
-    return are_amounts(*np.unique(target.values, return_counts=True))
+    values, counts = np.unique(target.values, return_counts=True)
+    return are_amounts(values, counts)
 
 
 def are_amounts(values: Array, counts: Ints) -> bool:
@@ -146,10 +150,12 @@ def are_amounts(values: Array, counts: Ints) -> bool:
     return bool(np.mean(counts < _RARE) > 0.1)
 
 
-def refuse_amounts(name: Name, values: Array) -> NoReturn:
+def refuse_amounts(
+    name: Name, values: Array, *, regress: str = _REGRESS, keep: str = _KEEP
+) -> NoReturn:
+    """`values` are distinct and ascending. `regress` and `keep` word the two cures."""
     raise DataError(
         f"The target {name!r} holds {len(values)} different numbers from {values[0]:.0f} to "
         f"{values[-1]:.0f}, like an amount, and the criterion expects classes. For a regression "
-        "tree, use criterion='squared_error', as in cart(criterion='squared_error'). "
-        f"If they are classes, pass kinds={{{name!r}: 'categorical'}}."
+        f"tree, {regress}. If they are classes, pass {keep.format(name)}."
     )

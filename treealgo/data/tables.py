@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence, Sized
-from functools import partial
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -48,7 +47,7 @@ class Table:
 
     def require(self, *names: Name) -> None:
         for name in names:
-            if name not in self:
+            if name not in self._present:
                 raise DataError(f"X has no column {name!r}. {suggest(name, self.names)}")
 
 
@@ -78,7 +77,7 @@ def read_table(X: Any) -> Table:
         raise
     if isinstance(frame, nw.DataFrame):
         names = _check_names(frame.columns)
-        return Table(names, len(frame), partial(_native_column, frame))
+        return Table(names, len(frame), frame.to_native().__getitem__)
     if isinstance(frame, nw.LazyFrame):
         raise DataError("X is a lazy frame. Collect it first.")
     raise DataError(f"X is a {type(X).__name__}, not a table. {_ACCEPTED}")
@@ -87,10 +86,6 @@ def read_table(X: Any) -> Table:
 def joined_name(name: Any) -> Any:
     """The name of a column under several headings: `("price", "mean")` is `price_mean`."""
     return "_".join(str(part) for part in name if part != "") if isinstance(name, tuple) else name
-
-
-def _native_column(frame: nw.DataFrame[Any], name: Any) -> Any:
-    return frame.get_column(name).to_native()
 
 
 def _from_array(array: np.ndarray[Any, Any]) -> Table:

@@ -43,7 +43,8 @@ def as_ticks(name: Name, array: Array) -> tuple[Kind, Array]:
     kind: Kind = "duration"
     if array.dtype.kind == "M":
         kind = "date" if _LENGTHS[unit] >= _DAY else "datetime"
-    counts, gaps = array.astype(np.int64), np.isnat(array)
+    counts = array.astype(np.int64)
+    gaps = np.isnat(array)
     if _LENGTHS[unit] < 1:
         # Rounding down by hand: NumPy's own way overflows next to the least nanosecond time.
         ticks = counts // round(1 / _LENGTHS[unit] / multiple)

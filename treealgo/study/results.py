@@ -9,6 +9,7 @@ from attrs import frozen
 
 from treealgo.arrays import Array
 from treealgo.errors import ArgumentError, DataError, needs_extra, suggest
+from treealgo.prediction.scores import confusion_matrix
 from treealgo.study import significance
 from treealgo.study.trial import HIGHER_IS_BETTER, METRICS, Outcome, Trial
 
@@ -125,9 +126,9 @@ class Study:
         trials = self._finished(algorithm, dataset)
         if not (classes := list(trials[0][0].classes)):
             raise ArgumentError("A regression study has no confusion matrix. Use `predictions`.")
-        counts = np.zeros((len(classes),) * 2, int)
-        for trial, outcome in trials:
-            np.add.at(counts, (trial.y[trial.test], outcome.predicted), 1)
+        actual = np.concatenate([trial.y[trial.test] for trial, _ in trials])
+        predicted = np.concatenate([outcome.predicted for _, outcome in trials])
+        counts = confusion_matrix(actual, predicted, np.ones(len(actual)), len(classes)).astype(int)
         return pd.DataFrame(
             counts, pd.Index(classes, name="actual"), pd.Index(classes, name="predicted")
         )

@@ -108,7 +108,8 @@ def _row(tokens: list[str], zeros: list[str], formats: dict[int, str], place: st
 
 
 def _sparse(pairs: list[str], zeros: list[str], place: str) -> list[str]:
-    cells, positions = zeros.copy(), pairs[::2]
+    cells = zeros.copy()
+    positions = pairs[::2]
     fits = all(len(each) < 10 and each.isdecimal() and int(each) < len(zeros) for each in positions)
     if len(pairs) % 2 or not fits:
         raise DataError(

@@ -88,10 +88,12 @@ def _parse_text(
     saved: Spelling,
     marks: list[str],
 ) -> Parsed:
-    texts, rows = sheet.columns[name], np.arange(len(sheet), dtype=np.int32)
+    texts = sheet.columns[name]
+    rows = np.arange(len(sheet), dtype=np.int32)
     if len(pc.unique(texts[: 4 * _SAMPLE])) < 0.8 * min(len(texts), 4 * _SAMPLE):
         coded = texts.dictionary_encode("encode").combine_chunks()  # To read each cell only once.
-        texts, rows = coded.dictionary, np.asarray(coded.indices)
+        texts = coded.dictionary
+        rows = np.asarray(coded.indices)
     else:
         texts = texts.combine_chunks()
     texts = pc.utf8_trim(texts, BLANKS).fill_null("")
@@ -119,7 +121,8 @@ def _parse_text(
         marks = [mark for mark in marks if mark not in levels or mark in notation.missing]
         text, found = without(marks) if levels & found else (text, found)
         reading = text.levels(expected, are_declared=expected is declared), Spelling()
-    cells, spelling = _spread(reading[0], text.rows), evolve(reading[1], missing=tuple(marks))
+    cells = _spread(reading[0], text.rows)
+    spelling = evolve(reading[1], missing=tuple(marks))
     return Parsed(cells, spelling, tuple(mark for mark in marks if mark in found))
 
 
@@ -200,7 +203,8 @@ class _Text:
 
     def _kind(self, expected: Expected) -> str:
         """What is expected, or else what most of a sample of the values look like."""
-        sample, stated = self.values[:: self._step], Spelling(date_format=self.notation.date_format)
+        sample = self.values[:: self._step]
+        stated = Spelling(date_format=self.notation.date_format)
         if isinstance(expected, Column):
             return (
                 read_cells("", expected.levels[:1]).column.kind
@@ -275,9 +279,9 @@ class _Text:
                     if (differ := other.values != cells.values).any():
                         options = " or ".join(map(_option, (spelling, rival)))
                         raise self.error(differ, f"which can be read in two ways. Pass {options}.")
-                return cells, evolve(
-                    spelling, decimal=None, date_format=None
-                ) if rivals else spelling
+                if rivals:  # They agree on this column, so it settles nothing for later files.
+                    spelling = evolve(spelling, decimal=None, date_format=None)
+                return cells, spelling
         faulty = min((read(self.values, x).gaps() for group in groups for x in group), key=np.sum)
         if wanted == "a number" and (odd := faulty & ~matches(self.values, self._like())).any():
             faulty = odd

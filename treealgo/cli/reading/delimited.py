@@ -34,9 +34,11 @@ def read_delimited(
     """`content` is UTF-8."""
     csv.field_size_limit(_LONGEST_CELL)
     text = io.TextIOWrapper(pa.BufferReader(content), "utf-8-sig")
-    top, separator = list(islice(text, TOP_LINES + (notation.header or 0))), notation.separator
+    top = list(islice(text, TOP_LINES + (notation.header or 0)))
+    separator = notation.separator
     if top and (told := re.fullmatch(r'"?sep=(.)"?\1*\n?', top[0], re.IGNORECASE)):
-        top[0], separator = "\n", separator or told[1]
+        top[0] = "\n"
+        separator = separator or told[1]
     sample = top[max(0, (notation.header or 0) - 1) :]
     separator = separator or max(_SEPARATORS, key=lambda each: _even_rows(sample, each, wanted))
     records = _records(chain(top, text, ["\n"]), separator, source)  # So a last quote must close.
@@ -57,7 +59,8 @@ def _even_rows(lines: list[str], separator: str, wanted: Sequence[str]) -> tuple
 def _regular_rows(content: bytes | mmap, separator: str, first: int, width: int) -> Grid | None:
     """The rows from line `first` on, if all have this width and quotes are round whole cells."""
     end = len(content) - len(content[-99:]) + len(content[-99:].rstrip(b"\r\n"))
-    body, names = np.frombuffer(content, np.uint8, end), list(map(str, range(width)))
+    body = np.frombuffer(content, np.uint8, end)
+    names = list(map(str, range(width)))
     quotes = _positions(body, '"') if content.find(b'"') >= 0 else np.zeros(0, int)
     # What stands before each quote that opens a cell, and after each that closes one.
     around = np.append(quotes[::2] - 1, quotes[1::2] + 1)

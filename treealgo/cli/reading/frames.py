@@ -14,7 +14,13 @@ from treealgo.cli.reading.files import read_sheet
 from treealgo.cli.reading.sheet import Sheet, name_key
 from treealgo.data.cells import Cells
 from treealgo.data.kinds import as_kind, cell_at, conform
-from treealgo.data.suspects import holds_amounts, identifies_rows
+from treealgo.data.suspects import (
+    holds_amounts,
+    is_plain_text,
+    level_counts,
+    refuse_amounts,
+    screen_text,
+)
 from treealgo.errors import ArgumentError, DataError, warn
 from treealgo.model.schema import Column, Kind, Name, Schema
 from treealgo.model.spelling import Spelling
@@ -24,6 +30,11 @@ from treealgo.wording.values import count_text
 _MANY_CLASSES = 20
 _COUNTER_ROWS = 10
 _FAULTS_SHOWN = 5
+
+# The library's cures, as options. `{0}` stands for the name of a column.
+_KEEP = "--categorical {0!r}"
+_KEEP_OR_IGNORE = _KEEP + "; to leave it out in silence, --ignore {0!r}"
+_REGRESS = "pass --criterion squared_error"
 
 
 @frozen(eq=False)
@@ -65,8 +76,10 @@ def read_training(
 ) -> Frame:
     """Every column that is not ignored, as the kind that its cells suggest."""
     sheet = read_sheet(path, notation, [target])
-    target, weights = sheet.find(target), None if weights is None else sheet.find(weights)
-    ignored, levelled = find_all(sheet, ignore), find_all(sheet, categorical)
+    target = sheet.find(target)
+    weights = None if weights is None else sheet.find(weights)
+    ignored = find_all(sheet, ignore)
+    levelled = find_all(sheet, categorical)
     if target in ignored or weights in (*ignored, *levelled, target):
         raise ArgumentError(
             f"Column {target if target in ignored else weights!r} is given two parts to play. "
@@ -84,13 +97,11 @@ def read_training(
     for name in columns.keys() & levelled:
         columns[name] = evolve(columns[name], cells=as_kind(columns[name].cells, "categorical"))
     meant = {target, *levelled, *side}
-    if names := [n for n in columns if n not in meant and identifies_rows(columns[n].cells)]:
-        warn(
-            f"Left out {', '.join(map(repr, names))}: most rows have text there that few others "
-            f"share, so a split on it would not carry over. To keep a column, pass --categorical "
-            f"{names[0]!r}; to leave it out in silence, --ignore {names[0]!r}."
-        )
-    frame = evolve(frame, columns={name: columns[name] for name in columns if name not in names})
+    in_doubt = [columns[name].cells for name in columns if name not in meant]
+    counted = [(cells.column, level_counts(cells)) for cells in in_doubt if is_plain_text(cells)]
+    for name in screen_text(counted, keep=_KEEP_OR_IGNORE):
+        del columns[name]
+    frame = evolve(frame, columns=columns)
     _warn_of_columns(frame, meant)
     return frame
 
@@ -210,22 +221,21 @@ def _parse_all(
 
 def _check_labels(frame: Frame, target: str, notation: Notation) -> None:
     cells = frame.columns[target].cells
-    advice = (
-        "For a regression tree, pass --criterion squared_error. "
-        f"If its values are classes, pass --categorical {target!r}."
-    )
+    advice = f"For a regression tree, {_REGRESS}. If it has classes, pass {_KEEP.format(target)}."
     if len(cells.column.levels) > _MANY_CLASSES:  # Perhaps they are prices, such as $1,200.
         try:
             cells = parse_column(frame.sheet, target, notation, "anything").cells
         except DataError as fault:
             raise DataError(f"{fault} {advice}") from fault
     fractional = np.isinf(cells.values) | (cells.values > np.floor(cells.values))
-    if fractional.any() or holds_amounts(cells):
+    if fractional.any():
         row = int(fractional.argmax())
         raise DataError(
             f"{frame.sheet.source}, {frame.sheet.place(row)}: the target {target!r} holds amounts "
             f"such as {cell_at(cells, row)}, and the criterion expects classes. {advice}"
         )
+    if holds_amounts(cells):
+        refuse_amounts(target, np.unique(cells.values), regress=_REGRESS, keep=_KEEP)
 
 
 def _warn_of_columns(frame: Frame, meant: set[Name]) -> None:
@@ -240,7 +250,7 @@ def _warn_of_columns(frame: Frame, meant: set[Name]) -> None:
         if name not in meant and "".join(levels).isdecimal():
             warn(f"Column {name!r} is read as levels, since a number in it starts with a zero.")
         first: dict[str, int] = {}
-        for code in np.argsort(-np.bincount(cells.values[cells.values >= 0])).tolist():
+        for code in np.argsort(-level_counts(cells)).tolist():
             if (twin := first.setdefault(name_key(levels[code]), code)) != code:
                 place = frame.sheet.place((cells.values == code).argmax())
                 warn(

@@ -55,9 +55,11 @@ def find_table(
     notes = [f"The names are on {unit} {top[start][0]}; what is above is skipped."] * (start > 0)
     if header == 0:
         width = Counter(len(cells) for _, cells in top).most_common(1)[0][0]
-        line, names = 0, [str(i + 1) for i in range(width)]
+        line = 0
+        names = [str(i + 1) for i in range(width)]
     else:
-        line, names = top[start][0], _names(top[start:], f"{source}, {unit} {top[start][0]}")
+        line = top[start][0]
+        names = _names(top[start:], f"{source}, {unit} {top[start][0]}")
     body = [record for record in seen if record[0] > line]
     misfits: dict[int, list[str]] = {}
     regular = shortcut(body[0][0], len(names)) if body else None
@@ -110,7 +112,8 @@ def _row(sheet: Sheet, row: int) -> list[str]:
 
 
 def _header_position(top: list[Record], wanted: Sequence[str], source: str, unit: str) -> int:
-    keys, sizes = set(map(name_key, wanted)), list(map(_size, top))
+    keys = set(map(name_key, wanted))
+    sizes = list(map(_size, top))
     if sizes[0] == max(sizes) and keys.issubset(map(name_key, top[0][1])):
         return 0
     broad = [2 * size > max(sizes) for size in sizes]
@@ -126,7 +129,8 @@ def _header_position(top: list[Record], wanted: Sequence[str], source: str, unit
 
 def _names(top: list[Record], place: str) -> list[str]:
     """The names in the first record. R's `write.table` has none above its row names."""
-    names, body = list(map(tidy, top[0][1])), [cells for _, cells in top[1:]]
+    names = list(map(tidy, top[0][1]))
+    body = [cells for _, cells in top[1:]]
     refuse_duplicates(names, place)
     numbers = [float(name) for name in names if re.fullmatch(r"-?\d*\.?\d+", name)]
     if 2 * len(numbers) > len(names) and numbers != sorted(numbers):
@@ -142,7 +146,8 @@ def _padded(
     records: Iterable[Record], names: list[str], misfits: dict[int, list[str]]
 ) -> Iterator[Record]:
     """The records at one width. Those that lack a cell or lose one go into `misfits` too."""
-    width, least = len(names), max(i + 1 for i, name in enumerate(names) if name)
+    width = len(names)
+    least = max(i + 1 for i, name in enumerate(names) if name)
     for line, cells in records:
         if len(cells) < least or any(map(tidy, cells[width:])):
             if not _size((line, cells)):
@@ -161,7 +166,8 @@ def _data_rows(sheet: Sheet, names: list[str], footer: int | None) -> Sheet:
             texts = _trimmed(column)
             is_blank &= np.asarray(pc.equal(texts, ""), bool)
             is_header &= np.asarray(pc.equal(texts, name), bool)
-    is_data, filled = ~is_header, np.flatnonzero(~is_header & ~is_blank)
+    is_data = ~is_header
+    filled = np.flatnonzero(~is_header & ~is_blank)
     footer = _footer_size(sheet, filled) if footer is None else footer
     # A spreadsheet saves empty rows below its table, but `""` is how one column shows a gap.
     if footer or len(names) > 1 or sheet.unit == "row":
@@ -170,7 +176,8 @@ def _data_rows(sheet: Sheet, names: list[str], footer: int | None) -> Sheet:
 
 
 def _footer_size(sheet: Sheet, filled: Ints) -> int:
-    size, first = 0, next(iter(sheet.columns.values()))
+    size = 0
+    first = next(iter(sheet.columns.values()))
     for row in map(int, filled[:0:-1]):
         cells = _row(sheet, row)
         is_like = _FOOTER.fullmatch("\t".join(cell[:200] for cell in cells))

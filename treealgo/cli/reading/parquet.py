@@ -23,7 +23,8 @@ def read_parquet(place: IO[bytes] | Path, source: str) -> Sheet:
         raise DataError(f"{source} cannot be read as {what}: {error}") from error
     names = list(map(tidy, table.column_names))
     refuse_duplicates(names, source)
-    columns, declared = dict(zip(names, table.columns, strict=True)), {}
+    columns = dict(zip(names, table.columns, strict=True))
+    declared = {}
     for name, column in columns.items():
         if column.type in _TEXT:
             declared[name] = Column(name, "categorical")

@@ -34,7 +34,8 @@ def summary(frame: Frame) -> str:
 
 
 def _describe(parsed: Parsed, part: str | None) -> list[str]:
-    column, gaps = parsed.cells.column, parsed.cells.gaps()
+    column = parsed.cells.column
+    gaps = parsed.cells.gaps()
     if gaps.all():
         detail = "no values"
     elif column.has_levels:

@@ -28,7 +28,8 @@ _FIELDS |= dict.fromkeys(("%m", "%d", "%H", "%I", "%M"), r"\d\d?")
 _FIELDS |= dict.fromkeys(("%b", "%B", "%A"), "[A-Za-z]{3,9}")
 _ISO = r"\d{4}-\d\d-\d\d(?:[T ]\d\d(?:[:+Z-].*|\d*)?)?"
 # The earliest year that two digits stand for, in strptime and in Excel.
-_POSIX_FIRST_YEAR, EXCEL_FIRST_YEAR = 1969, 1930
+_POSIX_FIRST_YEAR = 1969
+EXCEL_FIRST_YEAR = 1930
 DURATION = r"(?:-?\d{1,5} days?,? \+?|-)?\d{1,6}:[0-5]\d:[0-5]\d(?:\.\d+)?"
 
 
@@ -81,7 +82,8 @@ def read_durations(texts: Texts, spelling: Spelling) -> Cells:
 
 def _shape(format: str, day: str = _FIELDS["%d"]) -> str:
     """The pattern of the cells that a format may read."""
-    fields, parts = _FIELDS | {"%d": day}, re.findall("%?.", format)
+    fields = _FIELDS | {"%d": day}
+    parts = re.findall("%?.", format)
     return "".join(fields.get(part, ".*" if part[0] == "%" else re.escape(part)) for part in parts)
 
 
