@@ -25,8 +25,8 @@ _WHOLE = (int, np.integer)
 class Cells:
     """A column's values: numbers, times as integers, or positions in `column.levels`.
 
-    Floats mark missing values with NaN, and other types with `mask`. `declared` says that the levels
-    came with the column, so they stand even if no row has them.
+    Floats mark missing values with NaN, and other types with `mask`. `declared` says that the
+    levels came with the column, so they stand even if no row has them.
     """
 
     column: Column

@@ -53,7 +53,8 @@ def _signed_ranks(first: Floats, second: Floats) -> Floats:
     scales = np.maximum(np.abs(first), np.abs(second))
     sizes = np.abs(first - second)
     signs = np.where(sizes > TIE * scales, np.sign(first - second), 0)
-    return signs * (1.0 + dense_ranks(sizes, scales))
+    ranks: Floats = signs * (1.0 + dense_ranks(sizes, scales))
+    return ranks
 
 
 def holm(p: Floats) -> Floats:
