@@ -11,7 +11,7 @@ from hypothesis.strategies import SearchStrategy
 from treealgo.contracts import Algorithm, Criterion, Pruner, Stop
 from treealgo.errors import ArgumentError, DataError, TreeAlgoWarning, suggest
 from treealgo.testing import laws, strategies
-from treealgo.testing.examples import drawn, is_telling, minimal
+from treealgo.testing.examples import drawn, is_telling, shrink
 from treealgo.testing.hosts import Host, hosts_for
 from treealgo.testing.laws.law import Law
 from treealgo.testing.subjects import laws_for, policy_of
@@ -52,7 +52,8 @@ def checks(
     >>> from treealgo.testing import checks
     >>> checks("gini")["declared_concave"]()
     """
-    policy, skipped = policy_of(policy), {skip} if isinstance(skip, str) else set(skip)
+    policy = policy_of(policy)
+    skipped = {skip} if isinstance(skip, str) else set(skip)
     for name in skipped.difference(laws.__all__):
         raise ArgumentError(f"skip names {name!r}, not a law. {suggest(name, laws.__all__)}")
     if not isinstance(examples, int) or examples < 1:
@@ -108,7 +109,8 @@ def suite(policy: Any, **options: Unpack[Options]) -> Callable[[str], None]:
 
 def _try(law: Law, hosts: list[Host], draw: Callable[[], list[Table]]) -> None:
     __tracebackhide__ = True
-    tried, refusal = 0, "A table needs two different targets, and some thousands of cells at most."
+    tried = 0
+    refusal = "A table needs two different targets, and some thousands of cells at most."
     with warnings.catch_warnings(action="ignore", category=TreeAlgoWarning):
         for table, host in zip(draw(), cycle(hosts)):
             try:
@@ -117,7 +119,7 @@ def _try(law: Law, hosts: list[Host], draw: Callable[[], list[Table]]) -> None:
                 refusal = f"The last was refused: {error}"
                 continue
             if failure:
-                raise minimal(table, failure, partial(host.failure, law))
+                raise shrink(table, failure, partial(host.failure, law))
             tried += 1
     if not tried:
         raise ArgumentError(f"No table was fit to try. Give `tables` that are. {refusal}")

@@ -1,14 +1,15 @@
 """Drawing the examples that a check tries, and cutting down the table on which it fails."""
 
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
+from itertools import compress
 from typing import TypeVar
 
 from attrs import evolve
-from hypothesis import given, settings
-from hypothesis.strategies import SearchStrategy
+from hypothesis import Phase, find, given, settings
+from hypothesis import strategies as st
 
 from treealgo.errors import ArgumentError, DataError
 from treealgo.testing.table import Table
@@ -17,10 +18,13 @@ T = TypeVar("T")
 
 _BYTES = 8192
 _ATTEMPTS = 20
+_SHRINKING = settings(
+    database=None, deadline=None, max_examples=100, phases=[Phase.generate, Phase.shrink]
+)
 
 
 @lru_cache(maxsize=32)
-def drawn(strategy: SearchStrategy[T], count: int, seed: int = 0) -> list[T]:
+def drawn(strategy: st.SearchStrategy[T], count: int, seed: int = 0) -> list[T]:
     """Up to `count` independent examples, the same in every process.
 
     Hypothesis's own engine would spend a small budget on near copies of a few examples, mix in
@@ -46,36 +50,43 @@ def is_telling(table: Table) -> bool:
     return len({y for y, weight in zip(table.y, weights, strict=True) if weight}) > 1
 
 
-def minimal(
+def shrink(
     table: Table, failure: AssertionError, attempt: Callable[[Table], AssertionError | None]
 ) -> AssertionError:
-    """The failure on a table from which no row, column or weight can go, nor a value be simpler."""
-    while True:
-        for smaller in filter(is_telling, _simpler(table)):
+    """The failure on the simplest part of a table that Hypothesis finds to fail too."""
+    # Each part is tried once, so even a policy that draws lots gives Hypothesis steady answers.
+    failures: dict[str, AssertionError | None] = {repr(table): failure}
+
+    def fails(part: Table) -> bool:
+        if repr(part) not in failures and part.X and is_telling(part):
             with suppress(DataError, ArgumentError):
-                if again := attempt(smaller):
-                    table, failure = smaller, again
-                    break
-        else:
-            return failure
+                failures[repr(part)] = attempt(part)
+        return failures.setdefault(repr(part), None) is not None
+
+    simplest = find(_parts(table), fails, settings=_SHRINKING, random=random.Random(0))
+    return failures[repr(simplest)] or failure
 
 
-def _simpler(table: Table) -> Iterator[Table]:
-    for name in table.X if len(table.X) > 1 else ():
-        kinds = {other: kind for other, kind in table.kinds.items() if other != name}
-        yield evolve(table, X={k: cells for k, cells in table.X.items() if k != name}, kinds=kinds)
-    if table.weights:
-        yield evolve(table, weights=None)
-    size = len(table)
-    while size := size // 2:
-        for start in range(0, len(table), size):
-            yield table.take(row for row in range(len(table)) if not start <= row < start + size)
+@st.composite
+def _parts(draw: st.DrawFn, table: Table) -> Table:
+    """The table with fewer rows or columns, no weights, no missing values, or ranks for values."""
+    # A thing is kept if its list is not empty. In half the draws none may be, so that the search
+    # soon meets the whole table, which is known to fail, and shrinks from there.
+    least = int(draw(st.booleans()))
+    keep = st.lists(st.none(), min_size=least, max_size=2)
+    X = {}
+    kinds = dict(table.kinds)
     for name, cells in table.X.items():
+        keeps_column, keeps_missing, keeps_values = draw(st.tuples(keep, keep, keep))
         known = sorted({cell for cell in cells if cell is not None})
-        ranks = [None if cell is None else known.index(cell) for cell in cells]
-        if repr(ranks) != repr(cells):
-            kinds = {other: kind for other, kind in table.kinds.items() if other != name}
-            yield evolve(table, X={**table.X, name: ranks}, kinds=kinds)
-        if known and None in cells:
-            filled = [known[0] if cell is None else cell for cell in cells]
-            yield evolve(table, X={**table.X, name: filled})
+        if known and not keeps_missing:
+            cells = [known[0] if cell is None else cell for cell in cells]
+        if not keeps_values:
+            cells = [None if cell is None else known.index(cell) for cell in cells]
+        if not (keeps_column and keeps_values):
+            kinds.pop(name, None)
+        if keeps_column:
+            X[name] = cells
+    part = evolve(table, X=X, kinds=kinds, weights=table.weights if draw(keep) else None)
+    rows = draw(st.lists(keep, min_size=least * len(table), max_size=len(table) + 1))
+    return part.take(compress(range(len(table)), rows))
