@@ -23,8 +23,9 @@ def check_tree(
 ) -> None:
     """Raise `AssertionError` at the first law that a tree breaks on its training rows.
 
-    `algorithm` is the one that grew a loaded tree, if its recipe names an unknown policy. Of a
-    tree that no algorithm grew, the laws ask only what is true of every algorithm.
+    `X`, `y` and `weights` are what `tree` was grown on, as for `grow`. `algorithm` is the one that
+    grew a loaded tree, if its recipe names an unknown policy. Of a tree that no algorithm grew,
+    the laws ask only what is true of every algorithm.
 
     >>> from treealgo.testing import check_tree
     >>> X, y = {"x": [1, 2, 3, 4]}, ["a", "a", "b", "b"]

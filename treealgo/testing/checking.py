@@ -39,18 +39,19 @@ def checks(
     within: Algorithm | str | None = None,
     skip: Collection[str] = (),
 ) -> dict[str, Callable[[], None]]:
-    """The laws of an algorithm, one of its parts or a registered name, as functions to call.
+    """Give the laws that a policy should obey, by name, as functions to call.
 
     Each tries its law on the same tables in every run. If it is broken, it raises an
     `AssertionError` that names the law and shows a minimal table.
 
-    - `examples`, `seed`: how many tables, and which.
-    - `tables`: a strategy for them. By default they suit the criterion's task and side columns.
-    - `within`: the algorithm to try a part in. By default, several with different shapes of split.
-    - `skip`: the names of laws that are not meant to hold.
+    - `policy` is an algorithm, one of its parts, or a registered name.
+    - `examples` says how many tables to try, and `seed` says which.
+    - `tables` is a strategy for them. By default they suit the criterion's task and side columns.
+    - `within` is the algorithm to try a part in. By default there are several.
+    - `skip` names the laws that are not meant to hold.
 
     >>> from treealgo.testing import checks
-    >>> checks("gini")["declared_concave"]()
+    >>> checks("gini", examples=5)["declared_concave"]()
     """
     policy = policy_of(policy)
     skipped = {skip} if isinstance(skip, str) else set(skip)
@@ -70,31 +71,59 @@ def checks(
 
 
 def check_criterion(criterion: Criterion | str, **options: Unpack[Options]) -> None:
-    """Raise `AssertionError` at the first law that a criterion breaks. See `checks`."""
+    """Raise `AssertionError` at the first law that a criterion breaks.
+
+    `criterion` may be a registered name, and `options` are those of `checks`.
+
+    >>> from treealgo.testing import check_criterion
+    >>> check_criterion("gini", examples=2)
+    """
     __tracebackhide__ = True
     _run(checks(Criterion.of(criterion), **options))
 
 
 def check_stopping(rule: Stop | str, **options: Unpack[Options]) -> None:
-    """Raise `AssertionError` at the first law that a stopping rule breaks. See `checks`."""
+    """Raise `AssertionError` at the first law that a stopping rule breaks.
+
+    `rule` may be a registered name, and `options` are those of `checks`.
+
+    >>> from treealgo.testing import check_stopping
+    >>> check_stopping("max_depth(2)", examples=2)
+    """
     __tracebackhide__ = True
     _run(checks(Stop.of(rule), **options))
 
 
 def check_pruner(pruner: Pruner | str, **options: Unpack[Options]) -> None:
-    """Raise `AssertionError` at the first law that a pruner breaks. See `checks`."""
+    """Raise `AssertionError` at the first law that a pruner breaks.
+
+    `pruner` may be a registered name, and `options` are those of `checks`.
+
+    >>> from treealgo.testing import check_pruner
+    >>> check_pruner("collapse", examples=2)
+    """
     __tracebackhide__ = True
     _run(checks(Pruner.of(pruner), **options))
 
 
 def check_algorithm(algorithm: Algorithm | str, **options: Unpack[Options]) -> None:
-    """Raise `AssertionError` at the first law that an algorithm breaks. See `checks`."""
+    """Raise `AssertionError` at the first law that an algorithm breaks.
+
+    `algorithm` may be a registered name, and `options` are those of `checks`.
+
+    >>> from treealgo.testing import check_algorithm
+    >>> check_algorithm("id3", examples=2)
+    """
     __tracebackhide__ = True
     _run(checks(Algorithm.of(algorithm), **options))
 
 
 def suite(policy: Any, **options: Unpack[Options]) -> Callable[[str], None]:
-    """A pytest test with a case for each of the policy's `checks`: `test_mine = suite(mine)`."""
+    """Make a pytest test with a case for each law. `policy` and `options` are as for `checks`.
+
+    >>> from treealgo.testing import suite
+    >>> test_tsallis = suite("tsallis(q=3)")
+    """
     import pytest
 
     found = checks(policy, **options)

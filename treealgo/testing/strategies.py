@@ -1,7 +1,7 @@
 """Hypothesis strategies for tables, count tables, algorithms and trees.
 
 Cells come from a few values for each column, so ties are common. A table shrinks by whole rows
-and columns, towards small whole numbers without gaps or weights.
+and columns, towards small whole numbers without missing values or weights.
 """
 
 import math
@@ -62,10 +62,17 @@ def tables(
     max_columns: int = 4,
     max_classes: int = 4,
 ) -> st.SearchStrategy[Table]:
-    """Tables with the features x0, x1, ... of these `kinds`, and the classes "a", "b", ...
+    """Draw a `Table` with the features x0, x1, ..., and the classes "a", "b", ... or numbers.
 
-    `side` names more columns, which have no gaps. They hold booleans, or the values that it maps
-    them to. `extremes` are infinities, neighbouring floats, 64-bit integers and the like.
+    - `task` is "classification" or "regression", and `kinds` are those that a feature may have.
+    - `side` names more columns, with no missing values. They hold booleans, or the values that it
+      maps them to.
+    - `gaps`, `weights` and `extremes` allow missing values, weights, and such values as
+      infinities, neighbouring floats and 64-bit integers.
+    - `max_rows`, `max_columns` and `max_classes` limit the size.
+
+    >>> from treealgo.testing import strategies
+    >>> small = strategies.tables(kinds=["numeric"], max_rows=10)
     """
     _check_task(task)
     for kind in kinds:
@@ -101,7 +108,9 @@ def _tables(
     sides: Mapping[Name, Sequence[Any]],
     max_rows: int,
 ) -> Table:
-    pools, target, weight = draw(features), draw(targets), draw(weights)
+    pools = draw(features)
+    target = draw(targets)
+    weight = draw(weights)
     named = {f"x{number}": pool for number, pool in enumerate(pools)} | dict(sides)
     # A target of None follows the first feature, so that some splits survive pruning.
     noisy = [*target, *[None] * draw(st.sampled_from([0, len(target), 4 * len(target)]))]
@@ -121,9 +130,12 @@ def _tables(
 
 @st.composite
 def count_tables(draw: st.DrawFn, *, max_branches: int = 4, max_classes: int = 4) -> Floats:
-    """Class weights of shape (branches, classes). A class may be absent, but no branch is empty.
+    """Draw class weights of shape (branches, classes), up to `max_branches` by `max_classes`.
 
-    `Splits.of([counts])` makes one into a candidate to score.
+    A class may be absent, but no branch is empty. `Splits.of([counts])` makes a candidate of them.
+
+    >>> from treealgo.testing import strategies
+    >>> two_way = strategies.count_tables(max_branches=2)
     """
     classes = draw(st.integers(2, max_classes))
     count = st.sampled_from([0, 1, 2, 3, 0, 5, 10, 0.5, 0.1, 1000])
@@ -132,7 +144,11 @@ def count_tables(draw: st.DrawFn, *, max_branches: int = 4, max_classes: int = 4
 
 
 def stopping_rules() -> st.SearchStrategy[Stop]:
-    """Built-in rules that suit any criterion, alone or joined by `|` and `&`."""
+    """Draw built-in rules that suit any criterion, alone or joined by `|` and `&`.
+
+    >>> from treealgo.testing import strategies
+    >>> stopped = strategies.stopping_rules().map(lambda rule: ta.cart(stop=rule))
+    """
     rule = st.one_of(
         st.builds(stopping.max_depth, st.integers(0, 3)),
         st.builds(stopping.min_node_size, st.integers(2, 8)),
@@ -153,12 +169,16 @@ def stopping_rules() -> st.SearchStrategy[Stop]:
 
 
 def algorithms(*, task: Task = "classification") -> st.SearchStrategy[Algorithm]:
-    """Algorithms without pruning, mixed freely from the built-in policies."""
+    """Draw algorithms for a `task`, without pruning, mixed freely from the built-in policies.
+
+    >>> from treealgo.testing import strategies
+    >>> regressors = strategies.algorithms(task="regression")
+    """
     _check_task(task)
     scores = [criteria.gini, criteria.entropy, criteria.gain_ratio]
     places = ["midpoint", "below", "above", "below_midpoint", "raw_midpoint"]
     groups = [splitters.subsets(), splitters.multiway(), splitters.one_vs_rest()]
-    gaps = [missing.better_side(), missing.own_branch(), missing.fractional(), missing.surrogates()]
+    ways = [missing.better_side(), missing.own_branch(), missing.fractional(), missing.surrogates()]
     selectors = [selection.best(), selection.above_average_gain(), selection.lower_mean_first()]
     return st.builds(
         Algorithm,
@@ -167,13 +187,17 @@ def algorithms(*, task: Task = "classification") -> st.SearchStrategy[Algorithm]
         categorical=st.sampled_from([*groups, splitters.subsets(sort=True)]),
         ordered=st.sampled_from([splitters.threshold(), *groups]),
         selector=st.sampled_from([*selectors, selection.subsample(2, seed=0)]),
-        missing=st.sampled_from(gaps),
+        missing=st.sampled_from(ways),
         stop=st.just(stopping.pure()) | stopping_rules().map(stopping.pure().__or__),
     )
 
 
 def trees(*, task: Task = "classification") -> st.SearchStrategy[Tree]:
-    """Trees that `algorithms` grow on `tables`. To keep the table too, draw those two yourself."""
+    """Draw trees for a `task`. To keep the table too, draw from `tables` and `algorithms`.
+
+    >>> from treealgo.testing import strategies
+    >>> deep = strategies.trees().filter(lambda tree: ta.depth(tree) > 1)
+    """
     return st.builds(Table.grow, tables(task=task), algorithms(task=task))
 
 

@@ -53,15 +53,24 @@ def policy_of(value: Any) -> Policy:
 
 
 def laws_for(policy: Policy) -> list[Law]:
-    first, stops, prunes = [laws.repeatability], [laws.stopping_honoured], [laws.pruning_shrinks]
     match policy:
         case Criterion():
-            return _BATCH + _SCORES + _SEARCH
+            return [*_BATCH, *_SCORES, *_SEARCH]
         case Stop():
-            return [*_BATCH, *stops, laws.purity, *_SEARCH]
+            return [*_BATCH, laws.stopping_honoured, laws.purity, *_SEARCH]
         case Pruner():
-            return first + _TREE + prunes + [laws.row_order]
+            return [laws.repeatability, *_TREE, laws.pruning_shrinks, laws.row_order]
         case Algorithm():
-            growth = [*first, laws.inputs_untouched, *_TREE, *stops, *prunes]
-            return _BATCH + _SCORES + growth + _SEARCH + _INVARIANCE + [laws.idle_rule]
-    return first + _TREE + _SEARCH + _INVARIANCE
+            calls = [laws.repeatability, laws.inputs_untouched]
+            size = [laws.stopping_honoured, laws.pruning_shrinks]
+            return [
+                *_BATCH,
+                *_SCORES,
+                *calls,
+                *_TREE,
+                *size,
+                *_SEARCH,
+                *_INVARIANCE,
+                laws.idle_rule,
+            ]
+    return [laws.repeatability, *_TREE, *_SEARCH, *_INVARIANCE]

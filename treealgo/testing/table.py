@@ -14,9 +14,17 @@ from treealgo.model.tree import Tree
 
 @frozen
 class Table:
-    """The arguments of `grow` that hold data. `X` is a dict of lists, with `None` for a gap.
+    """A small training set. `X`, `y`, `weights` and `kinds` are the arguments of `grow`.
 
-    Its `repr` rebuilds it, and `str` lays it out in columns.
+    `X` is a dict of lists, with `None` for a missing value. The `repr` of a table rebuilds it, and
+    `str` lays it out in columns.
+
+    >>> from treealgo.testing import Table
+    >>> table = Table({"x": [1, 2, None]}, ["a", "b", "b"])
+    >>> table.take([2, 0])
+    Table({'x': [None, 1]}, ['b', 'a'])
+    >>> table.grow("cart").root.test
+    Threshold(feature='x', value=1.5, comparison='<=')
     """
 
     X: Mapping[Name, list[Any]]
@@ -28,10 +36,11 @@ class Table:
         return len(self.y)
 
     def grow(self, algorithm: Algorithm | str = "cart", **options: Any) -> Tree:
+        """Grow a tree on this table. `algorithm` and `options` are as for `grow`."""
         return grow(self.X, self.y, algorithm, weights=self.weights, kinds=self.kinds, **options)
 
     def take(self, rows: Iterable[int]) -> "Table":
-        """These rows, in this order."""
+        """Make a table of the rows at these positions, in this order."""
         rows = list(rows)
         return evolve(
             self,

@@ -1,16 +1,22 @@
 """Telling whether two trees are the same, up to rounding."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, TypeAlias
 
 from treealgo.model.nodes import AnyNode, Fork
 from treealgo.model.tree import Tree
 from treealgo.testing.laws.law import close
 
+Facts: TypeAlias = Callable[[AnyNode], dict[str, Any]]
 
-def differences(
-    one: Tree, other: Tree, facts: Callable[[AnyNode], dict[str, Any]]
-) -> Iterator[tuple[AnyNode, AnyNode, str]]:
+
+def require_alike(one: Tree, other: Tree, facts: Facts, names: tuple[str, str]) -> None:
+    """Raise `AssertionError` at the first difference, and show the trees under their names."""
+    for *_, how in differences(one, other, facts):
+        raise unlike(how, one, other, names)
+
+
+def differences(one: Tree, other: Tree, facts: Facts) -> Iterator[tuple[AnyNode, AnyNode, str]]:
     """The highest nodes whose `facts` differ, and a sentence that says how."""
     stack = [("root", one.root, other.root)]
     while stack:
@@ -18,7 +24,7 @@ def differences(
         left, right = ({"branches": len(node.children), **facts(node)} for node in (mine, theirs))
         if wrong := [fact for fact in left if not _same(left[fact], right.get(fact))]:
             fact = wrong[0]
-            yield mine, theirs, f"{name} has {fact} {left[fact]!r} against {right[fact]!r}"
+            yield mine, theirs, f"{name} has {fact} {left[fact]!r} against {right.get(fact)!r}"
         else:
             below = enumerate(zip(mine.children, theirs.children, strict=True))
             stack += [(f"{name}.children[{to}]", *pair) for to, pair in below][::-1]
@@ -29,8 +35,8 @@ def shape(node: AnyNode) -> dict[str, Any]:
     facts: dict[str, Any] = {"rows": node.rows, "weight": node.weight}
     if not isinstance(node, Fork):
         return facts | {"reason": node.reason}
-    stand_ins = [(each.test.feature, each.branches) for each in node.surrogates]
-    routes = {"missing": node.missing, "unseen": node.unseen, "surrogates": stand_ins}
+    surrogates = [(each.test.feature, each.branches) for each in node.surrogates]
+    routes = {"missing": node.missing, "unseen": node.unseen, "surrogates": surrogates}
     return {**facts, "feature": node.test.feature, **routes}
 
 

@@ -2,6 +2,7 @@
 
 import copy
 import random
+from functools import wraps
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,8 @@ from treealgo.model.tree import Tree, leaves, walk
 from treealgo.rounding import TIE
 from treealgo.splitters import subsets, threshold
 from treealgo.testing.laws import trees
-from treealgo.testing.laws.comparing import differences, everything, shape, unlike
-from treealgo.testing.laws.law import close, law
+from treealgo.testing.laws.comparing import differences, everything, require_alike, shape, unlike
+from treealgo.testing.laws.law import Law, close, law
 from treealgo.testing.plain.grower import brute_force
 from treealgo.testing.plain.views import as_node
 from treealgo.testing.table import Table
@@ -35,42 +36,31 @@ def inputs_untouched(algorithm: Algorithm, table: Table) -> None:
     columns = [*table.X.values(), table.y, table.weights]
     before = [each if each is None or None in each else np.array(each) for each in columns]
     *features, y, weights = given = copy.deepcopy(before)
-    grow(
-        dict(zip(table.X, features, strict=True)), y, algorithm, weights=weights, kinds=table.kinds
-    )
+    X = dict(zip(table.X, features, strict=True))
+    grow(X, y, algorithm, weights=weights, kinds=table.kinds)
     for name, old, new in zip([*table.X, "y", "weights"], before, given, strict=True):
         if repr(np.array(old).tolist()) != repr(np.array(new).tolist()):
             raise AssertionError(f"{name} was {old}, and is now {new}.")
 
 
-@law
-def partition_completeness(algorithm: Algorithm, table: Table) -> None:
-    """At every fork, each value has exactly one way on, and prediction takes it."""
-    _audit(trees.partition_completeness, algorithm, table)
+def _of_grown_tree(check: trees.TreeLaw, *, prune: bool = True) -> Law:
+    """The law that every tree which an algorithm grows passes a check."""
+
+    @wraps(check, assigned=("__name__", "__qualname__", "__doc__"))
+    def audit(algorithm: Algorithm, table: Table) -> None:
+        algorithm = algorithm if prune else _unpruned(algorithm)
+        tree = table.grow(algorithm)
+        check(tree, trees.training_rows(tree, algorithm, table.X, table.y, table.weights))
+
+    del audit.__wrapped__  # Or `help` would show the arguments of the check.
+    return law(audit)
 
 
-@law
-def weight_conservation(algorithm: Algorithm, table: Table) -> None:
-    """Each node records the rows and the weight that reach it, gaps going as the policy says."""
-    _audit(trees.weight_conservation, algorithm, table)
-
-
-@law
-def predictions(algorithm: Algorithm, table: Table) -> None:
-    """Each node predicts what its own rows suggest."""
-    _audit(trees.predictions, algorithm, table)
-
-
-@law
-def purity(algorithm: Algorithm, table: Table) -> None:
-    """Each leaf is pure, inseparable or stopped by a named rule, and its reason is true."""
-    _audit(trees.purity, algorithm, table)
-
-
-@law
-def stopping_honoured(algorithm: Algorithm, table: Table) -> None:
-    """Before pruning, no fork is one that a stopping rule would have prevented."""
-    _audit(trees.stopping_honoured, _unpruned(algorithm), table)
+partition_completeness = _of_grown_tree(trees.partition_completeness)
+weight_conservation = _of_grown_tree(trees.weight_conservation)
+predictions = _of_grown_tree(trees.predictions)
+purity = _of_grown_tree(trees.purity)
+stopping_honoured = _of_grown_tree(trees.stopping_honoured, prune=False)
 
 
 @law
@@ -92,8 +82,7 @@ def brute_force_agreement(algorithm: Algorithm, table: Table) -> None:
     grown = table.grow(_unpruned(algorithm))
     plain = brute_force(table.X, table.y, algorithm, weights=table.weights, kinds=table.kinds)
     names = "grow", "brute_force"
-    for *_, how in differences(grown, plain, everything):
-        raise unlike(how, grown, plain, names)
+    require_alike(grown, plain, everything, names)
     for fact, own in asdict(grown.schema.costs).items():
         other = getattr(plain.schema.costs, fact)
         if not close(own or (), other or ()):
@@ -102,7 +91,8 @@ def brute_force_agreement(algorithm: Algorithm, table: Table) -> None:
     scales = {"risk": plain.root.risk, "score": as_node(root).tolerance[0] / TIE}
     for mine, theirs in zip(walk(grown), walk(plain), strict=True):
         for fact, scale in scales.items():
-            one, other = getattr(mine, fact, 0), getattr(theirs, fact, 0)
+            one = getattr(mine, fact, 0)
+            other = getattr(theirs, fact, 0)
             if not close(one, other, scale or 1e-3):
                 raise unlike(f"{mine} has {fact} {one} against {other}", grown, plain, names)
 
@@ -123,9 +113,9 @@ def zero_weights(algorithm: Algorithm, table: Table) -> None:
     counted = evolve(table, weights=weights).take(np.flatnonzero(weights).tolist())
     # A copy of the first row, with the target of the last.
     padded = evolve(table.take([*range(len(table)), 0]), y=[*table.y, table.y[-1]])
-    one, other = counted.grow(algorithm), evolve(padded, weights=[*weights, 0]).grow(algorithm)
-    for *_, how in differences(one, other, everything):
-        raise unlike(how, one, other, ("Without such rows", "With them, and one more"))
+    one = counted.grow(algorithm)
+    other = evolve(padded, weights=[*weights, 0]).grow(algorithm)
+    require_alike(one, other, everything, ("Without such rows", "With them, and one more"))
 
 
 @law
@@ -138,14 +128,15 @@ def relabelled_classes(algorithm: Algorithm, table: Table) -> None:
     criterion = algorithm.criterion
     if costs or not criterion.symmetric or criterion.statistic.task == "regression":
         return
-    categorical, ordered = _unsorted(algorithm.categorical), _unsorted(algorithm.ordered)
+    categorical = _unsorted(algorithm.categorical)
+    ordered = _unsorted(algorithm.ordered)
     algorithm = evolve(algorithm, prune=None, categorical=categorical, ordered=ordered)
     labels = sorted(set(table.y))
     renamed = dict(zip(labels, labels[1:] + labels[:1], strict=True))
     one = table.grow(algorithm)
     other = evolve(table, y=[renamed[label] for label in table.y]).grow(algorithm)
     found = list(differences(one, other, lambda node: shape(node) | _test(node)))
-    decided = [how for mine, theirs, how in found if not _tie(mine, theirs)]
+    decided = [how for mine, theirs, how in found if not _are_tied(mine, theirs)]
     # Under a leaf budget, a tie in one place changes what is left for the others.
     if decided and not (algorithm.stop.acts("budget") and len(decided) < len(found)):
         raise unlike(decided[0], one, other, ("As given", f"With the classes renamed {renamed}"))
@@ -159,15 +150,16 @@ def monotone_transform(algorithm: Algorithm, table: Table) -> None:
     """
     if type(algorithm.numeric) is not threshold or algorithm.numeric.min_gap:
         return
-    one, X = table.grow(_unpruned(algorithm)), dict(table.X)
+    one = table.grow(_unpruned(algorithm))
+    X = dict(table.X)
     for column in one.schema.features:
         if column.kind == "numeric":
             known = sorted(set(X[column.name]) - {None})
             cubes = {value: (rank - 1.5) ** 3 for rank, value in enumerate(known)}
             X[column.name] = [cubes.get(cell) for cell in X[column.name]]
     other = evolve(table, X=X).grow(_unpruned(algorithm))
-    for *_, how in differences(one, other, lambda node: shape(node) | {"counts": node.counts}):
-        raise unlike(how, one, other, ("As given", f"With X = {X}"))
+    names = "As given", f"With X = {X}"
+    require_alike(one, other, lambda node: shape(node) | {"counts": node.counts}, names)
 
 
 @frozen
@@ -183,11 +175,6 @@ class _Idle(Pruner):
         return self.other.reserve(sample)
 
 
-def _audit(check: trees.TreeLaw, algorithm: Algorithm, table: Table) -> None:
-    tree = table.grow(algorithm)
-    check(tree, trees.training_rows(tree, algorithm, table.X, table.y, table.weights))
-
-
 def _unpruned(algorithm: Algorithm) -> Algorithm:
     return evolve(algorithm, prune=None)
 
@@ -199,15 +186,15 @@ def _unsorted(splitter: Splitter) -> Splitter:
 
 def _require_equal(one: Tree, other: Tree, change: str) -> None:
     if one != other:
-        hows = (how for *_, how in differences(one, other, everything))
-        raise unlike(next(hows, "The sums differ by rounding"), one, other, ("At first", change))
+        require_alike(one, other, everything, ("At first", change))
+        raise unlike("The sums differ by rounding", one, other, ("At first", change))
 
 
 def _test(node: AnyNode) -> dict[str, Any]:
     return {"test": node.test} if isinstance(node, Fork) else {}
 
 
-def _tie(one: AnyNode, other: AnyNode) -> bool:
+def _are_tied(one: AnyNode, other: AnyNode) -> bool:
     if not (isinstance(one, Fork) and isinstance(other, Fork)):
         return False
     return one.test.feature == other.test.feature and close(one.score, other.score, 1e-3)

@@ -1,5 +1,6 @@
 """What makes a function a law: whatever goes wrong in it is reported under its name."""
 
+import inspect
 from collections.abc import Callable
 from contextlib import suppress
 from functools import wraps
@@ -15,12 +16,21 @@ from treealgo.testing.table import Table
 
 Law: TypeAlias = Callable[[Algorithm | str, Table], None]
 
-# Two ways to one number may differ by this part of its scale.
-ROUNDING = 1e-7
+# Two ways to one number may differ by this part of its scale: a law forgives far more than a tie.
+ROUNDING = 1000 * TIE
+
+_USAGE = """
+
+`algorithm` is an `Algorithm` or a registered name, and `table` is the `Table` to try it on. If the
+law is broken, an `AssertionError` says how.
+
+>>> from treealgo.testing import Table, laws
+>>> laws.{name}("c45", Table({{"x": [1, 2, 3, 4, None]}}, list("aabbb")))
+"""
 
 
 def law(function: Callable[[Algorithm, Table], None]) -> Law:
-    """An error that refuses the table passes through. Any other breaks the law."""
+    """Make a law. An error that refuses the table passes through, and any other breaks the law."""
 
     @wraps(function)
     def named(algorithm: Algorithm | str, table: Table) -> None:
@@ -36,6 +46,7 @@ def law(function: Callable[[Algorithm, Table], None]) -> Law:
             cause = None if isinstance(error, AssertionError) else error
             raise broken(function, error, f"{table}\n\n{again}") from cause
 
+    named.__doc__ = (inspect.getdoc(function) or "") + _USAGE.format(name=function.__name__)
     return named
 
 

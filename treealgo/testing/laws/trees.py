@@ -61,7 +61,7 @@ def partition_completeness(tree: Tree, root: Subset) -> None:
 
 
 def weight_conservation(tree: Tree, root: Subset) -> None:
-    """Each node records the rows and the weight that reach it, gaps going as the policy says."""
+    """Each node records the rows and weight that reach it, missing values going by the policy."""
     recounted = is_recounted(tree, root.algorithm)
     for name, node, rows in visit(tree, root):
         for what, recorded, found in (
@@ -104,7 +104,7 @@ def purity(tree: Tree, root: Subset) -> None:
 
 
 def stopping_honoured(tree: Tree, root: Subset) -> None:
-    """No fork is one that a stopping rule would have prevented."""
+    """Before pruning, no fork is one that a stopping rule would have prevented."""
     rules = root.algorithm.stop.alternatives
     forks: list[tuple[float, str, int]] = []
     for name, fork, rows in visit(tree, root):

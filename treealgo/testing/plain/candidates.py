@@ -52,7 +52,7 @@ def judge(rows: Subset, name: Name) -> Criterion:
 def every_subset(count: int) -> list[Bools]:
     """Every two groups of some levels. From one to the next, just one level changes sides."""
     masks = [step ^ (step >> 1) for step in range(1, 2 ** (count - 1))]
-    return [(mask >> np.arange(count)) % 2 == 0 for mask in masks]
+    return list((np.array(masks)[:, None] >> np.arange(count)) % 2 == 0)
 
 
 def rank(keys: Sequence[float] | Array, tolerance: float) -> Ints:
@@ -73,7 +73,8 @@ def _groupings(rows: Subset, name: Name) -> Iterable[Any]:
         return splitter.groupings(as_histogram(rows, name))
     match splitter:
         case threshold(min_gap=gap):
-            low, high = rows.features[name].low[bins], rows.features[name].high[bins]
+            low = rows.features[name].low[bins]
+            high = rows.features[name].high[bins]
             apart = [
                 cut for cut in each[1:] if not gap or float(high[cut - 1]) + gap < float(low[cut])
             ]

@@ -10,8 +10,8 @@ from treealgo.arrays import Array, Floats, Ints
 from treealgo.contracts import Algorithm, Splitter
 from treealgo.data.sample import Sample, read_sample
 from treealgo.growth import grow
-from treealgo.model.schema import VOTE_TOLERANCE, Name
-from treealgo.rounding import TIE
+from treealgo.model.schema import Name
+from treealgo.rounding import TIE, VOTE_TOLERANCE
 from treealgo.stopping import max_depth
 from treealgo.testing.plain.features import Feature
 from treealgo.testing.plain.weighing import drop_ignored, weigh
@@ -118,7 +118,7 @@ class Candidate:
     feature: Name
     branch: Ints
 
-    @cached_property
+    @property
     def branches(self) -> int:
         return int(self.branch.max()) + 1
 

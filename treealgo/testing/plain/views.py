@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import groupby
 from types import SimpleNamespace
 from typing import Any
 
@@ -53,16 +54,26 @@ def as_node(rows: Subset) -> Nodes:
 
 def as_nodes(subsets: Sequence[Subset]) -> Nodes:
     nodes = [as_node(rows) for rows in subsets]
+    if len(nodes) == 1:
+        return nodes[0]
     names = [each.name for each in fields(Nodes) if each.name not in ("root", "row_weight")]
     joined = {name: np.concatenate([getattr(node, name) for node in nodes]) for name in names}
     return Nodes(nodes[0].root, **joined)
 
 
-def as_splits(candidates: Sequence[Candidate], **known: Sequence[float]) -> Splits:
+def as_splits(candidates: Sequence[Candidate], **known: Any) -> Splits:
     """Candidates with equally many branches. Their `charge`, `score` and `gain` may be `known`."""
     subsets = list(dict.fromkeys(each.rows for each in candidates))
     names = list(subsets[0].features)
-    tables = np.array([each.members @ _measure(each.rows) for each in candidates])
+    # The table of the rows that are set aside comes first, and then one for each branch.
+    numbers = np.arange(-1, candidates[0].branches)[:, None]
+    sums = np.concatenate(
+        [
+            (np.array([each.branch for each in some])[:, None] == numbers) @ _measure(rows)
+            for rows, some in groupby(candidates, lambda each: each.rows)
+        ]
+    )
+    tables = sums[:, 1:].copy()
 
     def raw(node: int, feature: int) -> tuple[Array, Floats, Ints]:
         rows = subsets[node]
@@ -77,7 +88,7 @@ def as_splits(candidates: Sequence[Candidate], **known: Sequence[float]) -> Spli
         node=np.array([subsets.index(each.rows) for each in candidates]),
         feature=np.array([names.index(each.feature) for each in candidates]),
         placed=tables.sum(1),
-        aside=np.array([(each.branch < 0) @ _measure(each.rows) for each in candidates]),
+        aside=sums[:, 0].copy(),
         raw=raw if subsets[0].algorithm.criterion.raw else None,
         # A split that a law makes up may have more branches than its feature has values.
         bins=np.maximum([_count_bins(c.rows, c.feature) for c in candidates], tables.shape[1]),
