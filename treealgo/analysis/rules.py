@@ -17,7 +17,7 @@ from treealgo.analysis.clauses import (
 from treealgo.analysis.listing import Listing
 from treealgo.analysis.trace import read_row, trace
 from treealgo.model.nodes import AnyNode, Fork
-from treealgo.model.tree import Tree, derived, require_tree
+from treealgo.model.tree import Tree, derived, require_tree, walk
 from treealgo.prediction.answers import answers
 from treealgo.rounding import at_most
 from treealgo.wording.nodes import outcome_text, rows_text
@@ -53,7 +53,6 @@ class Rule:
     probabilities: tuple[float, ...]
     node: int
     _tree: Tree = field(eq=False, repr=False)
-    _end: AnyNode = field(eq=False, repr=False)
 
     def match(self, row: Any) -> float:
         """How much of a row the rule covers: 0 or 1, or a part where the tree spreads the row.
@@ -157,7 +156,6 @@ def _make_rule(tree: Tree, number: int, node: AnyNode, clauses: Clauses) -> Rule
         probabilities=probabilities,
         node=number,
         tree=tree,
-        end=node,
     )
 
 
@@ -184,9 +182,10 @@ def _figures(rule: Rule) -> str:
         text += " under the priors" if has_priors(tree) else ""
     if _is_unweighted(tree):
         return text
-    if isinstance(rule._end, Fork):
+    node = derived(tree, _nodes)[rule.node]
+    if isinstance(node, Fork):
         return f"{text}; {count_text(_rows_ending(rule), 'row')}"
-    return f"{text}; {rows_text(tree, rule._end)}"
+    return f"{text}; {rows_text(tree, node)}"
 
 
 def _is_unweighted(tree: Tree) -> bool:
@@ -195,7 +194,12 @@ def _is_unweighted(tree: Tree) -> bool:
 
 def _rows_ending(rule: Rule) -> int:
     """The training rows that end at a rule's node."""
-    return max(rule._end.rows - sum(child.rows for child in rule._end.children), 0)
+    node = derived(rule._tree, _nodes)[rule.node]
+    return max(node.rows - sum(child.rows for child in node.children), 0)
+
+
+def _nodes(tree: Tree) -> list[AnyNode]:
+    return list(walk(tree))
 
 
 def _premise(rule: Rule) -> str:

@@ -161,9 +161,8 @@ def _test_lines(split: Fork | Surrogate, column: Column, children: list[int]) ->
     by_rank = _is_by_rank(split.test, column)
 
     def operand(value: Any) -> str:
-        return (
-            f"RANKS[{name}][{_comparand(value, column)}]" if by_rank else _comparand(value, column)
-        )
+        literal = _comparand(value, column)
+        return f"RANKS[{name}][{literal}]" if by_rank else literal
 
     value = f"RANKS[{name}].get(row[{name}])" if by_rank else f"row[{name}]"
     yield f"if (x := {value}) is not None:"
