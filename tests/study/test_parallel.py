@@ -38,12 +38,10 @@ print(json.dumps([scores(n_jobs=2, cache="trials"), scores()]))
 """
 
 EDITS = """
-import importlib, pathlib, threading
+import importlib, pathlib
 import treealgo as ta
 from treealgo.study import compare
 
-lock = threading.Lock()
-locked = ta.cart(criterion=ta.impurity(lambda p: lock and 1 - p.max(-1)))
 data = {"d": ({"x": range(20)}, [each % 7 < 3 for each in range(20)])}
 
 def depth(limit):
@@ -53,8 +51,6 @@ def depth(limit):
     mine = ta.cart(stop=ta.stopping.before(rules.deep))
     return compare({"mine": mine}, data, folds=2, n_jobs=2).table["depth"].max()
 
-failures = compare({"locked": locked, "cart": "cart"}, data, folds=2, n_jobs=2).failures
-assert failures["algorithm"].tolist() == ["locked"] and "n_jobs=1" in failures["error"][0]
 assert (depth(0), depth(1)) == (0, 1)
 """
 
@@ -87,7 +83,7 @@ def test_the_folds_of_one_algorithm_are_divided_among_the_workers():
     assert len(arrived) == 2
 
 
-def test_workers_run_an_edited_module_and_what_cannot_reach_them_fails_alone(tmp_path):
+def test_workers_run_an_edited_module_and_not_the_one_that_they_imported(tmp_path):
     (tmp_path / "script.py").write_text(EDITS)
     subprocess.run([sys.executable, "-B", "script.py"], cwd=tmp_path, check=True)
 
@@ -100,6 +96,8 @@ def test_a_study_runs_on_a_dask_cluster(tmp_path):
         distributed.get_worker()  # Raises anywhere else.
         return 1 - (p**2).sum(-1)
 
+    lock = threading.Lock()
+    locked = ta.cart(criterion=ta.impurity(lambda p: lock and 1 - p.max(-1)))
     X, y = load_iris(return_X_y=True)
     data, options = {"iris": (X[::3], y[::3])}, {"folds": 4, "progress": False}
     cluster = distributed.LocalCluster(
@@ -108,6 +106,9 @@ def test_a_study_runs_on_a_dask_cluster(tmp_path):
     with cluster, distributed.Client(cluster), joblib.parallel_config(backend="dask"):
         algorithms = {"a": ta.cart(criterion=on_a_worker), "b": "c45"}
         far = compare(algorithms, data, cache=tmp_path, **options).table
+        with pytest.warns(ta.TreeAlgoWarning, match="'locked' failed.*n_jobs=1"):
+            failures = compare({"locked": locked, "b": "c45"}, data, **options).failures
+    assert failures["algorithm"].tolist() == ["locked"]
     near = compare({"a": "cart", "b": "c45"}, data, **options).table
     assert far.drop(columns="seconds").equals(near.drop(columns="seconds"))
     assert compare(algorithms, data, cache=tmp_path, **options).table.equals(far)

@@ -106,15 +106,21 @@ def test_a_failure_is_not_kept(tmp_path):
 
 
 CELL = """
-import attrs, functools, numpy as np, treealgo as ta
+import attrs, functools, toolz, numpy as np, treealgo as ta
 POWER, TABLE = 2, np.array([1.0, 3.0])
 
 @functools.cache
 def scale():
     return 5
 
+@toolz.curry
+def times(factor, x):
+    return factor * x
+
+triple = times(3)
+
 def helper(p, depth=0):
-    return helper(p, depth - 1) if depth else np.sum(p**POWER, -1) * scale()
+    return helper(p, depth - 1) if depth else np.sum(p**POWER, -1) * triple(scale())
 
 def make(shift):
     return lambda p, bias=7: shift + bias - helper(p) * TABLE[0]
@@ -147,6 +153,8 @@ def test_running_a_cell_again_or_moving_it_keeps_its_results(tmp_path):
         ("= 2,", "= 3,"),
         ("1.0, 3.0", "2.0, 3.0"),
         ("return 5", "return 6"),
+        ("factor * x", "factor + x"),
+        ("times(3)", "times(4)"),
         ("bias=7", "bias=8"),
         ("make(11)", "make(12)"),
         ("9 - ", "8 - "),

@@ -3,7 +3,8 @@
 import os
 import pickle
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import joblib
@@ -15,9 +16,14 @@ from treealgo.study.trial import Outcome, Trial
 
 
 class Cache:
-    """Outcomes by key. joblib caches calls, so an entry is the result of a call that echoes it."""
+    """Outcomes, each under a hash of its algorithm, its data and its fold.
+
+    joblib caches calls, so an entry is the result of a call that echoes it.
+    """
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self._keys: dict[Trial, str] = {}
+
         # It is local, because joblib prepares only the first folder that a function is cached in.
         def echo(key: str, entry: bytes | None = None) -> bytes:
             if entry is None:
@@ -37,8 +43,10 @@ class Cache:
                 "Give another path."
             ) from error
 
-    def keys(self, code: Fingerprint, sample: Sample, trials: Sequence[Trial]) -> dict[Trial, str]:
-        """A hash of all that leads to each outcome. Code that cannot be read gets no keys."""
+    def load(
+        self, code: Fingerprint, sample: Sample, trials: Sequence[Trial]
+    ) -> dict[Trial, Outcome]:
+        """The saved outcomes among one algorithm's trials. The others can then be saved."""
         if code.error:
             warn(
                 f"The trials of {trials[0].algorithm!r} are not cached, because an edit to it "
@@ -46,15 +54,15 @@ class Cache:
             )
             return {}
         shared = joblib.hash((code.digest, sample))
-        return {trial: joblib.hash((shared, trial.test)) for trial in trials}
+        saved = {}
+        for trial in trials:
+            self._keys[trial] = joblib.hash((shared, trial.test))
+            # An entry that is absent, or that fails zlib's checksum, leaves its trial to run.
+            with suppress(KeyError, TypeError, zlib.error):
+                saved[trial] = pickle.loads(zlib.decompress(self._echo(self._keys[trial])))
+        return saved
 
-    def load(self, key: str) -> Outcome | None:
-        """The saved outcome. An entry that fails zlib's checksum counts as none."""
-        try:
-            outcome: Outcome = pickle.loads(zlib.decompress(self._echo(key)))
-        except (KeyError, TypeError, zlib.error):
-            return None
-        return outcome
-
-    def save(self, key: str, outcome: Outcome) -> None:
-        self._echo.call(key, zlib.compress(pickle.dumps(outcome)))
+    def save(self, outcomes: Mapping[Trial, Outcome]) -> None:
+        for trial, outcome in outcomes.items():
+            if trial in self._keys and outcome.error is None:
+                self._echo.call(self._keys[trial], zlib.compress(pickle.dumps(outcome)))

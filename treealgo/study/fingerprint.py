@@ -20,7 +20,7 @@ import cloudpickle
 import numpy as np
 
 _CODE_FIELDS = ("code", "consts", "names", "varnames", "argcount", "exceptiontable")
-_WRAPPER_FIELDS = ("__wrapped__", "__self__", "args", "keywords")
+_WRAPPER_FIELDS = ("__wrapped__", "func", "__self__", "args", "keywords")
 
 
 class Fingerprint(NamedTuple):
@@ -35,6 +35,7 @@ class Fingerprint(NamedTuple):
 
 
 def fingerprint(value: Any) -> Fingerprint:
+    """Read the user's own code as it is in memory and on disk, and libraries by their files."""
     digest = hashlib.sha256(sys.version.encode())
     reader = _Reader(SimpleNamespace(write=digest.update))
     try:
@@ -87,7 +88,11 @@ class _Reader(cloudpickle.Pickler):  # type: ignore[misc]
             case FunctionType() if not _is_library(home):
                 parts = self._function_parts(value)
             case type() if not _is_library(home):
-                parts = value.__name__, value.__bases__, list(filter(_acts, vars(value).items()))
+                parts = (
+                    value.__name__,
+                    value.__bases__,
+                    list(filter(_is_behaviour, vars(value).items())),
+                )
             case cached_property():
                 parts = value.func
             case np.ufunc() if "(vectorized)" not in value.__name__:
@@ -133,10 +138,12 @@ def _imports(code: CodeType, scope: dict[str, Any]) -> Iterator[ModuleType]:
 def _wraps_own_function(value: Any) -> bool:
     """Whether this is a library's cache, compiler or curry, which may pickle as a mere name."""
     is_own = not _is_library(getattr(value, "__module__", "builtins"))
-    return is_own and _is_library(type(value).__module__) and hasattr(value, "__wrapped__")
+    if not (is_own and _is_library(type(value).__module__)):
+        return False
+    return hasattr(value, "__wrapped__") or hasattr(value, "func")
 
 
-def _acts(item: tuple[str, Any]) -> bool:
+def _is_behaviour(item: tuple[str, Any]) -> bool:
     """Whether a class's member is no mere bookkeeping. attrs salts `__hash__` in each process."""
     name, member = item
     if isinstance(member, FunctionType):

@@ -41,18 +41,12 @@ def run_jobs(
 ) -> Iterator[tuple[Trial, Outcome]]:
     """Each trial with its outcome: first those in the cache, then the others as they end."""
     fingerprints = [fingerprint(job.algorithm) for job in jobs]
-    keys: dict[Trial, str] = {}
     groups: list[Sequence[Trial]] = []
     tasks = []
     for job, code in zip(jobs, fingerprints, strict=True):
-        if cache:
-            keys |= cache.keys(code, job.sample, job.trials)
-        waiting = []
-        for trial in job.trials:
-            if cache and trial in keys and (saved := cache.load(keys[trial])):
-                yield trial, saved
-            else:
-                waiting.append(trial)
+        saved = cache.load(code, job.sample, job.trials) if cache else {}
+        yield from saved.items()
+        waiting = [trial for trial in job.trials if trial not in saved]
         parcel = _Parcel(partial(Algorithm.of, job.algorithm))
         for group in partition_all(_group_size(len(waiting), job.sample, n_jobs), waiting):
             tests = [trial.test for trial in group]
@@ -68,11 +62,10 @@ def run_jobs(
         initargs=(sorted({file for code in fingerprints for file in code.files}),),
     )
     for number, outcomes in parallel(tasks):
-        finished = list(zip(groups[number], outcomes, strict=True))
-        for trial, outcome in finished:
-            if cache and trial in keys and outcome.error is None:
-                cache.save(keys[trial], outcome)
-        yield from finished
+        finished = dict(zip(groups[number], outcomes, strict=True))
+        if cache:
+            cache.save(finished)
+        yield from finished.items()
 
 
 def _group_size(trials: int, sample: Sample, n_jobs: int | None) -> int:
