@@ -7,6 +7,7 @@ from pytest import approx
 import treealgo as ta
 from tests.pruning.samples import forks, noisy, size, taken
 from treealgo.edits import cut, refit, replace, subtree
+from treealgo.model.tree import relabelled
 
 X, Y = noisy(0)
 TREE = ta.grow(X, Y, ta.cart(stop="max_depth(3)"))
@@ -80,7 +81,7 @@ def test_a_path_that_leads_nowhere_is_refused(path):
 def test_a_refit_on_the_training_rows_changes_no_node(algorithm, classes):
     data = noisy(1, gaps=0.25, classes=classes)
     tree = ta.grow(*data, algorithm)
-    assert refit(tree, *data).root is tree.root
+    assert ta.to_json(relabelled(refit(tree, *data), recipe=tree.recipe)) == ta.to_json(tree)
 
 
 def test_a_refit_takes_counts_from_the_new_rows_and_keeps_the_tests():

@@ -1,4 +1,4 @@
-"""Edits by hand. Each returns a new tree that shares with the old one whatever has not changed.
+"""Edits by hand. Each returns a new tree, and leaves the old one as it was.
 
 A *path* lists the branches that lead from the root to a node, as `paths` gives them.
 """
@@ -18,22 +18,27 @@ from treealgo.errors import ArgumentError
 from treealgo.model.conditions import Groups, Test
 from treealgo.model.nodes import AnyNode, Fork, Leaf, with_children
 from treealgo.model.schema import Column, Name, Schema
-from treealgo.model.tree import Tree, all_tests, derived, fold, parents, require_tree, walk
+from treealgo.model.tree import Tree, all_tests, fold, node_arrays, relabelled, require_tree, walk
 from treealgo.model.withholding import in_withheld_order, is_withheld
-from treealgo.prediction.sending import send_down
-from treealgo.pruning.recount import class_totals, described, summaries, unreached
+from treealgo.pruning.recount import class_totals, recount
+from treealgo.rounding import TIE
 
 __all__ = ["cut", "refit", "replace", "subtree"]
 
 
 def subtree(tree: Tree, path: Sequence[int]) -> Tree:
-    """The tree below the node at a path."""
+    """Return the tree below the node at `path`, which lists the branches from the root.
+
+    >>> tree = ta.grow({"x": [1, 2, 3, 4]}, ["a", "b", "c", "c"])
+    >>> ta.edits.subtree(tree, [0])
+    <Tree for 'y': leaves=2, depth=1>
+    """
     *_, node = _along(tree, path)
     return noted(evolve(tree, root=node), f"the subtree at {_text(path)}")
 
 
 def cut(tree: Tree, path: Sequence[int]) -> Tree:
-    """The tree with a leaf in place of the node at a path.
+    """Return the tree with a leaf at `path`, which lists the branches from the root.
 
     >>> tree = ta.grow({"x": [1, 2, 3, 4]}, ["a", "b", "c", "c"])
     >>> ta.edits.cut(tree, [0])
@@ -47,10 +52,14 @@ def cut(tree: Tree, path: Sequence[int]) -> Tree:
 
 
 def replace(tree: Tree, path: Sequence[int], new: Tree | AnyNode) -> Tree:
-    """The tree with another tree, or a node, in place of the node at a path.
+    """Return the tree with `new`, another tree or a node, in place of the node at `path`.
 
     `new` may know only some of the tree's features, levels and classes. Every node keeps its
     counts, so `refit` the result if `new` was grown on other rows than those that reach it.
+
+    >>> tree = ta.grow({"x": [1, 2, 3, 4]}, ["a", "a", "b", "b"])
+    >>> ta.edits.replace(tree, [1], ta.grow({"x": [3, 4]}, ["b", "a"]))
+    <Tree for 'y': leaves=3, depth=2>
     """
     *above, _ = _along(tree, path)
     schema = _with_levels_of(new, tree.schema)
@@ -70,9 +79,10 @@ def refit(
     weights: Any = None,
     algorithm: Algorithm | str | None = None,
 ) -> Tree:
-    """The same tests, with every node's counts and prediction taken from other rows.
+    """Return the same tests, with every node's counts and prediction taken from other rows.
 
-    A node that none of them reaches predicts as its parent does. Arguments are as for `prune`.
+    A node that none of them reaches predicts as its parent does. `X`, `y` and `weights` are as for
+    `grow`, and `algorithm` is as for `prune`.
 
     >>> tree = ta.grow({"x": [1, 2]}, ["a", "b"])
     >>> [leaf.prediction for leaf in ta.leaves(ta.edits.refit(tree, {"x": [1, 2]}, ["b", "a"]))]
@@ -86,18 +96,8 @@ def refit(
     sample = read_sample_like(tree.schema, X, y, weights=weights, side=side)
     sample = usable(sample, algorithm) if algorithm else sample
     sample = with_case_weight(_with_priors(tree, sample))
-    above = derived(tree, parents).tolist()
-    fresh = summaries(sample, criterion, send_down(tree, sample, learning=True), range(len(above)))
-    for number, parent in enumerate(above):
-        if number not in fresh:
-            fresh[number] = unreached(fresh[parent])
-    numbers = list(range(len(above)))
-
-    def refitted(node: AnyNode, children: list[AnyNode]) -> AnyNode:
-        node = with_children(node, children) if isinstance(node, Fork) else node
-        return described(node, fresh[numbers.pop()], "refit")
-
-    result = evolve(tree, root=fold(tree, refitted), schema=sample.schema)
+    every_node = np.ones(len(node_arrays(tree)), bool)
+    result = recount(relabelled(tree, schema=sample.schema), sample, criterion, every_node, "refit")
     return noted(result, f"refitted on {len(sample)} rows")
 
 
@@ -198,9 +198,9 @@ def _with_priors(tree: Tree, sample: Sample) -> Sample:
     if costs.prior_factors is None:
         return sample
     counts = class_totals(sample)
-    wanted = costs.probabilities(np.array(tree.root.counts)) * counts.sum()
+    wanted = costs.probabilities(node_arrays(tree).counts[0]) * counts.sum()
     factors = np.divide(wanted, counts, out=np.zeros(len(counts)), where=counts > 0)
-    if np.allclose(factors, costs.prior_factors, rtol=1e-12, atol=0):
+    if np.allclose(factors, costs.prior_factors, rtol=TIE, atol=0):
         return sample
     costs = evolve(costs, prior_factors=tuple(factors.tolist()))
     return evolve(sample, schema=evolve(sample.schema, costs=costs))

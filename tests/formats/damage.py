@@ -14,7 +14,6 @@ import numpy as np
 import treealgo as ta
 from tests.handmade import random_case
 from treealgo.compiling import compiled
-from treealgo.prediction.flat import flatten
 
 JUNK = [
     *(None, True, False, -1, 0, 1, 2, 3, 2**31, 2**63, 2**64, -(2**63), 10**400),
@@ -71,7 +70,6 @@ def check(text):
     assert ta.from_json(ta.to_json(tree)) == tree
     with warnings.catch_warnings(action="error"), compiled(False):
         warnings.simplefilter("ignore", ta.TreeAlgoWarning)  # These rows are mostly gaps.
-        _check_indices(flatten(tree), len(tree.schema.features))
         rows = {each.name: [None, *(each.levels or [None])[:1]] for each in tree.schema.features}
         for row in [{name: cells[:1] for name, cells in rows.items()}, rows] if rows else []:
             assert len(ta.predict(tree, row)) == len(ta.apply(tree, row))
@@ -79,19 +77,6 @@ def check(text):
                 np.testing.assert_allclose(ta.predict_proba(tree, row).sum(1), 1)
     compile(ta.to_python(tree), "tree", "exec")
     return True
-
-
-def _check_indices(flat, width):
-    nodes = len(flat.links)
-    column, low, high, probe, probe_end, missing, unseen, after = flat.links.T
-    reads, begin, end, _ = flat.probes.T
-    assert ((column >= 0) & (column < max(width, 1))).all()
-    assert ((reads >= 0) & (reads < width)).all()
-    assert ((probe <= probe_end) & (probe_end <= len(flat.probes))).all()
-    assert ((begin < end) & (end <= len(flat.bounds))).all()
-    assert ((np.arange(nodes) < after) & (after <= nodes)).all()
-    for numbers in (low, high, missing, unseen, flat.targets):
-        assert (np.where(numbers < 0, ~numbers, numbers) < max(nodes, 2)).all()
 
 
 def oversized():

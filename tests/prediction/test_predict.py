@@ -197,6 +197,20 @@ def test_rows_that_do_not_fit_the_tree_are_refused(X, message):
         ta.predict(chain(1), X)
 
 
+@pytest.mark.parametrize(
+    "root",
+    [
+        fork(ta.Threshold("x", 0), A),
+        fork(ta.Threshold("x", 0), A, B, missing=2),
+        fork(ta.Intervals("x", (0, 1)), A, B),
+        fork(ta.Threshold("x", 0), A, B, surrogates=(ta.Surrogate(ta.Presence("x"), (5,), 1, 1),)),
+    ],
+)
+def test_a_fork_that_lacks_a_child_is_refused(engine, root):
+    with engine(), pytest.raises(ta.ArgumentError, match="child that it does not have"):
+        ta.predict(tree_of(root), [[0]])
+
+
 def test_arguments_that_make_no_sense_are_refused():
     with pytest.raises(ta.ArgumentError, match="no class probabilities"):
         ta.predict_proba(tree_of(leaf(1.0, weight=1), classes=()), [[0]])

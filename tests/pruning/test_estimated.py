@@ -1,5 +1,6 @@
 """Pruners that work from training counts, on figures worked out by hand."""
 
+import attrs
 import numpy as np
 import pytest
 from pytest import approx
@@ -8,12 +9,12 @@ import treealgo as ta
 from tests.pruning.samples import drawn, forks, is_within, noisy, size
 from treealgo.compiling import compiled
 from treealgo.pruning import collapse, error_based, merge_alike, minimum_error, pessimistic, pruner
-from treealgo.pruning.estimates import upper_errors
+from treealgo.pruning.estimates import Limit, upper_errors
 
 
 def test_the_upper_limit_of_errors_is_that_of_c45():
     counts = np.array([[6, 0], [15, 1], [1.5, 0.5], [0, 0]])
-    added = upper_errors(counts, 0.25, 0.6744897501960817) - [0, 1, 0.5, 0]
+    added = upper_errors(counts, Limit(0.25, 0.6744897501960817)) - [0, 1, 0.5, 0]
     assert added == approx([1.2378, 1.4757, 0.8957, 0], abs=1e-4)
 
 
@@ -59,6 +60,18 @@ def test_raising_is_the_same_compiled_and_not():
 def test_raising_with_other_rows_counts_the_whole_tree_on_them():
     tree = ta.prune(ta.grow(*noisy(0)), "error_based", *noisy(1, 150))
     assert tree.root.rows == sum(leaf.rows for leaf in ta.leaves(tree)) == 150
+
+
+def test_raising_keeps_the_sums_of_another_statistic_where_no_rows_moved():
+    def without_sums(node, children):
+        return attrs.evolve(node, stats=(), **({"children": tuple(children)} if children else {}))
+
+    X, y = noisy(2)
+    grown = ta.grow(X, y)
+    bare = attrs.evolve(grown, root=ta.fold(grown, without_sums))
+    pruned = ta.prune(bare, "error_based", X, y)
+    assert pruned == ta.prune(grown, "error_based", X, y)
+    assert {len(node.stats) for node in ta.walk(pruned)} == {0, 3}
 
 
 def test_a_loss_matrix_keeps_the_splits_that_find_the_costly_class():

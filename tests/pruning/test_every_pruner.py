@@ -1,14 +1,21 @@
 """What holds for all pruners."""
 
 import pickle
+from unittest import mock
 
+import attrs
 import numpy as np
 import pytest
 from hypothesis import given
 
 import treealgo as ta
+from tests.handmade import cases
 from tests.pruning.samples import is_within, noisy, size, taken
 from treealgo import pruning
+from treealgo.contracts import Training
+from treealgo.data.sample import read_sample
+from treealgo.model.tree import node_arrays, tree_of_arrays
+from treealgo.pruning.cutting import cut_where
 from treealgo.testing import check_tree, strategies
 
 ON_ANY_TREE = [
@@ -51,9 +58,34 @@ def test_a_pruner_is_a_function_that_agrees_with_its_algorithm(pruner):
     pruned = pruner(tree)
     assert pruned == ta.prune(tree, repr(pruner)) == ta.grow(X, y, pruned.recipe)
     assert 1 < size(pruned) < size(tree)
-    old = {id(leaf) for leaf in ta.leaves(tree)}
-    assert {leaf.reason for leaf in ta.leaves(pruned) if id(leaf) not in old} == {repr(pruner)}
+    old = dict(ta.paths(tree))
+    changed = [node for path, node in ta.paths(pruned) if not node.children and node != old[path]]
+    assert {leaf.reason for leaf in changed} == {repr(pruner)}
     assert pickle.loads(pickle.dumps(pruner)) == pruner
+
+
+@pytest.mark.parametrize("pruner", [*ON_ANY_TREE, *ON_CLASSES, *WITH_ROWS[:2]], ids=repr)
+def test_a_tree_of_arrays_is_pruned_and_applied_without_building_a_node(pruner):
+    X, y = noisy(2, gaps=0.2)
+    grown = ta.grow(X, y, ta.cart(missing="fractional", stop="min_leaf_size(4)"))
+    training = Training(read_sample(X, y, "classification"))
+    tree = tree_of_arrays(node_arrays(grown), grown.schema)
+    with mock.patch.object(ta.Leaf, "__init__", side_effect=AssertionError("A node was built.")):
+        pruned = pruner.prune(tree, training)
+        found = repr(pruned), ta.predict_proba(pruned, X).tolist()
+    expected = attrs.evolve(pruner.prune(grown, training))
+    assert found == (repr(expected), ta.predict_proba(expected, X).tolist())
+
+
+@given(cases())
+def test_a_cut_of_any_tree_keeps_all_else_of_its_nodes(case):
+    def facts(tree):
+        return [(node.prediction, str(node.stats)) for node in ta.walk(tree)]
+
+    is_light = node_arrays(case.tree).weight < 2
+    expected = pruning.pruner(lambda fork: fork.weight < 2)
+    found = cut_where(case.tree, is_light, repr(expected))
+    assert (found, facts(found)) == (expected(case.tree), facts(expected(case.tree)))
 
 
 @pytest.mark.parametrize("pruner", WITH_ROWS, ids=repr)

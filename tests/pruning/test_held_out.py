@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+import attrs
 import numpy as np
 import pytest
 from hypothesis import given
@@ -13,6 +14,17 @@ from tests.pruning.samples import every_set_of_leaves, forks, noisy, size, taken
 from treealgo.pruning import cost_complexity, cross_validated, reduced_error
 
 REGRESSION = ta.cart(criterion="squared_error")
+
+
+def left_out_losses(table, X, y, algorithm):
+    """The loss of each row at each price of a cp table, by a tree that never saw the row."""
+    alphas = [1e9, *((a.alpha * b.alpha) ** 0.5 for a, b in pairwise(table))]
+    losses = np.zeros((len(y), len(table)))
+    for row in range(len(y)):
+        others = np.delete(np.arange(len(y)), row)
+        tree = ta.grow(taken(X, others), y[others], algorithm)
+        losses[row] = [error(cost_complexity(a)(tree), taken(X, [row]), y[row]) for a in alphas]
+    return losses
 
 
 def error(tree, X, y, weights=1):
@@ -72,15 +84,57 @@ def test_a_few_rows_give_a_tree(pruner, rows):
 def test_the_cp_table_equals_leaving_out_each_row_by_hand(algorithm, classes):
     X, y = noisy(0, 24, 0.1, classes)
     table = ta.cp_table(ta.grow(X, y, algorithm), X, y, folds=24)
-    alphas = [1e9, *((a.alpha * b.alpha) ** 0.5 for a, b in pairwise(table))]
-    losses = np.zeros((24, len(table)))
-    for row in range(24):
-        others = np.delete(np.arange(24), row)
-        tree = ta.grow(taken(X, others), y[others], algorithm)
-        losses[row] = [error(cost_complexity(a)(tree), taken(X, [row]), y[row]) for a in alphas]
+    losses = left_out_losses(table, X, y, algorithm)
     root = table[0].tree.root.risk
     assert [each.xerror for each in table] == approx(losses.sum(0) / root)
     assert [each.xstd for each in table] == approx(losses.std(0) * 24**0.5 / root)
+
+
+TARGETS = np.array([9, 0, 0, 1, 5, 5, 2, 2, 3, 20, 7, 8.0])
+# Only one row has "a", and one "e". A fold that knew of them would give each an empty branch.
+RARE_LEVELS = {"x": list("abbbccdddeff")}
+BY_LEVEL = ta.cart(criterion="squared_error", categorical="multiway")
+
+
+@pytest.mark.filterwarnings("ignore:.*never seen")
+def test_no_held_out_row_supplies_a_level():
+    tree = ta.grow(RARE_LEVELS, TARGETS, BY_LEVEL)
+    as_root, whole = left_out_losses(ta.cp_table(tree), RARE_LEVELS, TARGETS, BY_LEVEL).sum(0)
+    assert as_root < whole
+    algorithm = attrs.evolve(BY_LEVEL, prune=cross_validated(folds=12, standard_errors=0))
+    assert size(ta.grow(RARE_LEVELS, TARGETS, algorithm)) == 1
+
+
+@pytest.mark.filterwarnings("ignore:.*never seen")
+@pytest.mark.parametrize(
+    ("X", "algorithm"),
+    [
+        pytest.param(
+            RARE_LEVELS,
+            BY_LEVEL,
+            marks=pytest.mark.xfail(
+                strict=True, reason="Rows that are read for a grown tree declare all its levels."
+            ),
+        ),
+        # This threshold is a value of the table, which the held-out row would move.
+        (
+            {"x": [1, 2, 3, 4, 5, 6, 20, 21, 22, 40, 41, 60]},
+            ta.cart(criterion="squared_error", numeric="threshold(at='below_midpoint')"),
+        ),
+    ],
+)
+def test_no_held_out_row_supplies_a_level_or_a_threshold_to_the_cp_table(X, algorithm):
+    table = ta.cp_table(ta.grow(X, TARGETS, algorithm), X, TARGETS, folds=12)
+    expected = left_out_losses(table, X, TARGETS, algorithm).sum(0) / table[0].tree.root.risk
+    assert [each.xerror for each in table] == approx(expected)
+
+
+def test_folds_that_are_grown_in_blocks_give_the_same_table(monkeypatch):
+    X, y = noisy(0, 40)
+    tree = ta.grow(X, y)
+    table = ta.cp_table(tree, X, y, folds=7)
+    monkeypatch.setattr("treealgo.pruning.validated._BLOCK_WEIGHTS", 3 * 40)
+    assert ta.cp_table(tree, X, y, folds=7) == table
 
 
 @pytest.mark.parametrize("standard_errors", [0, 1])

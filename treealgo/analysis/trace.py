@@ -14,7 +14,7 @@ from treealgo.model.nodes import AnyNode, Fork, Route
 from treealgo.model.schema import Column, Name, Schema
 from treealgo.model.tree import Tree, child_numbers, derived
 from treealgo.prediction.answers import branch_shares
-from treealgo.prediction.flat import flatten
+from treealgo.prediction.flat import columns_read
 from treealgo.wording.routes import arms, levels_meeting, splits
 
 # The values of the features that a tree tests, with `None` for a missing one.
@@ -43,7 +43,7 @@ def read_row(tree: Tree, row: Any) -> Row:
     table = read_table([row] if is_bare else row)
     if table.rows != 1:
         raise DataError(f"Expected one row, and got a table of {table.rows}. Pick one of them.")
-    wanted = [axis.column for axis in derived(tree, flatten).axes]
+    wanted = derived(tree, columns_read)
     values = {}
     for column, cells in zip(wanted, read_features(table, tree.schema, wanted), strict=True):
         if column.has_levels and cells.values[0] == UNSEEN:

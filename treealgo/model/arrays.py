@@ -56,7 +56,7 @@ class NodeArrays:
 
     def __attrs_post_init__(self) -> None:
         for array in _all_arrays(self):
-            array.setflags(False)
+            array.setflags(False)  # type: ignore[call-arg]  # As `write=False`, in half the time.
 
     def __len__(self) -> int:
         return len(self.after)
@@ -175,7 +175,7 @@ def _subtree_ends(nodes: list[AnyNode]) -> Ints:
 
 def _encode_predictions(predictions: list[Any], classes: Sequence[Any]) -> Array:
     position = {label: number for number, label in enumerate(classes)}
-    if all(label in position for label in predictions):
+    if classes and all(label in position for label in predictions):
         return np.array([position[label] for label in predictions], np.int64)
     if not classes and all(issubclass(kind, Real) for kind in set(map(type, predictions))):
         return np.array(predictions, float)

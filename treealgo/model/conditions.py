@@ -41,7 +41,13 @@ Condition: TypeAlias = Between | Among | Known
 
 @frozen
 class Threshold:
-    """Two branches: the first takes the values `x` for which `x <comparison> value` holds."""
+    """Two branches: the first takes the values `x` for which `x <comparison> value` holds.
+
+    `feature` names the column, and `comparison` is one of "<=", "<", ">" and ">=".
+
+    >>> [(side.low, side.high) for side in ta.Threshold("age", 30).conditions()]
+    [(None, 30), (30, None)]
+    """
 
     feature: Name
     value: Any
@@ -56,7 +62,11 @@ class Threshold:
 
 @frozen
 class Intervals:
-    """One branch up to and including each of the ascending `cuts`, and one above them all."""
+    """One branch up to and including each of the ascending `cuts`, and one above them all.
+
+    >>> [(side.low, side.high) for side in ta.Intervals("age", (18, 65)).conditions()]
+    [(None, 18), (18, 65), (65, None)]
+    """
 
     feature: Name
     cuts: tuple[Any, ...]
@@ -70,7 +80,11 @@ class Intervals:
 
 @frozen
 class Groups:
-    """One branch for each group of levels. A level in no group counts as unseen."""
+    """One branch for each of the `groups` of a feature's levels. A level in none counts as unseen.
+
+    >>> [side.levels for side in ta.Groups("size", (("S",), ("M", "L"))).conditions()]
+    [('S',), ('M', 'L')]
+    """
 
     feature: Name
     groups: tuple[tuple[Value, ...], ...]
@@ -81,7 +95,11 @@ class Groups:
 
 @frozen
 class Presence:
-    """One branch for every known value. Its fork has a second, for the gaps."""
+    """One branch for every known value of a feature. Its fork has a second, for missing values.
+
+    >>> ta.Presence("age").conditions()
+    (Known(feature='age'),)
+    """
 
     feature: Name
 
@@ -98,6 +116,11 @@ class Surrogate:
 
     `agreement` is the share of training weight that it sends the same way as the fork's test.
     `adjusted` is how much of the way that is from following the majority to perfection.
+
+    >>> X = {"x": [1, 2, 3, 4], "z": [8, 7, 2, 1]}
+    >>> tree = ta.grow(X, ["a", "a", "b", "b"], ta.cart(missing="surrogates"))
+    >>> [(each.test.feature, each.agreement) for each in tree.root.surrogates]
+    [('z', 1.0)]
     """
 
     test: Test

@@ -56,7 +56,15 @@ class Node:
 
 @frozen(eq=False)
 class Leaf(Node):
-    """The end of a path. `reason` names the rule or the pruner that ended it."""
+    """The end of a path. `reason` names the rule or the pruner that ended it.
+
+    The other fields are those of `Node`.
+
+    >>> tree = ta.grow({"x": [1, 2, 3, 4]}, ["a", "b", "c", "c"])
+    >>> leaf = tree.root.children[1]
+    >>> leaf.prediction, leaf.counts, leaf.reason
+    ('c', (0.0, 0.0, 2.0), 'pure()')
+    """
 
     reason: str
 
@@ -70,11 +78,17 @@ class Leaf(Node):
 
 @frozen(eq=False, repr=False, getstate_setstate=False)
 class Fork(Node):
-    """An inner node. A row goes to the child whose condition in `test` it meets.
+    """An inner node. A row goes to the one of `children` whose condition in `test` it meets.
 
     If it meets none, it follows the first of the `surrogates` that has a place for it. Failing
-    that, it takes the route `missing` if it has a gap, and `unseen` if it has some other level.
-    There is one child more than there are conditions where gaps have a branch of their own.
+    that, it takes the route `missing` if its value is missing, and `unseen` if it has some other
+    level. A route is a child's position, "spread" or "stay". There is one child more than there
+    are conditions where missing values have a branch of their own. `score` is what the criterion
+    gave the split, and the other fields are those of `Node`.
+
+    >>> tree = ta.grow({"x": [1, 2, 3, 4]}, ["a", "b", "c", "c"])
+    >>> tree.root.test.value, [child.rows for child in tree.root.children]
+    (2.5, [2, 2])
     """
 
     test: Test

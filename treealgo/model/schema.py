@@ -153,3 +153,21 @@ class Schema(Extensible):
 
     def feature(self, name: Name) -> Column:
         return self._by_name[name]
+
+    @cached_property
+    def _positions(self) -> dict[Name, int]:
+        return {column.name: position for position, column in enumerate(self.features)}
+
+    @cached_property
+    def _numeric(self) -> frozenset[Name]:
+        return frozenset(column.name for column in self.features if column.kind == "numeric")
+
+
+def feature_positions(schema: Schema) -> Mapping[Name, int]:
+    """Where each feature stands in a schema, which indexes them once for all its trees."""
+    return schema._positions
+
+
+def numeric_features(schema: Schema) -> frozenset[Name]:
+    """The names of the features whose kind is "numeric"."""
+    return schema._numeric

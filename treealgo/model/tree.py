@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 import numpy as np
 from attrs import evolve, field, frozen
 
-from treealgo.arrays import Ints
+from treealgo.arrays import Floats, Ints
 from treealgo.errors import ArgumentError
 from treealgo.model.arrays import NodeArrays, children_of, to_arrays, to_nodes
 from treealgo.model.conditions import Test
@@ -34,10 +34,16 @@ class _Forms:
 
 @frozen(eq=False, repr=False, getstate_setstate=False)
 class Tree(_Forms):
-    """A decision tree: frozen nodes, and the schema of the table that it reads.
+    """A decision tree: frozen nodes from the `root` down, and the `schema` of its table.
 
     `algorithm` grew it, and `recipe` is the text of that. Neither takes part in `==`, and nor do
     the levels of a text column that no test reads, which saving leaves out.
+
+    A tree may be held as arrays, and then builds its nodes when `root` is first read.
+
+    >>> tree = ta.grow({"x": [1, 2, 3, 4]}, ["a", "b", "c", "c"])
+    >>> tree.root.test, tree.classes
+    (Threshold(feature='x', value=2.5, comparison='<='), ('a', 'b', 'c'))
     """
 
     root: AnyNode
@@ -136,9 +142,15 @@ def node_arrays(tree: Tree) -> NodeArrays:
     return arrays
 
 
+def with_arrays(tree: Tree, arrays: NodeArrays) -> Tree:
+    """A tree of other nodes, with this one's schema, recipe and algorithm."""
+    return tree_of_arrays(arrays, tree.schema, tree.recipe, tree._algorithm)
+
+
 def relabelled(tree: Tree, **changes: Any) -> Tree:
     """As `attrs.evolve` with another `recipe`, `algorithm` or `schema`, but it builds no nodes."""
-    labels = {"schema": tree.schema, "recipe": tree.recipe, "algorithm": tree._algorithm} | changes
+    labels: dict[str, Any] = {"schema": tree.schema, "recipe": tree.recipe}
+    labels |= {"algorithm": tree._algorithm, **changes}
     if labels["schema"].classes != tree.classes:  # The arrays' predictions would change meaning.
         return evolve(tree, **changes)
     return _tree_of_forms(tree._forms, **labels)
@@ -172,20 +184,32 @@ def require_tree(value: object) -> None:
 
 def derived(tree: Tree, compute: Callable[[Tree], T]) -> T:
     """`compute(tree)`, worked out once and kept as long as the tree is."""
-    require_tree(tree)
-    if compute not in tree._derived:
+    if not (isinstance(tree, Tree) and compute in tree._derived):
+        require_tree(tree)
         tree._derived[compute] = compute(tree)
     result: T = tree._derived[compute]
     return result
 
 
 def walk(tree: Tree | AnyNode) -> Iterator[AnyNode]:
-    """Every node, each before its children. A node's position here is its number."""
+    """Yield every node of a tree, or from a node down, each before its children.
+
+    A node's position in this order is its number.
+
+    >>> tree = ta.grow({"x": [1, 2, 3, 4]}, ["a", "b", "c", "c"])
+    >>> [node.rows for node in ta.walk(tree)]
+    [4, 2, 1, 1, 2]
+    """
     return preorder(_root(tree))
 
 
 def paths(tree: Tree | AnyNode) -> Iterator[tuple[tuple[int, ...], AnyNode]]:
-    """Every node in the order of `walk`, after the branches that lead to it from the root."""
+    """Yield every node in the order of `walk`, after the branches that lead to it from the root.
+
+    >>> tree = ta.grow({"x": [1, 2, 3, 4]}, ["a", "b", "c", "c"])
+    >>> [path for path, node in ta.paths(tree)]
+    [(), (0,), (0, 0), (0, 1), (1,)]
+    """
     stack: list[tuple[tuple[int, ...], AnyNode]] = [((), _root(tree))]
     while stack:
         path, node = stack.pop()
@@ -194,10 +218,16 @@ def paths(tree: Tree | AnyNode) -> Iterator[tuple[tuple[int, ...], AnyNode]]:
 
 
 def fold(tree: Tree | AnyNode, combine: Callable[[AnyNode, list[T]], T]) -> T:
-    """Reduce a tree from the leaves up. `combine` takes a node and its children's results.
+    """Reduce a tree, or a node's subtree, from the leaves up, and return the result of the top.
 
-    For example, `fold(tree, lambda node, below: 1 + sum(below))` counts the nodes.
+    `combine` takes a node and the list of its children's results. It meets each node after its
+    children, and in no other promised order.
+
+    >>> tree = ta.grow({"x": [1, 2, 3, 4]}, ["a", "b", "c", "c"])
+    >>> ta.fold(tree, lambda node, below: 1 + sum(below))
+    5
     """
+    # Going backwards through `walk`, the results of a node's children are on top, the first last.
     results: list[T] = []
     for node in reversed(list(walk(tree))):
         results.append(combine(node, [results.pop() for _ in node.children]))
@@ -205,7 +235,12 @@ def fold(tree: Tree | AnyNode, combine: Callable[[AnyNode, list[T]], T]) -> T:
 
 
 def leaves(tree: Tree | AnyNode) -> Iterator[Leaf]:
-    """The leaves, from first to last."""
+    """Yield the leaves of a tree, or those below a node, from first to last.
+
+    >>> tree = ta.grow({"x": [1, 2, 3, 4]}, ["a", "b", "c", "c"])
+    >>> [leaf.prediction for leaf in ta.leaves(tree)]
+    ['a', 'b', 'c']
+    """
     return (node for node in walk(tree) if isinstance(node, Leaf))
 
 
@@ -216,7 +251,12 @@ def leaf_count(tree: Tree | AnyNode) -> int:
 
 
 def depth(tree: Tree | AnyNode) -> int:
-    """The number of tests on the longest path. A lone root has depth 0."""
+    """Return the number of tests on the longest path down a tree, or from a node. A leaf has 0.
+
+    >>> tree = ta.grow({"x": [1, 2, 3, 4]}, ["a", "b", "c", "c"])
+    >>> ta.depth(tree)
+    2
+    """
     if isinstance(tree, Leaf | Fork):
         return fold(tree, lambda node, below: 1 + max(below, default=-1))
     return int(node_arrays(tree).depths.max())
@@ -238,11 +278,20 @@ def parents(tree: Tree) -> Ints:
     return np.array(result)
 
 
+def altered_weights(tree: Tree) -> Floats:
+    """Each node's weight as the criterion saw it: priors and a loss reweigh its sums by class."""
+    arrays = node_arrays(tree)
+    if not tree.schema.costs.alter_priors:
+        return arrays.weight
+    is_by_class = [len(stats) == len(tree.classes) for stats in arrays.stats]
+    return np.where(is_by_class, [np.sum(stats) for stats in arrays.stats], arrays.weight)
+
+
 def all_tests(tree: Tree | AnyNode) -> list[Test]:
     """The test of every fork and of every surrogate."""
     arrays = to_arrays(tree, ()) if isinstance(tree, Leaf | Fork) else node_arrays(tree)
-    tests = [test for test in arrays.test if test is not None]
-    return tests + [each.test for surrogates in arrays.surrogates for each in surrogates]
+    tests = [test for test in arrays.test.tolist() if test is not None]
+    return tests + [each.test for some in arrays.surrogates.tolist() for each in some]
 
 
 def features_read(tree: Tree) -> frozenset[Name]:

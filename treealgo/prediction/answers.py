@@ -6,7 +6,7 @@ import numpy as np
 
 from treealgo.arrays import Array, Floats
 from treealgo.model.nodes import AnyNode
-from treealgo.model.tree import Tree, derived, parents, walk
+from treealgo.model.tree import Tree, derived, node_arrays, parents
 from treealgo.rounding import at_most
 
 
@@ -27,9 +27,10 @@ def answers(tree: Tree) -> Floats:
 
     A node that no training row reached answers as its parent does.
     """
+    arrays = node_arrays(tree)
     if not tree.classes:
-        return np.array([node.prediction for node in walk(tree)], float)[:, None]
-    result = tree.schema.costs.probabilities(np.array([node.counts for node in walk(tree)], float))
+        return arrays.prediction.astype(float)[:, None]
+    result = tree.schema.costs.probabilities(arrays.counts)
     if not result[0].any():
         result[0] = 1 / len(tree.classes)
     for empty in np.flatnonzero(~result.any(1)):
@@ -47,5 +48,7 @@ def class_array(tree: Tree) -> Array:
 
 def predictions(tree: Tree) -> Array:
     """The prediction of each node."""
-    dtype = derived(tree, class_array).dtype if tree.classes else float
-    return np.array([node.prediction for node in walk(tree)], dtype)
+    prediction = node_arrays(tree).prediction
+    if not tree.classes:
+        return prediction.astype(float)
+    return prediction if prediction.dtype == object else class_array(tree).take(prediction)

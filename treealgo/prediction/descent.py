@@ -1,60 +1,138 @@
-"""Sending rows down a flattened tree.
+"""The kernels that send each row down a tree on its own. `turn` alone says where a row turns.
 
-Nodes are numbered in preorder. A *probe* is a test or a surrogate: a column, and a stretch of
-`bounds` with the node that each leads to in `targets`. A value takes the first bound that it does
-not exceed or, for groups, the one that it equals. Gaps are NaN, and unseen levels are negative.
+Nodes go by their numbers in `walk`. Rows are floats: a missing value is NaN, a level is its
+position in the column, and an unseen level is negative.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from treealgo.arrays import Array, Floats, Ints
 from treealgo.compiling import INDEX, helper, kernel
+from treealgo.errors import ArgumentError
 from treealgo.model.arrays import SPREAD, STAY
 
-# The columns of `links`, which has a row for each node. A plain threshold is repeated in COLUMN,
-# LOW, HIGH and the node's `limit`, with a leaf as its complement (~). Other limits are NaN.
-COLUMN, LOW, HIGH, PROBE, PROBE_END, IF_MISSING, IF_UNSEEN, AFTER = range(8)
-# The columns of `probes`.
+# The columns of `links`, `probes` and `steps`.
+COLUMN, LOW, HIGH, FLIPPED, CHILD, CHILD_END, PROBE, PROBE_END, MISSING, UNSEEN = LINK = range(10)
 READS, BEGIN, END, EXACT = range(4)
-# The target of the values that a probe has no place for. No branch leads to the root.
-NOWHERE = 0
+BOUND, BRANCH = range(2)
+# The branch of the values that a probe has no place for.
+NOWHERE = -1
 
 _LANES = 256
+_NO_SUCH_CHILD = (
+    "A fork of this tree sends rows to a child that it does not have. Give it a child for each "
+    "condition of its test, and keep `missing`, `unseen` and its surrogates' branches among them."
+)
 
 
-@helper
-def step(
-    X: Array, row: int, node: int, links: Ints, probes: Ints, bounds: Floats, targets: Ints
-) -> int:
-    """The child that a row goes to, or STAY or SPREAD."""
-    first, last = links[node, PROBE], links[node, PROBE_END]
-    if first == last:
-        return STAY
-    for probe in range(first, last):
-        value = np.float64(X[row, probes[probe, READS]])
-        if value != value:
-            continue
-        low, high = probes[probe, BEGIN], probes[probe, END] - 1
-        while low < high:
-            middle = (low + high) // 2
-            if value <= bounds[middle]:
-                high = middle
-            else:
-                low = middle + 1
-        if targets[low] != NOWHERE and (value == bounds[low] or not probes[probe, EXACT]):
-            return int(targets[low])
-    value = X[row, probes[first, READS]]
-    return int(links[node, IF_MISSING if value != value else IF_UNSEEN])
+class Routing(NamedTuple):
+    """A tree's tests as numbers. `links` and `limit` have a row for each node.
+
+    A fork tests the column `links[node, COLUMN]`. Its stretch of `children`, from CHILD to
+    CHILD_END, has the node that each branch leads to, and that of `shares` has the part of a
+    spread row that each gets. A leaf's stretch is empty. MISSING and UNSEEN are the fork's routes,
+    and STAY at a leaf.
+
+    A threshold on a scale is a `limit`, which is NaN at all other nodes. Values up to the limit
+    take branch 0, or branch 1 if it is FLIPPED. LOW and HIGH repeat the nodes on its two sides,
+    with a leaf as its complement (~), so that `descend` finds all that it needs in one place.
+
+    Any other test, and each surrogate, is a *probe*: a row of `probes`, from PROBE to PROBE_END.
+    It READS a column, and has a stretch of `steps`, each an ascending BOUND with its BRANCH. A
+    value takes the first bound that it does not exceed, and must equal it if the probe is EXACT.
+    """
+
+    links: Ints
+    limit: Floats
+    probes: Ints
+    steps: Floats
+    children: Ints
+    shares: Floats
 
 
 @kernel
-def descend(
-    X: Array, links: Ints, limit: Floats, probes: Ints, bounds: Floats, targets: Ints, ends: Ints
+def link(after: Ints, weight: Floats, missing: Ints, unseen: Ints, routing: Routing) -> int:
+    """Fill in what `NodeArrays` gives of a `Routing`, and return the tree's depth."""
+    links, limit, probes, steps, children, shares = routing
+    depths = np.zeros(len(after), np.int64)
+    end = 0
+    for node in range(len(after)):
+        if after[node] == node + 1:
+            links[node, MISSING] = links[node, UNSEEN] = STAY
+            continue
+        begin = end
+        total = 0.0
+        child = node + 1
+        while child < after[node]:
+            children[end] = child
+            depths[child] = depths[node] + 1
+            total += weight[child]
+            child = after[child]
+            end += 1
+        links[node, CHILD], links[node, CHILD_END] = begin, end
+        links[node, MISSING], links[node, UNSEEN] = missing[node], unseen[node]
+        if _last_branch(node, links, limit, probes, steps) >= end - begin:
+            raise ArgumentError(_NO_SUCH_CHILD)  # Compiled code checks no index later.
+        for branch in range(end - begin):
+            child = children[begin + branch]
+            shares[begin + branch] = weight[child] / total if total else 1 / (end - begin)
+            if branch < 2:
+                side = LOW if branch == links[node, FLIPPED] else HIGH
+                links[node, side] = ~child if after[child] == child + 1 else child
+    return int(depths.max())
+
+
+@helper
+def _last_branch(node: int, links: Ints, limit: Floats, probes: Ints, steps: Floats) -> int:
+    """The highest branch that `turn` can give at a fork."""
+    has_limit = limit[node] == limit[node]
+    last = max(int(links[node, MISSING]), int(links[node, UNSEEN]), int(has_limit))
+    for probe in range(links[node, PROBE], links[node, PROBE_END]):
+        for step in range(probes[probe, BEGIN], probes[probe, END]):
+            last = max(last, int(steps[step, BRANCH]))
+    return last
+
+
+@helper
+def turn(
+    X: Array, row: int, node: int, links: Ints, limit: float, probes: Ints, steps: Floats
 ) -> int:
+    """The branch that a row takes at a node, or STAY or SPREAD. At a leaf it stays.
+
+    `limit` is the node's own. The arrays come bare, and all outlive the first `return`: otherwise
+    numba counts references to them at every call, which takes longer than the rest.
+    """
+    tested = np.float64(X[row, links[node, COLUMN]])
+    if tested == tested and limit == limit:
+        return int(int(tested > limit) != links[node, FLIPPED])
+    for probe in range(links[node, PROBE], links[node, PROBE_END]):
+        value = np.float64(X[row, probes[probe, READS]])
+        if value != value:
+            continue
+        # The value's step lies from `low` to `high`. The last step takes any greater value.
+        low, high = probes[probe, BEGIN], probes[probe, END] - 1
+        while low < high:
+            middle = (low + high) // 2
+            if value <= steps[middle, BOUND]:
+                high = middle
+            else:
+                low = middle + 1
+        branch = int(steps[low, BRANCH])
+        if branch != NOWHERE and (value == steps[low, BOUND] or not probes[probe, EXACT]):
+            return branch
+    return int(links[node, MISSING if tested != tested else UNSEEN])
+
+
+@kernel
+def descend(X: Array, routing: tuple[Array, ...], ends: Ints) -> int:
     """Note the node where each row ends, plus the number of nodes if it must be spread there.
 
     Many rows move in turn, so that their loads from memory overlap. Returns how many must spread.
+    The `Routing` comes as a plain tuple: numba spends a fifth of one row's time on its names.
     """
+    links, limit, probes, steps, children, _ = routing
     rows, nodes, reached = np.empty((3, _LANES), np.int32)
     spread = 0
     for start in range(0, len(X), _LANES):
@@ -62,56 +140,58 @@ def descend(
         moving = len(block)
         for lane in range(moving):
             rows[lane], nodes[lane] = lane, 0
+        # The first `moving` lanes hold the rows that have not ended, and the nodes they are at.
         while moving:
             for lane in range(moving):
                 row, node = rows[lane] & INDEX, nodes[lane] & INDEX
-                value, bound = np.float64(block[row, links[node, COLUMN] & INDEX]), limit[node]
+                value = np.float64(block[row, links[node, COLUMN] & INDEX])
+                bound = limit[node]
                 target = int(links[node, LOW + int(value > bound)])
                 if value != value or bound != bound:
-                    target = step(block, row, node, links, probes, bounds, targets)
-                    spread += target == SPREAD
-                    target = target if target >= 0 else ~(node + len(links) * (target == SPREAD))
+                    branch = turn(block, row, node, links, bound, probes, steps)
+                    if branch >= 0:
+                        target = int(children[links[node, CHILD] + branch])
+                    else:
+                        spread += branch == SPREAD
+                        target = ~(node + len(links) * (branch == SPREAD))
                 reached[lane] = target
+            # A negative target is the complement of an end. Every lane writes as if it both went
+            # on and ended, which needs no branch: what is wrong is overwritten later.
             kept = 0
             for lane in range(moving):
                 row, target = rows[lane], reached[lane]
-                rows[kept & INDEX], nodes[kept & INDEX], ended[row & INDEX] = row, target, ~target
+                rows[kept & INDEX], nodes[kept & INDEX] = row, target
+                ended[row & INDEX] = ~target
                 kept += int(target >= 0)
             moving = kept
     return spread
 
 
 @kernel
-def blend(
-    X: Array,
-    links: Ints,
-    probes: Ints,
-    bounds: Floats,
-    targets: Ints,
-    share: Floats,
-    answers: Floats,
-    rows: Ints,
-    starts: Ints,
-) -> Floats:
-    """For each of `rows`, the answers of all the nodes that it ends in, weighted by its shares."""
+def blend(X: Array, routing: Routing, answers: Floats, rows: Ints, forks: Ints) -> Floats:
+    """Finish the rows that `descend` left at forks: the mean of the answers that their parts get.
+
+    A row may end in every leaf, so its parts are added up as they end, and none is kept.
+    """
+    links, limit, probes, steps, children, shares = routing
     result = np.zeros((len(rows), answers.shape[1]))
     nodes, parts = np.empty(len(links), np.int64), np.empty(len(links))
     for i in range(len(rows)):
-        nodes[0], parts[0], pending = starts[i], 1.0, 1
+        # The first `pending` of `nodes` and `parts` are a stack of the parts that have not ended.
+        nodes[0], parts[0] = forks[i], 1.0
+        pending = 1
         while pending:
             pending -= 1
             node, part = nodes[pending], parts[pending]
-            target = step(X, rows[i], node, links, probes, bounds, targets)
-            while target >= 0:
-                node = target
-                target = step(X, rows[i], node, links, probes, bounds, targets)
-            if target == STAY:
+            branch = turn(X, rows[i], node, links, limit[node], probes, steps)
+            while branch >= 0:
+                node = children[links[node, CHILD] + branch]
+                branch = turn(X, rows[i], node, links, limit[node], probes, steps)
+            if branch == STAY:
                 for k in range(answers.shape[1]):
                     result[i, k] += part * answers[node, k]
                 continue
-            child = node + 1
-            while child < links[node, AFTER]:
-                nodes[pending], parts[pending] = child, part * share[child]
-                pending += int(share[child] > 0)
-                child = links[child, AFTER]
+            for slot in range(links[node, CHILD], links[node, CHILD_END]):
+                nodes[pending], parts[pending] = children[slot], part * shares[slot]
+                pending += int(shares[slot] > 0)
     return result

@@ -1,7 +1,7 @@
 """Signs that the rows to predict are not written as the training rows were.
 
-Every such row still gets a prediction, by the routes for gaps and unseen levels. But a column
-that is spelt in another way sends all of its rows down those routes, and accuracy falls.
+Every such row still gets a prediction, by the routes for missing values and unseen levels. But a
+column that is spelt in another way sends all of its rows down those routes, and accuracy falls.
 """
 
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from treealgo.errors import warn
 from treealgo.model.conditions import Presence
 from treealgo.model.schema import Column, Name
 from treealgo.model.tree import Tree, all_tests, derived
-from treealgo.prediction.flat import FlatTree
+from treealgo.prediction.flat import positions_read
 
 # Among more levels than this, only one that differs in case or spaces is looked for.
 _MOST_COMPARED = 1_000
@@ -37,11 +37,15 @@ def warn_of_doubts(tree: Tree, table: Table, features: Sequence[Cells]) -> None:
         warn(scope + " ".join(doubts))
 
 
-def warn_of_empty_columns(matrix: Floats, flat: FlatTree) -> None:
+def warn_of_empty_columns(tree: Tree, matrix: Floats) -> None:
     """The same for an array of floats, in which no level can be unseen."""
-    if len(matrix) < 2 or not np.isnan(matrix[0]).any():
+    if len(matrix) < 2 or not np.count_nonzero(np.isnan(matrix[0])):
         return
-    empty = [axis.column.name for axis in flat.axes if np.isnan(matrix[:, axis.number]).all()]
+    empty = [
+        tree.schema.features[position].name
+        for position in derived(tree, positions_read)
+        if np.isnan(matrix[:, position]).all()
+    ]
     if empty:
         warn(" ".join(_empty(name, len(matrix)) for name in empty))
 

@@ -1,25 +1,35 @@
-"""A tree as the flat arrays that `kernels.descent` walks, and rows as the floats that it reads."""
+"""A tree's tests as the numbers that the kernels compare, and rows as the floats that they read."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import count
 from typing import Any
 
 import numpy as np
 from attrs import frozen
 
-from treealgo.arrays import Array, Floats, Ints
+from treealgo.arrays import Array, Floats
+from treealgo.compiling import expect_work
 from treealgo.data.cells import Cells, read_cells
 from treealgo.data.kinds import conform
-from treealgo.model.arrays import SPREAD, STAY
+from treealgo.data.sample import Sample
 from treealgo.model.conditions import Groups, Intervals, Presence, Test, Threshold
-from treealgo.model.nodes import AnyNode, Fork, Leaf, Route
-from treealgo.model.schema import Column, Name
-from treealgo.model.tree import Tree, walk
-from treealgo.prediction.answers import branch_shares
-from treealgo.prediction.descent import NOWHERE
+from treealgo.model.schema import EXACT_IN_FLOAT, Column, Name, feature_positions, numeric_features
+from treealgo.model.tree import Tree, all_tests, derived, features_read, node_arrays
+from treealgo.prediction.descent import (
+    COLUMN,
+    FLIPPED,
+    LINK,
+    NOWHERE,
+    PROBE,
+    PROBE_END,
+    Routing,
+    link,
+)
 
-_EXACT_IN_FLOAT = 2**53
 _BELOW_ALL_LEVELS = -1.0
+_NO_PROBES = np.empty((0, 4), np.int32)
+_NO_STEPS = np.empty((0, 2))
 
 
 @frozen(eq=False)
@@ -31,110 +41,122 @@ class Axis:
     """
 
     column: Column
-    number: int
     position: dict[Any, float]
     ladder: Array | None = None
-
-    def floats(self, cells: Cells) -> Array:
-        values = cells.values if self.ladder is None else _ranks(self.ladder, cells.values)
-        if cells.mask is None and self.ladder is None:
-            return values
-        return np.where(cells.gaps(), np.nan, values)
 
 
 @frozen(eq=False)
 class FlatTree:
-    """See `kernels.descent` for the arrays. `axes` has the features that some test reads.
+    """A tree made ready for rows.
 
-    `plain` says that an array of floats can be read as it is.
+    `axes` leaves out the commonest features: numbers that are tested only by thresholds which
+    floats hold exactly. `reads_floats` says that an array of floats can be read as it is.
     """
 
-    axes: tuple[Axis, ...]
-    plain: bool
-    links: Ints
-    limit: Floats
-    probes: Ints
-    bounds: Floats
-    targets: Ints
-    share: Floats
-
-    def matrix(self, features: Sequence[Cells], width: int, rows: int) -> Floats:
-        """Floats for the kernels, from the cells of each axis. Other columns are never read."""
-        matrix = np.empty((max(width, 1), rows))
-        matrix[0] = 0
-        for axis, cells in zip(self.axes, features, strict=True):
-            matrix[axis.number] = axis.floats(cells)
-        return matrix.T
+    routing: Routing
+    depth: int
+    axes: Mapping[Name, Axis]
+    reads_floats: bool
 
 
 def flatten(tree: Tree) -> FlatTree:
-    nodes = list(walk(tree))
-    axes = _axes(tree, nodes)
-    after = _subtree_ends(nodes)
-    links: list[tuple[int, ...]] = []
+    arrays = node_arrays(tree)
+    size = len(arrays)
+    axes = _axes(tree)
+    positions = feature_positions(tree.schema)
+    links = np.zeros((size, len(LINK)), np.int32)
+    limit = np.full(size, np.nan)
     probes: list[tuple[int, ...]] = []
-    bounds: list[float] = []
-    targets: list[int] = []
-    limit, share = [math.nan] * len(nodes), [1.0] * len(nodes)
-    for number, node in enumerate(nodes):
-        if isinstance(node, Leaf):
-            links.append((0, 0, 0, 0, 0, STAY, STAY, number + 1))
+    steps: list[tuple[float, int]] = []
+
+    def add_probe(test: Test, branches: Sequence[int] | None = None) -> None:
+        begin = len(steps)
+        axis = axes.get(test.feature)
+        if axis and axis.column.has_levels and not isinstance(test, Presence):
+            steps.append((_BELOW_ALL_LEVELS, NOWHERE))
+        for bound, branch in _steps(test, axis):
+            steps.append((bound, branch if branches is None else branches[branch]))
+        probes.append((positions[test.feature], begin, len(steps), isinstance(test, Groups)))
+
+    for node, test, surrogates in zip(count(), arrays.test.tolist(), arrays.surrogates.tolist()):
+        if test is None:
             continue
-        children = [number + 1]
-        for part in branch_shares(node.children):
-            share[children[-1]] = part
-            children.append(after[children[-1]])
-        first = len(probes)
-        stand_ins = [(each.test, [children[b] for b in each.branches]) for each in node.surrogates]
-        for test, leads_to in [(node.test, children), *stand_ins]:
-            axis, begin = axes[test.feature], len(bounds)
-            if axis.column.has_levels and not isinstance(test, Presence):
-                bounds.append(_BELOW_ALL_LEVELS)
-                targets.append(NOWHERE)
-            for bound, branch in _steps(test, axis):
-                bounds.append(bound)
-                targets.append(leads_to[branch])
-            probes.append((axis.number, begin, len(bounds), isinstance(test, Groups)))
-        column, begin, *_ = probes[first]
-        low = high = 0
-        if isinstance(node.test, Threshold) and not axes[node.test.feature].column.has_levels:
-            limit[number] = bounds[begin]
-            low, high = (t if nodes[t].children else ~t for t in targets[begin : begin + 2])
-        routes = _target(node.missing, children), _target(node.unseen, children)
-        links.append((column, low, high, first, len(probes), *routes, after[number]))
-    return FlatTree(
-        tuple(axes.values()),
-        all(axis.column.kind == "numeric" and axis.ladder is None for axis in axes.values()),
-        np.array(links, np.int32),
-        np.array(limit),
-        np.array(probes, np.int32).reshape(-1, 4),
-        np.array(bounds, float),
-        np.array(targets, np.int32),
-        np.array(share),
+        links[node, COLUMN] = positions[test.feature]
+        axis = axes.get(test.feature)
+        has_limit = axis is None or (isinstance(test, Threshold) and not axis.column.has_levels)
+        if has_limit:
+            limit[node], low = _limit(test, axis)
+            if low:
+                links[node, FLIPPED] = True
+        if surrogates or not has_limit:
+            links[node, PROBE] = len(probes)
+            if not has_limit:
+                add_probe(test)
+            for surrogate in surrogates:
+                add_probe(surrogate.test, surrogate.branches)
+            links[node, PROBE_END] = len(probes)
+
+    routing = Routing(
+        links,
+        limit,
+        probes=np.array(probes, np.int32) if probes else _NO_PROBES,
+        steps=np.array(steps, float) if probes else _NO_STEPS,
+        children=np.empty(size - 1, np.int32),
+        shares=np.empty(size - 1),
     )
+    expect_work(size)
+    depth = link(arrays.after, arrays.weight, arrays.missing, arrays.unseen, routing)
+    reads_floats = all(a.column.kind == "numeric" and a.ladder is None for a in axes.values())
+    return FlatTree(routing, depth, axes, reads_floats)
 
 
-def _target(route: Route, children: list[int]) -> int:
-    return SPREAD if route == "spread" else STAY if route == "stay" else children[route]
+def positions_read(tree: Tree) -> list[int]:
+    """Where the features that some test or surrogate reads stand in the schema, ascending."""
+    positions = feature_positions(tree.schema)
+    return sorted(positions[name] for name in derived(tree, features_read))
 
 
-def _subtree_ends(nodes: list[AnyNode]) -> list[int]:
-    after = list(range(1, len(nodes) + 1))
-    for number in reversed(range(len(nodes))):
-        for _ in nodes[number].children:
-            after[number] = after[after[number]]
-    return after
+def columns_read(tree: Tree) -> list[Column]:
+    """The features at `positions_read`."""
+    return [tree.schema.features[position] for position in derived(tree, positions_read)]
 
 
-def _steps(test: Test, axis: Axis) -> list[tuple[float, int]]:
+def cells_read(tree: Tree, sample: Sample) -> list[Cells]:
+    """A sample's cells at `positions_read`. It must be encoded in the tree's schema."""
+    return [sample.features[position] for position in derived(tree, positions_read)]
+
+
+def as_floats(tree: Tree, features: Sequence[Cells], rows: int) -> Floats:
+    """(rows, features) for the kernels, from the cells of `columns_read`. Others are left unset."""
+    axes = derived(tree, flatten).axes
+    matrix = np.empty((max(len(tree.schema.features), 1), rows))
+    matrix[0] = 0  # The kernels load this column at a leaf, to no effect.
+    for position, cells in zip(derived(tree, positions_read), features, strict=True):
+        axis = axes.get(cells.column.name)
+        if axis and axis.ladder is not None:
+            matrix[position] = np.where(cells.gaps(), np.nan, _ranks(axis.ladder, cells.values))
+        elif cells.mask is not None:
+            matrix[position] = np.where(cells.gaps(), np.nan, cells.values)
+        else:
+            matrix[position] = cells.values
+    return matrix.T
+
+
+def _limit(test: Threshold, axis: Axis | None) -> tuple[float, int]:
+    """The greatest float on the low side of a threshold, and the branch of that side."""
+    value = test.value if axis is None else axis.position[test.value]
+    if test.comparison in ("<", ">="):
+        value = math.nextafter(value, -math.inf)
+    return value, 1 if test.comparison in (">", ">=") else 0
+
+
+def _steps(test: Test, axis: Axis | None) -> list[tuple[float, int]]:
     """Ascending bounds, each with the branch of the values that reach no higher."""
+    if isinstance(test, Threshold):
+        limit, low = _limit(test, axis)
+        return [(limit, low), (math.inf, 1 - low)]
+    assert axis is not None
     match test:
-        case Threshold(_, value, comparison):
-            bound = axis.position[value]
-            if comparison in ("<", ">="):
-                bound = math.nextafter(bound, -math.inf)
-            low = int(comparison in (">", ">="))
-            return [(bound, low), (math.inf, 1 - low)]
         case Intervals(_, cuts):
             return [*((axis.position[cut], b) for b, cut in enumerate(cuts)), (math.inf, len(cuts))]
         case Groups(_, groups):
@@ -143,34 +165,37 @@ def _steps(test: Test, axis: Axis) -> list[tuple[float, int]]:
             return [(math.inf, 0)]
 
 
-def _axes(tree: Tree, nodes: list[AnyNode]) -> dict[Name, Axis]:
-    cuts: dict[Name, list[Any]] = {}
-    for node in nodes:
-        if isinstance(node, Fork):
-            for test in (node.test, *(each.test for each in node.surrogates)):
-                found = cuts.setdefault(test.feature, [])
-                if isinstance(test, Threshold):
-                    found.append(test.value)
-                elif isinstance(test, Intervals):
-                    found += test.cuts
-    return {
-        column.name: _axis(column, number, cuts[column.name])
-        for number, column in enumerate(tree.schema.features)
-        if column.name in cuts
+def _axes(tree: Tree) -> dict[Name, Axis]:
+    tests = all_tests(tree)
+    numeric = numeric_features(tree.schema)
+    cuts: dict[Name, list[Any]] = {
+        test.feature: []
+        for test in tests
+        if not isinstance(test, Threshold)
+        or test.feature not in numeric
+        or abs(test.value) >= EXACT_IN_FLOAT
     }
+    if not cuts:
+        return {}
+    for test in tests:
+        if isinstance(test, Intervals):
+            cuts[test.feature] += test.cuts
+        elif isinstance(test, Threshold) and test.feature in cuts:
+            cuts[test.feature].append(test.value)
+    return {name: _axis(tree.schema.feature(name), values) for name, values in cuts.items()}
 
 
-def _axis(column: Column, number: int, cuts: list[Any]) -> Axis:
+def _axis(column: Column, cuts: list[Any]) -> Axis:
     if column.has_levels:
-        return Axis(column, number, {level: code for code, level in enumerate(column.levels)})
+        return Axis(column, {level: code for code, level in enumerate(column.levels)})
     numbers = cuts
     if column.kind != "numeric":
         numbers = conform(read_cells(column.name, cuts), column).values.tolist()
-    if max(map(abs, numbers), default=0) < _EXACT_IN_FLOAT:
-        return Axis(column, number, dict(zip(cuts, numbers, strict=True)))
+    if max(map(abs, numbers), default=0) < EXACT_IN_FLOAT:
+        return Axis(column, dict(zip(cuts, numbers, strict=True)))
     ladder = np.array(sorted(set(numbers)), object)
     ranks = _ranks(ladder, np.array(numbers, object)).tolist()
-    return Axis(column, number, dict(zip(cuts, ranks, strict=True)), ladder)
+    return Axis(column, dict(zip(cuts, ranks, strict=True)), ladder)
 
 
 def _ranks(ladder: Array, values: Array) -> Array:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
-from attrs import evolve
 
 from treealgo.arrays import Array, Floats, Ints
 from treealgo.compiling import expect_work
@@ -14,11 +13,11 @@ from treealgo.data.sample import Sample
 from treealgo.data.tables import read_table
 from treealgo.errors import ArgumentError
 from treealgo.model.arrays import SPREAD
-from treealgo.model.tree import Tree, depth, derived
+from treealgo.model.tree import Tree, derived
 from treealgo.prediction.answers import answers, class_array, heaviest, predictions
-from treealgo.prediction.descent import AFTER, IF_MISSING, IF_UNSEEN, blend, descend
+from treealgo.prediction.descent import CHILD, CHILD_END, MISSING, UNSEEN, Routing, blend, descend
 from treealgo.prediction.doubts import warn_of_doubts, warn_of_empty_columns
-from treealgo.prediction.flat import FlatTree, flatten
+from treealgo.prediction.flat import as_floats, cells_read, columns_read, flatten
 from treealgo.threads import Threads
 
 _BLOCK_ROWS = 16_384
@@ -27,31 +26,52 @@ Reader: TypeAlias = Callable[[Tree, Array], Array]
 
 
 def predict(tree: Tree, X: Any, *, threads: int | None = None) -> Array:
-    """The label or the number that the tree gives each row of `X`.
+    """Return the label or the number that a tree gives each row, as an array of shape (rows,).
 
-    Columns are matched by name, or by position in an array, and others are ignored. Only
-    those that the tree's tests and surrogates read are needed.
+    - `X`: a table of any sort that `grow` takes. Columns are matched by name, or by position in an
+      array, and others are ignored. Only those that some test or surrogate reads are needed.
+    - `threads`: the most threads to use. By default a large table gets one for each core.
+
+    A row that a missing value spreads over several branches gets the class with the best vote, or
+    the mean, over the leaves that it reaches.
+
+    >>> tree = ta.grow({"x": [1, 2, 3, 4]}, ["a", "a", "b", "b"])
+    >>> ta.predict(tree, {"x": [0, 9]}).tolist()
+    ['a', 'b']
     """
     return _in_blocks(_predict, tree, X, threads)
 
 
 def predict_proba(tree: Tree, X: Any, *, threads: int | None = None) -> Floats:
-    """The probability of each class for each row. Columns follow `tree.classes`."""
+    """Return the probability of each class for each row, as an array of shape (rows, classes).
+
+    Columns follow `tree.classes`. A leaf's probabilities are the shares of its counts, after any
+    priors. `X` and `threads` are as for `predict`.
+
+    >>> tree = ta.grow({"x": [1, 1, 2, 2]}, ["a", "b", "b", "b"])
+    >>> ta.predict_proba(tree, {"x": [1, 2]}).tolist()
+    [[0.5, 0.5], [0.0, 1.0]]
+    """
     if isinstance(tree, Tree) and not tree.classes:
         raise ArgumentError("A regression tree has no class probabilities. Use `predict`.")
     return _in_blocks(_probabilities, tree, X, threads)
 
 
 def apply(tree: Tree, X: Any, *, threads: int | None = None) -> Ints:
-    """The number of the node where each row ends: its position in `walk(tree)`.
+    """Return the number of the node where each row ends, as an array of shape (rows,).
 
-    A row that prediction would spread over several branches follows the heaviest.
+    A node's number is its position in `walk(tree)`. A row that prediction would spread over several
+    branches follows the heaviest. `X` and `threads` are as for `predict`.
+
+    >>> tree = ta.grow({"x": [1, 2, 3, 4]}, ["a", "a", "b", "b"])
+    >>> ta.apply(tree, {"x": [0, 9]}).tolist()
+    [1, 2]
     """
     return _in_blocks(_apply, tree, X, threads)
 
 
 def _predict(tree: Tree, matrix: Array) -> Array:
-    ends, spread = _descend(derived(tree, flatten), matrix)
+    ends, spread = _descend(derived(tree, flatten).routing, matrix)
     result: Array = derived(tree, predictions).take(ends, mode="wrap")
     if spread:
         rows, mixed = _blend(tree, matrix, ends)
@@ -63,7 +83,7 @@ def _predict(tree: Tree, matrix: Array) -> Array:
 
 
 def _probabilities(tree: Tree, matrix: Array) -> Floats:
-    ends, spread = _descend(derived(tree, flatten), matrix)
+    ends, spread = _descend(derived(tree, flatten).routing, matrix)
     result = derived(tree, answers).take(ends, axis=0, mode="wrap")
     if spread:
         rows, mixed = _blend(tree, matrix, ends)
@@ -75,51 +95,50 @@ def _apply(tree: Tree, matrix: Array) -> Ints:
     return _descend(derived(tree, _without_spreading), matrix)[0]
 
 
-def _descend(flat: FlatTree, matrix: Array) -> tuple[Ints, int]:
+def _descend(routing: Routing, matrix: Array) -> tuple[Ints, int]:
     ends = np.empty(len(matrix), np.int64)
-    spread = descend(matrix, flat.links, flat.limit, flat.probes, flat.bounds, flat.targets, ends)
-    return ends, spread
+    return ends, descend(matrix, tuple(routing), ends)
 
 
 def _blend(tree: Tree, matrix: Array, ends: Ints) -> tuple[Ints, Floats]:
-    flat = derived(tree, flatten)
-    rows = np.flatnonzero(ends >= len(flat.links))
-    expect_work(len(rows) * len(flat.links))
-    tests = flat.links, flat.probes, flat.bounds, flat.targets
-    forks = ends[rows] - len(flat.links)
-    return rows, blend(matrix, *tests, flat.share, derived(tree, answers), rows, forks)
+    """The rows that must be spread, and their answers."""
+    routing = derived(tree, flatten).routing
+    nodes = len(routing.links)
+    rows = np.flatnonzero(ends >= nodes)
+    expect_work(len(rows) * nodes)  # Such a row may visit every node, and not just one path.
+    return rows, blend(matrix, routing, derived(tree, answers), rows, ends[rows] - nodes)
 
 
-def _without_spreading(tree: Tree) -> FlatTree:
-    flat = derived(tree, flatten)
-    links = flat.links.copy()
-    routes = links[:, IF_MISSING : IF_UNSEEN + 1]
+def _without_spreading(tree: Tree) -> Routing:
+    """The routing in which a row that would be spread takes the heaviest branch."""
+    routing = derived(tree, flatten).routing
+    links = routing.links.copy()
+    routes = links[:, MISSING : UNSEEN + 1]
     for fork in np.flatnonzero((routes == SPREAD).any(1)):
-        children = [fork + 1]
-        while links[children[-1], AFTER] < links[fork, AFTER]:
-            children.append(links[children[-1], AFTER])
-        routes[fork, routes[fork] == SPREAD] = children[heaviest(flat.share[children].tolist())]
-    return evolve(flat, links=links)
+        shares = routing.shares[links[fork, CHILD] : links[fork, CHILD_END]]
+        routes[fork, routes[fork] == SPREAD] = heaviest(shares.tolist())
+    return routing._replace(links=links)
 
 
 def _in_blocks(read: Reader, tree: Tree, X: Any, threads: int | None) -> Array:
-    flat, width = derived(tree, flatten), len(tree.schema.features)
-    if flat.plain and _is_float_matrix(X, width):
-        warn_of_empty_columns(X, flat)
-        rows, block = len(X), X.__getitem__
+    flat = derived(tree, flatten)
+    if flat.reads_floats and _is_float_matrix(X, len(tree.schema.features)):
+        warn_of_empty_columns(tree, X)
+        rows = len(X)
+        block = X.__getitem__
     else:
-        rows, features = _read(tree, flat, X)
+        rows, features = _read(tree, X)
 
         def block(part: slice) -> Array:
-            size = len(range(rows)[part])
-            return flat.matrix([cells.take(part) for cells in features], width, size)
+            return as_floats(tree, [cells.take(part) for cells in features], len(range(rows)[part]))
 
-    expect_work(rows * derived(tree, depth))
+    expect_work(rows * flat.depth)
     if rows <= _BLOCK_ROWS and threads is None:
         return read(tree, block(slice(None)))
     parts = [slice(start, start + _BLOCK_ROWS) for start in range(0, rows or 1, _BLOCK_ROWS)]
     with Threads(threads) as workers:
-        first = read(tree, block(parts[0]))  # Alone, so that only one thread derives the tables.
+        # The first goes alone, so that only one thread derives the tables.
+        first = read(tree, block(parts[0]))
         rest = workers.map(lambda part: read(tree, block(part)), parts[1:], rows)
     return np.concatenate([first, *rest])
 
@@ -129,11 +148,10 @@ def _is_float_matrix(X: Any, width: int) -> bool:
     return is_matrix and X.dtype.char in "fd" and X.dtype.isnative
 
 
-def _read(tree: Tree, flat: FlatTree, X: Any) -> tuple[int, Sequence[Cells]]:
+def _read(tree: Tree, X: Any) -> tuple[int, Sequence[Cells]]:
     if isinstance(X, Sample):
-        return len(X), [X.features[axis.number] for axis in flat.axes]
+        return len(X), cells_read(tree, X)
     table = read_table(X)
-    wanted = [axis.column for axis in flat.axes]
-    features = read_features(table, tree.schema, wanted)
+    features = read_features(table, tree.schema, derived(tree, columns_read))
     warn_of_doubts(tree, table, features)
     return table.rows or 0, features

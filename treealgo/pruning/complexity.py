@@ -1,6 +1,7 @@
 """Exact cost-complexity pruning: the least cost of the leaves, plus a price for each."""
 
 import heapq
+from itertools import chain
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np
@@ -10,10 +11,9 @@ from treealgo.arrays import Floats
 from treealgo.contracts import Pruner, Training, number
 from treealgo.criteria.classic import bits
 from treealgo.errors import ArgumentError, suggest
-from treealgo.model.nodes import AnyNode, altered_weight
-from treealgo.model.tree import Tree, derived, fold, parents, walk
-from treealgo.pruning.cutting import cases, cheapest
-from treealgo.pruning.sequence import Complexities, Subtree
+from treealgo.model.tree import Tree, altered_weights, child_numbers, derived, node_arrays
+from treealgo.pruning.cutting import cases, cheapest, forks_upwards
+from treealgo.pruning.sequence import Complexities, Subtree, savings
 from treealgo.rounding import TIE
 
 Cost: TypeAlias = Literal["risk", "impurity"]
@@ -33,6 +33,10 @@ class cost_complexity(Pruner):
 
     R sums the leaves' risk, or with `on="impurity"` their weight × impurity, and is divided by the
     weight of the root. On impurity, `alpha` is scikit-learn's `ccp_alpha`.
+
+    >>> tree = ta.grow({"x": [1, 2, 3, 4, 5, 6]}, ["a", "a", "b", "a", "a", "a"])
+    >>> ta.pruning.cost_complexity(0.1)(tree)
+    <Tree for 'y': leaves=1, depth=0>
     """
 
     alpha: float = number()
@@ -47,6 +51,10 @@ class entropy_loss(Pruner):
     """The smallest subtree T that minimises Σ Nₜ·Hₜ + α·|T| (Li Hang, 2012).
 
     Nₜ is the cases of leaf t and Hₜ its entropy in bits, whatever criterion grew the tree.
+
+    >>> tree = ta.grow({"x": [1, 2, 3, 4, 5, 6]}, ["a", "a", "b", "a", "a", "a"])
+    >>> ta.pruning.entropy_loss(2)(tree)
+    <Tree for 'y': leaves=1, depth=0>
     """
 
     alpha: float = number(most=1e100)
@@ -59,7 +67,9 @@ class entropy_loss(Pruner):
 
 
 def cost_complexity_path(tree: Tree, *, on: Cost = "risk") -> tuple[Subtree, ...]:
-    """Every subtree that `cost_complexity` can give, from α = 0 to the root alone.
+    """List every subtree that `cost_complexity` can give, from α = 0 to the root alone.
+
+    `on` is the cost of a leaf: its "risk", or its weight × "impurity".
 
     >>> tree = ta.grow({"x": [1, 2, 3, 4]}, ["a", "a", "a", "b"])
     >>> [(each.alpha, each.leaves) for each in ta.pruning.cost_complexity_path(tree)]
@@ -73,38 +83,40 @@ def weakest_links(tree: Tree, on: Cost) -> Complexities:
 
     A fork takes with it the links below that are stronger than it is, the strongest first.
     """
-    above, cost = derived(tree, parents), leaf_costs(tree, on)
-    saved = cost - np.bincount(above[1:], cost[1:], len(cost))
-    savings: list[float] = np.where(np.abs(saved) > TIE * np.abs(cost), saved, 0).tolist()
-    prices = []
-
-    def links(node: AnyNode, below: list[list[Link]]) -> list[Link]:
-        saving, added = savings.pop(), len(below) - 1
-        if not below:
-            prices.append(0.0)
-            return []
+    children = derived(tree, child_numbers)
+    cost = leaf_costs(tree, on)
+    saved = savings(tree, cost)
+    own_saving: list[float] = np.where(np.abs(saved) > TIE * np.abs(cost), saved, 0).tolist()
+    prices = [0.0] * len(cost)
+    # A fork whose parent has not had its turn has a heap of all the links at and below it.
+    heaps: dict[int, list[Link]] = {}
+    for fork in forks_upwards(tree):
+        below = [heaps.pop(child, []) for child in children[fork]]
         heap, *smaller = sorted(below, key=len, reverse=True)
-        for link in (link for other in smaller for link in other):
+        for link in chain.from_iterable(smaller):
             heapq.heappush(heap, link)
+        saving = own_saving[fork]
+        added = len(below) - 1
         while heap and -heap[0][0] * added > saving:
             _, more_saving, more_leaves = heapq.heappop(heap)
-            saving, added = saving + more_saving, added + more_leaves
-        prices.append(saving / added)
-        heapq.heappush(heap, (-prices[-1], saving, added))
-        return heap
-
-    fold(tree, links)
-    return Complexities.of(tree, cost, prices[::-1], 0.0)
+            saving += more_saving
+            added += more_leaves
+        prices[fork] = saving / added
+        heapq.heappush(heap, (-prices[fork], saving, added))
+        heaps[fork] = heap
+    return Complexities.of(tree, cost, prices, 0.0)
 
 
 def leaf_costs(tree: Tree, on: Cost) -> Floats:
     """The cost of each node as a leaf, over the weight of the root."""
-    nodes = list(walk(tree))
-    if on == "risk":
-        return np.array([node.risk / tree.root.weight for node in nodes])
-    if any(node.impurity is None and node.weight for node in nodes):
-        raise ArgumentError(
-            "This tree's criterion gives its nodes no impurity. Prune it with on='risk'."
-        )
-    totals = [altered_weight(node, tree.schema.costs) * (node.impurity or 0.0) for node in nodes]
-    return np.array([total / tree.root.weight for total in totals])
+    arrays = node_arrays(tree)
+    cost = arrays.risk
+    if on == "impurity":
+        is_unknown = np.isnan(arrays.impurity)
+        if arrays.weight[is_unknown].any():
+            raise ArgumentError(
+                "This tree's criterion gives its nodes no impurity. Prune it with on='risk'."
+            )
+        cost = altered_weights(tree) * np.where(is_unknown, 0, arrays.impurity)
+    shares: Floats = cost / arrays.weight[0]
+    return shares

@@ -1,45 +1,46 @@
 """What most pruners have in common: a figure for each node, and cuts where the figures say.
 
-Figures are listed in the order of `walk`.
+Figures and verdicts are arrays with an entry for each node, in the order of `walk`.
 """
 
-from collections.abc import Callable, Iterable
-
 import numpy as np
-from attrs import evolve
+from attrs import asdict
 
-from treealgo.arrays import Floats
+from treealgo.arrays import Bools, Floats, offsets
 from treealgo.contracts import Pruner
-from treealgo.engine.totals import altered_priors
 from treealgo.errors import ArgumentError
-from treealgo.model.nodes import AnyNode, Fork, Leaf, with_children
-from treealgo.model.tree import Tree, fold, walk
-from treealgo.rounding import TIE
+from treealgo.model.arrays import STAY, NodeArrays, objects
+from treealgo.model.tree import Tree, child_numbers, derived, node_arrays, with_arrays
+from treealgo.pruning.estimates import subtree_sums
+from treealgo.pruning.recount import class_factors
+from treealgo.rounding import at_most
+
+_AT_A_LEAF = {"test": None, "score": np.nan, "missing": STAY, "unseen": STAY, "surrogates": ()}
 
 
-def cut_where(tree: Tree, verdicts: Iterable[object], reason: str) -> Tree:
-    """Make a leaf of each fork whose verdict is true. Subtrees that stay whole are shared."""
-    wanted = list(verdicts)
+def cut_where(tree: Tree, verdicts: Bools, reason: str) -> Tree:
+    """Make a leaf of each fork whose verdict is true."""
+    arrays = node_arrays(tree)
+    forks = np.flatnonzero(verdicts & ~arrays.is_leaf)
+    if not len(forks):
+        return tree
+    # A node goes if it lies before the end of some cut fork that comes earlier than it does.
+    hidden_until = np.zeros(len(arrays), np.int64)
+    hidden_until[forks + 1] = arrays.after[forks]
+    kept = np.maximum.accumulate(hidden_until) <= np.arange(len(arrays))
+    return with_arrays(tree, keep_nodes(arrays, kept, reason))
 
-    def rebuilt(node: AnyNode, children: list[AnyNode]) -> AnyNode:
-        is_cut = wanted.pop()  # `fold` goes backwards through `walk`.
-        if isinstance(node, Leaf):
-            return node
-        return node.as_leaf(reason) if is_cut else with_children(node, children)
 
-    return evolve(tree, root=fold(tree, rebuilt))
-
-
-def cut_upwards(tree: Tree, is_cut: Callable[[Fork], bool], reason: str) -> Tree:
-    """From the leaves up, judge each fork once its children have been pruned."""
-
-    def rebuilt(node: AnyNode, children: list[AnyNode]) -> AnyNode:
-        if isinstance(node, Leaf):
-            return node
-        fork = with_children(node, children)
-        return fork.as_leaf(reason) if is_cut(fork) else fork
-
-    return evolve(tree, root=fold(tree, rebuilt))
+def keep_nodes(arrays: NodeArrays, kept: Bools, reason: str) -> NodeArrays:
+    """Some of the nodes. A fork with nothing left below it becomes a leaf, for this `reason`."""
+    fields = {name: array[kept] for name, array in asdict(arrays, recurse=False).items()}
+    if arrays.stats is arrays.counts:
+        fields["stats"] = fields["counts"]
+    fields["after"] = after = offsets(kept)[fields["after"]]
+    new_leaves = (after == np.arange(1, len(after) + 1)) & ~arrays.is_leaf[kept]
+    for name, value in (_AT_A_LEAF | {"reason": reason}).items():
+        fields[name][new_leaves] = objects([value])
+    return NodeArrays(**fields)
 
 
 def cheapest(tree: Tree, costs: Floats, reason: str, margin: float = 0) -> Tree:
@@ -47,45 +48,42 @@ def cheapest(tree: Tree, costs: Floats, reason: str, margin: float = 0) -> Tree:
 
     With no margin, that is the smallest of the subtrees whose leaves cost least.
     """
-    own: list[float] = costs.tolist()
-    verdicts = []
+    children = derived(tree, child_numbers)
+    verdicts = np.zeros(len(costs), bool)
+    # A node that has had its turn costs what its pruned subtree does, and the others as leaves.
+    cost: list[float] = costs.tolist()
+    for fork in forks_upwards(tree):
+        as_tree = sum(cost[child] for child in children[fork])
+        if at_most(cost[fork], as_tree + margin):
+            verdicts[fork] = True
+        else:
+            cost[fork] = as_tree
+    return cut_where(tree, verdicts, reason)
 
-    def cost(node: AnyNode, below: list[float]) -> float:
-        as_leaf = own.pop()
-        verdicts.append(not below or as_leaf * (1 - TIE) <= sum(below) + margin)
-        return as_leaf if verdicts[-1] else sum(below)
 
-    fold(tree, cost)
-    return cut_where(tree, reversed(verdicts), reason)
+def forks_upwards(tree: Tree) -> list[int]:
+    """The numbers of the forks, each after all those below it."""
+    forks: list[int] = np.flatnonzero(~node_arrays(tree).is_leaf)[::-1].tolist()
+    return forks
 
 
 def over_leaves(tree: Tree, figures: Floats) -> Floats:
     """For each node, the sum of the figures of the leaves below it."""
-    own: list[float] = figures.tolist()
-    sums = []
-
-    def add(node: AnyNode, below: list[float]) -> float:
-        figure = own.pop()
-        sums.append(sum(below) if below else figure)
-        return sums[-1]
-
-    fold(tree, add)
-    return np.array(sums[::-1])
+    arrays = node_arrays(tree)
+    return subtree_sums(np.where(arrays.is_leaf, figures, 0.0)[:, None], arrays.after)[:, 0]
 
 
-def class_factors(tree: Tree, pruner: Pruner) -> Floats:
+def case_factors(tree: Tree, pruner: Pruner) -> Floats:
     """What a case of each class counts for, given the tree's priors and loss."""
     if not tree.classes:
         raise ArgumentError(
             f"{pruner!r} counts misclassified cases, and this is a regression tree. "
             "Use cost_complexity, cross_validated or reduced_error."
         )
-    factors = altered_priors(tree.schema.costs, np.array(tree.root.counts))
-    return np.ones(len(tree.classes)) if factors is None else factors
+    return class_factors(tree.schema.costs, node_arrays(tree).counts[0])
 
 
 def cases(tree: Tree, pruner: Pruner) -> Floats:
     """The cases of each class at each node, times its factor."""
-    factors = class_factors(tree, pruner) / tree.schema.costs.case_weight
-    counts: Floats = np.array([node.counts for node in walk(tree)], float) * factors
-    return counts
+    factors = case_factors(tree, pruner) / tree.schema.costs.case_weight
+    return node_arrays(tree).counts * factors

@@ -7,11 +7,11 @@ from attrs import field, frozen
 
 from treealgo.contracts import Pruner, Training, number
 from treealgo.errors import ArgumentError
-from treealgo.model.tree import Tree
-from treealgo.pruning.cutting import cases, cheapest, class_factors, cut_where, over_leaves
-from treealgo.pruning.estimates import upper_errors
+from treealgo.model.tree import Tree, node_arrays
+from treealgo.pruning.cutting import case_factors, cases, cheapest, cut_where, over_leaves
+from treealgo.pruning.estimates import Limit, upper_errors
 from treealgo.pruning.raising import Raising
-from treealgo.rounding import TIE
+from treealgo.rounding import at_most
 
 # C4.5 prefers the simpler shape unless that adds more estimated errors than this.
 _MARGIN = 0.1
@@ -22,7 +22,12 @@ class error_based(Pruner):
     """C4.5's pruning: by the upper confidence limit of each leaf's errors (Quinlan, 1993).
 
     A lower `confidence` prunes more. With `subtree_raising`, a fork may also give way to its
-    largest child, which needs the training rows. J48 compares with a fixed `slack`.
+    largest child, which needs the training rows. Estimates and weights within `slack` of each
+    other count as equal, as they do in J48.
+
+    >>> tree = ta.grow({"x": [1, 2, 3, 4, 5, 6]}, ["a", "a", "b", "a", "a", "a"])
+    >>> ta.pruning.error_based(subtree_raising=False)(tree)
+    <Tree for 'y': leaves=1, depth=0>
     """
 
     confidence: float = number(0.25, most=0.5)
@@ -38,13 +43,13 @@ class error_based(Pruner):
         return bool(self.subtree_raising)
 
     def prune(self, tree: Tree, training: Training | None) -> Tree:
-        limit = float(self.confidence), -NormalDist().inv_cdf(self.confidence)
+        limit = Limit(float(self.confidence), -NormalDist().inv_cdf(self.confidence))
         margin = _MARGIN + self.slack
         if not self.subtree_raising:
-            return cheapest(tree, upper_errors(cases(tree, self), *limit), repr(self), margin)
+            return cheapest(tree, upper_errors(cases(tree, self), limit), repr(self), margin)
         assert training is not None
-        factors = class_factors(tree, self)
-        if not tree.root.children:
+        factors = case_factors(tree, self)
+        if len(node_arrays(tree)) == 1:
             return tree
         return Raising(tree, training, factors, limit).run(repr(self), margin, self.slack)
 
@@ -55,6 +60,10 @@ class pessimistic(Pruner):
 
     A fork of n cases whose leaves make E such errors is cut if, as a leaf, it would make no more
     than E + `standard_errors` × √(E·(n − E)/n). Empty leaves do not count.
+
+    >>> tree = ta.grow({"x": [1, 2, 3, 4, 5, 6]}, ["a", "a", "b", "a", "a", "a"])
+    >>> ta.pruning.pessimistic()(tree)
+    <Tree for 'y': leaves=1, depth=0>
     """
 
     standard_errors: float = number(1)
@@ -65,7 +74,7 @@ class pessimistic(Pruner):
         as_leaf = n - counts.max(1) + 0.5 * (n > 0)
         kept = over_leaves(tree, as_leaf)
         deviation = np.sqrt(kept * np.maximum(n - kept, 0) / np.where(n > 0, n, 1))
-        verdicts = as_leaf * (1 - TIE) <= kept + self.standard_errors * deviation
+        verdicts = at_most(as_leaf, kept + self.standard_errors * deviation)
         return cut_where(tree, verdicts, repr(self))
 
 
@@ -76,6 +85,10 @@ class minimum_error(Pruner):
     A leaf of n cases, with nₖ in class k, errs at the rate 1 − max (nₖ + 1)/(n + classes).
     Given `m`, the rate is 1 − max (nₖ + m·πₖ)/(n + m), where π has the shares of the classes at
     the root (Cestnik and Bratko, 1991).
+
+    >>> tree = ta.grow({"x": [1, 1, 1, 1, 1, 2]}, ["a", "a", "a", "b", "b", "a"])
+    >>> ta.pruning.minimum_error()(tree)
+    <Tree for 'y': leaves=1, depth=0>
     """
 
     m: float | None = number(None, most=1e100)
@@ -83,6 +96,7 @@ class minimum_error(Pruner):
     def prune(self, tree: Tree, training: Training | None) -> Tree:
         counts = cases(tree, self)
         smoothed = counts + (1 if self.m is None else self.m * counts[0] / counts[0].sum())
-        n, total = counts.sum(1), smoothed.sum(1)
+        n = counts.sum(1)
+        total = smoothed.sum(1)
         errors = n * (total - smoothed.max(1)) / np.where(n > 0, total, 1)
         return cheapest(tree, errors, repr(self))

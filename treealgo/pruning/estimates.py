@@ -1,11 +1,28 @@
 """C4.5's pessimistic count of a leaf's errors, and sums over subtrees."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from treealgo.arrays import Floats, Ints
 from treealgo.compiling import helper, kernel
+
+
+class Limit(NamedTuple):
+    """The `confidence` of an upper limit, and the normal quantile `z` at 1 − `confidence`."""
+
+    confidence: float
+    z: float
+
+
+class Pieces(NamedTuple):
+    """The rows from `start[i]` to `start[i + 1]` end at `node[i]`, with these weights."""
+
+    node: Ints
+    start: Ints
+    row: Ints
+    weight: Floats
 
 
 @helper
@@ -19,7 +36,7 @@ def _upper(n: float, errors: float, z: float) -> float:
 
 
 @helper
-def _estimate(counts: Floats, confidence: float, z: float) -> float:
+def _estimate(counts: Floats, limit: Limit) -> float:
     """With no errors the limit is the exact binomial one, and up to one it is interpolated."""
     n = most = 0.0
     for count in counts:
@@ -27,49 +44,38 @@ def _estimate(counts: Floats, confidence: float, z: float) -> float:
         most = max(most, count)
     errors = n - most
     if errors >= 1:
-        return _upper(n, errors, z)
+        return _upper(n, errors, limit.z)
     if n == 0:
         return 0.0
-    none = float(n * (1 - confidence ** (1 / n)))
-    return errors + none + errors * (_upper(n, 1.0, z) - 1 - none)
+    none = float(n * (1 - limit.confidence ** (1 / n)))
+    return errors + none + errors * (_upper(n, 1.0, limit.z) - 1 - none)
 
 
 @kernel
-def upper_errors(counts: Floats, confidence: float, z: float) -> Floats:
-    """For each row of class weights, the upper confidence limit of the errors of its majority.
-
-    `z` is the normal quantile at 1 − `confidence`.
-    """
+def upper_errors(counts: Floats, limit: Limit) -> Floats:
+    """For each row of class weights, the upper confidence limit of the errors of its majority."""
     result = np.empty(len(counts))
     for i in range(len(counts)):
-        result[i] = _estimate(counts[i], confidence, z)
+        result[i] = _estimate(counts[i], limit)
     return result
 
 
 @kernel
-def added_errors(
-    before: Floats,
-    nodes: Ints,
-    start: Ints,
-    rows: Ints,
-    weights: Floats,
-    y: Ints,
-    factors: Floats,
-    confidence: float,
-    z: float,
-) -> float:
+def added_errors(before: Floats, pieces: Pieces, y: Ints, factors: Floats, limit: Limit) -> float:
     """How much the `upper_errors` of some nodes rise in all, as each takes its stretch of rows.
 
     `before` has every node's class weights, or is empty if all start from nothing.
     """
-    rise, counts = 0.0, np.zeros(len(factors))
-    for i in range(len(nodes)):
+    rise = 0.0
+    counts = np.zeros(len(factors))
+    for i in range(len(pieces.node)):
         for k in range(len(counts)):
-            counts[k] = before[nodes[i], k] if len(before) else 0.0
-        rise -= _estimate(counts, confidence, z)
-        for piece in range(start[i], start[i + 1]):
-            counts[y[rows[piece]]] += weights[piece] * factors[y[rows[piece]]]
-        rise += _estimate(counts, confidence, z)
+            counts[k] = before[pieces.node[i], k] if len(before) else 0.0
+        rise -= _estimate(counts, limit)
+        for piece in range(pieces.start[i], pieces.start[i + 1]):
+            label = y[pieces.row[piece]]
+            counts[label] += pieces.weight[piece] * factors[label]
+        rise += _estimate(counts, limit)
     return rise
 
 

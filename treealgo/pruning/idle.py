@@ -1,47 +1,56 @@
 """Pruners that remove the splits which change nothing."""
 
-from attrs import evolve, frozen
+import numpy as np
+from attrs import frozen
 
+from treealgo.arrays import Bools, offsets
 from treealgo.contracts import Pruner, Training, number
-from treealgo.model.nodes import AnyNode, Fork, Leaf, with_children
-from treealgo.model.tree import Tree, fold
-from treealgo.pruning.cutting import cut_upwards
-from treealgo.rounding import TIE
+from treealgo.model.tree import Tree, derived, node_arrays, parents
+from treealgo.pruning.cutting import cut_where, over_leaves
+from treealgo.rounding import TIE, at_most
 
 
 @frozen(kw_only=True)
 class collapse(Pruner):
-    """Cut each fork whose leaves save no training risk (Quinlan, 1993), or just `slack` cases."""
+    """Cut each fork whose leaves save no training risk (Quinlan, 1993).
+
+    With a `slack`, it also cuts the forks that save no more than so many cases.
+
+    >>> tree = ta.grow({"x": [1, 1, 1, 2]}, ["a", "a", "b", "a"])
+    >>> ta.pruning.collapse()(tree)
+    <Tree for 'y': leaves=1, depth=0>
+    """
 
     slack: float = number(0, kw_only=True)
 
     def prune(self, tree: Tree, training: Training | None) -> Tree:
-        reason = repr(self)
+        risk = node_arrays(tree).risk
         slack = self.slack * tree.schema.costs.case_weight
-
-        def collapsed(node: AnyNode, below: list[tuple[AnyNode, float]]) -> tuple[AnyNode, float]:
-            if isinstance(node, Leaf):
-                return node, node.risk
-            children, risks = zip(*below, strict=True)
-            is_idle = (as_grown := sum(risks)) >= node.risk * (1 - TIE) - slack
-            return node.as_leaf(reason) if is_idle else with_children(node, children), as_grown
-
-        return evolve(tree, root=fold(tree, collapsed)[0])
+        return cut_where(tree, at_most(risk, over_leaves(tree, risk) + slack), repr(self))
 
 
 @frozen
 class merge_alike(Pruner):
-    """Cut each fork whose leaves all predict what it does."""
+    """Cut each fork whose leaves all predict what it does, so that no prediction changes.
+
+    >>> tree = ta.grow({"x": [1, 1, 1, 2]}, ["a", "a", "b", "a"])
+    >>> ta.pruning.merge_alike()(tree)
+    <Tree for 'y': leaves=1, depth=0>
+    """
 
     def prune(self, tree: Tree, training: Training | None) -> Tree:
-        def is_idle(fork: Fork) -> bool:
-            return all(isinstance(child, Leaf) and _agrees(child, fork) for child in fork.children)
+        # A fork goes if no node differs from its parent from the fork's first child to its end.
+        differing_before = offsets(~_agrees_with_parent(tree))
+        verdicts = differing_before[node_arrays(tree).after] == differing_before[1:]
+        return cut_where(tree, verdicts, repr(self))
 
-        return cut_upwards(tree, is_idle, repr(self))
 
-
-def _agrees(leaf: Leaf, fork: Fork) -> bool:
-    if fork.counts:
-        return bool(leaf.prediction == fork.prediction)
-    deviation = (fork.risk / fork.weight) ** 0.5 if fork.weight else 0
-    return bool(abs(leaf.prediction - fork.prediction) <= TIE * deviation)
+def _agrees_with_parent(tree: Tree) -> Bools:
+    """Numbers agree up to rounding, on the scale of the parent's standard deviation."""
+    arrays = node_arrays(tree)
+    above = derived(tree, parents)
+    agrees: Bools = arrays.prediction == arrays.prediction[above]
+    if not tree.classes:
+        deviation = np.sqrt(arrays.risk / np.where(arrays.weight > 0, arrays.weight, np.inf))
+        agrees |= np.abs(arrays.prediction - arrays.prediction[above]) <= TIE * deviation[above]
+    return agrees

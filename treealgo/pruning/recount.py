@@ -1,74 +1,106 @@
-"""Describing nodes afresh, by the rows that reach them now."""
+"""Describing nodes afresh, by the rows that reach them now, as growth would have described them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import pairwise
-from operator import itemgetter
-from typing import Any, TypeAlias
 
 import numpy as np
-from attrs import evolve, fields
+from attrs import evolve
 
-from treealgo.arrays import Floats, Ints, offsets
+from treealgo.arrays import Array, Bools, Floats, Ints, offsets
 from treealgo.contracts import Criterion
+from treealgo.contracts.statistic import ROWS, STATS, WEIGHT
 from treealgo.criteria import gini, squared_error
 from treealgo.data.sample import Sample
 from treealgo.engine.census import Census
 from treealgo.engine.entries import Entries
-from treealgo.engine.totals import altered_priors, tally
-from treealgo.model.nodes import AnyNode, Leaf, Node
-from treealgo.prediction.sending import Ends
+from treealgo.engine.totals import Totals, altered_priors, tally
+from treealgo.model.arrays import objects
+from treealgo.model.schema import Costs
+from treealgo.model.tree import Tree, derived, node_arrays, parents, with_arrays
+from treealgo.prediction.sending import Ends, send_down
 
-# The fields that a leaf and a fork share.
-Summary: TypeAlias = tuple[Any, ...]
-
-_FIELDS = tuple(each.name for each in fields(Node))
-_rows_seen = itemgetter("rows", "counts", "risk")
 _BATCH_PIECES = 2**20
 
 
-def summaries(
-    sample: Sample, criterion: Criterion | None, ends: Ends, nodes: Sequence[int]
-) -> dict[int, Summary]:
-    """Those of these nodes that some row reaches. Without a criterion they get no impurity."""
-    schema, costs = sample.schema, sample.schema.costs
-    factors = altered_priors(costs, class_totals(sample)) if costs.alter_priors else None
-    judge = criterion or (gini if schema.classes else squared_error)
-    found: dict[int, Summary] = {}
-    for numbers, entries in _batches(ends, np.array(nodes, np.int64)):
-        totals, _ = tally(sample, entries, judge, factors)
-        if criterion is None:
-            totals = evolve(totals, impurity=totals.impurity * np.nan)
-        found.update(zip(numbers.tolist(), totals.summaries(schema), strict=True))
-    return found
+def recount(
+    tree: Tree, sample: Sample, criterion: Criterion | None, wanted: Bools, reason: str
+) -> Tree:
+    """The tree with the `wanted` nodes described by the rows of the sample that reach them.
+
+    Without a criterion they get no impurity. A node that no row reaches predicts as its parent
+    does. Why a leaf stopped says nothing of other rows, so a leaf that has those gets the `reason`.
+    """
+    old = node_arrays(tree)
+    nodes = np.flatnonzero(wanted)
+    ends = send_down(tree, sample, learning=True)
+    is_reached = np.less(*ends.through(nodes))
+    fresh = {}
+    for name, values in _figures(sample, criterion, ends, nodes[is_reached]).items():
+        blank = np.nan if name == "impurity" else 0
+        figures = np.full((len(nodes), *values.shape[1:]), blank, values.dtype)
+        figures[is_reached] = values
+        if name == "prediction" and old.prediction.dtype == object and tree.classes:
+            figures = objects(tree.classes)[figures]
+        fresh[name] = _overwritten(getattr(old, name), nodes, figures)
+    for node in nodes[~is_reached]:  # Parents come first, so theirs is already settled.
+        fresh["prediction"][node] = fresh["prediction"][derived(tree, parents)[node]]
+
+    changed = (fresh["rows"] != old.rows) | (fresh["risk"] != old.risk)
+    if fresh["counts"].shape == old.counts.shape:
+        changed |= (fresh["counts"] != old.counts).reshape(len(old), -1).any(1)
+    reasons = old.reason.copy()
+    reasons[old.is_leaf & changed] = reason
+    reasons[old.is_leaf & changed & (fresh["rows"] == 0)] = "empty"
+    return with_arrays(tree, evolve(old, **fresh, reason=reasons))
 
 
 def class_totals(sample: Sample) -> Floats:
+    """The weight of each class."""
     return Census.of(sample, Entries.root(sample)).sums.total().ravel()
 
 
-def unreached(parent: Summary) -> Summary:
-    """The summary of a node that no row reaches. It predicts as its parent does."""
-    prediction, _, _, counts, _, _, stats = parent
-    return prediction, 0, 0.0, (0.0,) * len(counts), 0.0, None, (0.0,) * len(stats)
+def class_factors(costs: Costs, counts: Floats) -> Floats:
+    """The factor of each class in the choice of splits, given the classes' training weights."""
+    factors = altered_priors(costs, counts)
+    return np.ones(len(counts)) if factors is None else factors
 
 
-def described(node: AnyNode, summary: Summary, reason: str) -> AnyNode:
-    """The node with this summary, or the very same node if it has that already.
+def _figures(
+    sample: Sample, criterion: Criterion | None, ends: Ends, nodes: Ints
+) -> dict[str, Array]:
+    """The fields of `NodeArrays` that leaves and forks share, for some nodes that have rows."""
+    classes, costs = sample.schema.classes, sample.schema.costs
+    factors = altered_priors(costs, class_totals(sample)) if costs.alter_priors else None
+    judge = criterion or (gini if classes else squared_error)
+    totals = Totals.join([tally(sample, rows, judge, factors)[0] for rows in _batches(ends, nodes)])
+    return {
+        "prediction": costs.labels(costs.probabilities(totals.counts)) if classes else totals.value,
+        "rows": totals.tables[:, ROWS].astype(np.int64),
+        "weight": totals.tables[:, WEIGHT],
+        "counts": totals.counts,
+        "risk": totals.risk,
+        "impurity": np.full(len(nodes), np.nan) if criterion is None else totals.impurity,
+        "stats": totals.tables[:, STATS],
+    }
 
-    Why a leaf stopped says nothing of other rows, so a leaf that has those gets a new `reason`.
-    """
-    changes = dict(zip(_FIELDS, summary, strict=True))
-    same = all(getattr(node, name) == value for name, value in changes.items())
-    if isinstance(node, Leaf) and (node.rows, node.counts, node.risk) != _rows_seen(changes):
-        changes["reason"] = reason if changes["rows"] else "empty"
-    return node if same else evolve(node, **changes)
 
-
-def _batches(ends: Ends, nodes: Ints) -> Iterator[tuple[Ints, Entries]]:
+def _batches(ends: Ends, nodes: Ints) -> Iterator[Entries]:
+    """The rows at each of the nodes, a bounded number of them at a time."""
     begin, end = ends.through(nodes)
-    nodes, begin, end = nodes[begin < end], begin[begin < end], end[begin < end]
     batch = (end - begin).cumsum() // _BATCH_PIECES
     for a, b in pairwise(np.flatnonzero(np.diff(batch, prepend=-1, append=-1))):
         rows, weights = zip(*map(ends.between, begin[a:b], end[a:b]), strict=True)
         start = offsets(np.array([len(some) for some in rows]))
-        yield nodes[a:b], Entries(np.concatenate(rows, dtype=np.int32), np.hstack(weights), start)
+        yield Entries(np.concatenate(rows, dtype=np.int32), np.hstack(weights), start)
+
+
+def _overwritten(old: Array, nodes: Ints, new: Array) -> Array:
+    """A copy of a field with new values at some nodes."""
+    if len(nodes) == len(old) and old.shape != new.shape:
+        return new
+    if old.shape[1:] != new.shape[1:]:  # Another statistic made the old sums.
+        old = objects(map(tuple, old.tolist()))
+        new = objects(map(tuple, new.tolist()))
+    result = old.copy()
+    result[nodes] = new
+    return result

@@ -9,9 +9,15 @@ from attrs import field, frozen
 
 from treealgo.arrays import Floats
 from treealgo.contracts.recipes import noted
-from treealgo.model.tree import Tree, derived, parents, walk
+from treealgo.model.tree import Tree, derived, node_arrays, parents
 from treealgo.pruning.cutting import cut_where
-from treealgo.rounding import TIE
+from treealgo.rounding import at_most
+
+
+def savings(tree: Tree, cost: Floats) -> Floats:
+    """What each node costs as a leaf, less what its children do."""
+    saved: Floats = cost - np.bincount(derived(tree, parents)[1:], cost[1:], len(cost))
+    return saved
 
 
 @frozen(eq=False)
@@ -34,25 +40,25 @@ class Complexities:
             capped[node] = min(capped[node], capped[parent])
         prices, position = np.unique([floor, *capped], return_inverse=True)
         # Prices that differ only by rounding all become the lowest of them.
-        is_new = np.append(True, prices[1:] > prices[:-1] * (1 + TIE))
+        is_new = np.append(True, ~at_most(prices[1:], prices[:-1]))
         return cls(tree, cost, prices[is_new][is_new.cumsum() - 1][position[1:]], floor)
 
     def pruned(self, alpha: float, reason: str) -> Tree:
-        return cut_where(self.tree, (self.complexity <= alpha * (1 + TIE)).tolist(), reason)
+        return cut_where(self.tree, at_most(self.complexity, alpha), reason)
 
     def subtrees(self) -> "tuple[Subtree, ...]":
         """From the largest to the root alone."""
         alphas, step = np.unique(np.append(self.complexity, self.floor), return_inverse=True)
-        step, above = step[:-1], derived(self.tree, parents)
-        branches = np.array([len(node.children) for node in walk(self.tree)])
-        saved = self.cost - np.bincount(above[1:], self.cost[1:], len(above))
+        is_leaf = node_arrays(self.tree).is_leaf
+        branches = np.bincount(derived(self.tree, parents)[1:], minlength=len(is_leaf))
 
         def cut_so_far(figures: Floats) -> Floats:
-            return np.bincount(step, figures * (branches > 0), len(alphas)).cumsum()
+            """For each alpha, the sum of the figures of the forks that it cuts."""
+            return np.bincount(step[:-1], figures * ~is_leaf, len(alphas)).cumsum()
 
-        costs = self.cost[branches == 0].sum() + cut_so_far(saved)
-        leaves = (branches == 0).sum() - cut_so_far(branches - 1.0)
-        splits = (branches > 0).sum() - cut_so_far(np.ones(len(step)))
+        costs = self.cost[is_leaf].sum() + cut_so_far(savings(self.tree, self.cost))
+        leaves = is_leaf.sum() - cut_so_far(branches - 1.0)
+        splits = (~is_leaf).sum() - cut_so_far(np.ones(len(is_leaf)))
         root = float(self.cost[0]) or 1.0
         return tuple(
             Subtree(alpha, alpha / root, int(size), int(forks), cost, cost / root, source=self)
@@ -70,6 +76,11 @@ class Subtree:
     - `leaves`, `splits`: its size.
     - `cost`: that of its leaves. `rel_error` is that over the cost of the root.
     - `xerror`, `xstd`: its cross-validated risk over that of the root, and the standard error.
+
+    >>> tree = ta.grow({"x": [1, 2, 3, 4]}, ["a", "a", "a", "b"])
+    >>> smallest = ta.pruning.cost_complexity_path(tree)[-1]
+    >>> smallest.alpha, smallest.tree
+    (0.25, <Tree for 'y': leaves=1, depth=0>)
     """
 
     alpha: float
@@ -84,5 +95,6 @@ class Subtree:
 
     @property
     def tree(self) -> Tree:
+        """The subtree itself."""
         step = f"pruned at cp={self.cp!r}"
         return noted(self._source.pruned(self.alpha, step), step)

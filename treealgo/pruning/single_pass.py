@@ -23,6 +23,10 @@ class complexity_pass(Pruner):
 
     It is close to `cost_complexity`, but looks only one level down for a weaker link, and gives up
     on a branch as soon as what is known so far says that the branch cannot pay.
+
+    >>> tree = ta.grow({"x": [1, 2, 3, 4, 5, 6]}, ["a", "a", "b", "a", "a", "a"])
+    >>> ta.pruning.complexity_pass(0.6)(tree)
+    <Tree for 'y': leaves=1, depth=0>
     """
 
     cp: float = number(most=1e100)
@@ -32,19 +36,29 @@ class complexity_pass(Pruner):
         return found.pruned(found.floor, repr(self))
 
     def complexities(self, tree: Tree) -> Complexities:
-        cost, children = leaf_costs(tree, "risk"), derived(tree, child_numbers)
+        children = derived(tree, child_numbers)
+        cost = leaf_costs(tree, "risk")
         risk: list[float] = cost.tolist()
-        alpha, complexity = self.cp * risk[0], [0.0] * len(risk)
+        alpha = self.cp * risk[0]
+        complexity = [0.0] * len(risk)
 
         def visit(node: int, ceiling: float) -> Visit:
-            own, below = risk[node], children[node]
-            bar, hope = alpha + TIE * own, min(own, ceiling)
+            """`ceiling` is the most that the forks above leave for this node's complexity."""
+            own = risk[node]
+            below = children[node]
+            bar = alpha + TIE * own
+            hope = min(own, ceiling)
             if not below or hope <= bar:
                 return own, 0
-            reports, saved, splits, shallow = {}, own, 1, own
+            # `saved` and `splits` count the children's pruned subtrees as they report, and
+            # `shallow` counts the children as leaves. `hope` bounds this node's complexity.
+            reports = {}
+            saved = shallow = own
+            splits = 1
             for child in below:
                 reports[child] = yield child, hope - alpha
-                saved, splits = saved - reports[child][0], splits + reports[child][1]
+                saved -= reports[child][0]
+                splits += reports[child][1]
                 shallow -= risk[child]
                 hope = min(ceiling, max(saved / splits, shallow))
             # A child that is a weaker link than this node would be cut before it.

@@ -1,21 +1,25 @@
 """Cross-validation of the cost-complexity path."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from attrs import evolve, field, frozen
+from toolz import partition_all
 
-from treealgo.arrays import Floats, spans
+from treealgo.arrays import Floats, Ints, spans
 from treealgo.contracts import Pruner, Training, number
 from treealgo.data.sample import Sample
 from treealgo.errors import ArgumentError
 from treealgo.model.tree import Tree, derived, parents
 from treealgo.prediction.answers import answers
-from treealgo.prediction.sending import Descent
+from treealgo.prediction.sending import send_down
 from treealgo.pruning.complexity import Cost, as_cost, weakest_links
 from treealgo.pruning.held_out import guesses, losses, turns
 from treealgo.pruning.sequence import Complexities, Subtree
 from treealgo.rounding import TIE
+
+# Folds are grown together, in blocks whose rows of weights have about this many entries.
+_BLOCK_WEIGHTS = 2**22
 
 
 @frozen(kw_only=True)
@@ -23,7 +27,13 @@ class cross_validated(Pruner):
     """The subtree on the cost-complexity path that cross-validation picks (Breiman et al., 1984).
 
     It is the smallest whose held-out risk is within `standard_errors` of the least. A tree is
-    grown again for each of the `folds`, which `seed` draws with the classes in proportion.
+    grown again for each of the `folds`, which `seed` draws with the classes in proportion. `on` is
+    the cost that makes the path, as for `cost_complexity`. Each fold's tree takes its levels and
+    thresholds from its own rows alone.
+
+    >>> X, y = {"x": [1, 2, 3, 4, 5, 6]}, ["a", "a", "b", "a", "a", "a"]
+    >>> ta.grow(X, y, ta.cart(prune=ta.pruning.cross_validated(folds=3)))
+    <Tree for 'y': leaves=1, depth=0>
     """
 
     folds: int = number(10, least=2, whole=True)
@@ -48,7 +58,8 @@ class cross_validated(Pruner):
         self, tree: Tree, training: Training, complexities: Callable[[Tree], Complexities]
     ) -> tuple[Subtree, ...]:
         """The path that `complexities` gives a tree, with each subtree's cross-validated risk."""
-        path, sample = complexities(tree).subtrees(), training.sample
+        path = complexities(tree).subtrees()
+        sample = training.sample
         guess = guesses(sample.schema, derived(tree, answers)[:1])
         root = float(sample.weights @ losses(sample.schema, sample.y, guess)) or 1.0
         risk, deviation = self._risks(path, training, complexities)
@@ -64,8 +75,8 @@ class cross_validated(Pruner):
         complexities: Callable[[Tree], Complexities],
     ) -> tuple[Floats, Floats]:
         """The held-out risk of each subtree of a path, and its standard error."""
-        sample, regrow = training.sample, training.regrow
-        if regrow is None:
+        sample = training.sample
+        if training.regrow is None:
             raise ArgumentError(
                 f"{self!r} grows more trees like this one, and no algorithm of ours grew it. "
                 "Give one to grow them, as `algorithm=`."
@@ -75,38 +86,49 @@ class cross_validated(Pruner):
         # Each subtree stands for the geometric middle of the prices that give it.
         roots = np.sqrt([each.alpha for each in path])
         alphas = np.append(roots[:-1] * roots[1:], np.inf)
-        fold, unit = turns(sample, self.seed) % self.folds, float(sample.weights.mean())
-        spread = 1.0 if sample.schema.classes else float(np.ptp(sample.y)) ** 2 or 1.0
+        # Weights are measured in `unit` and losses in `scale`, so that their squares stay finite.
+        unit = float(sample.weights.mean())
+        scale = 1.0 if sample.schema.classes else float(np.ptp(sample.y)) ** 2 or 1.0
         sums = np.zeros((3, len(alphas)))
-        for held in (fold == k for k in range(min(self.folds, len(sample)))):
-            found = complexities(regrow(sample.take(~held)))
-            sums += _held_out_sums(found, sample.take(held), alphas, unit, spread)
-        (risk, cross, square), weights = sums, sample.weights / unit
+        for tree, held in _fold_trees(training, turns(sample, self.seed) % self.folds):
+            sums += _held_out_sums(complexities(tree), held, alphas, unit, scale)
+        risk, cross, square = sums
+        weights = sample.weights / unit
         mean = risk / weights.sum()
         variance = square - 2 * mean * cross + mean**2 * (weights @ weights)
-        return risk * unit * spread, np.sqrt(np.maximum(variance, 0)) * unit * spread
+        return risk * unit * scale, np.sqrt(np.maximum(variance, 0)) * unit * scale
+
+
+def _fold_trees(training: Training, fold_of_row: Ints) -> Iterator[tuple[Tree, Sample]]:
+    """For each fold, the tree of all the other rows, and the fold's own rows."""
+    sample = training.sample
+    for folds in partition_all(max(_BLOCK_WEIGHTS // len(sample), 1), np.unique(fold_of_row)):
+        is_held = np.equal.outer(folds, fold_of_row)
+        trees = training.regrow_many(np.where(is_held, 0.0, sample.weights))
+        yield from zip(trees, map(sample.take, is_held), strict=True)
 
 
 def _held_out_sums(
-    found: Complexities, held: Sample, alphas: Floats, unit: float, spread: float
+    found: Complexities, held: Sample, alphas: Floats, unit: float, scale: float
 ) -> Floats:
-    """Σw·e, Σw²·e and Σw²·e² at each price, where the loss of a row is e and its weight w.
-
-    They are measured in `spread` and `unit`, so that their squares stay finite.
-    """
+    """Σw·e, Σw²·e and Σw²·e² at each price, where the loss of a row is e and its weight w."""
     tree = found.tree
-    ends = Descent.of(tree, held, learning=False).send_all(np.ones(len(held)))
+    ends = send_down(tree, held.encoded_for(tree.schema), weights=np.ones(len(held)))
+    # From here on there is an entry for each piece at each node that it passes.
     nodes = np.arange(len(found.cost))
     begin, end = ends.through(nodes)
-    piece, node = spans(begin, end), nodes.repeat(end - begin)
+    piece = spans(begin, end)
+    node = nodes.repeat(end - begin)
     row = ends.row[piece]
-    guess = guesses(held.schema, derived(tree, answers))[node]
-    loss, weight = losses(held.schema, held.y[row], guess) / spread, held.weights[row] / unit
+    guess = guesses(tree.schema, derived(tree, answers))[node]
+    loss = losses(held.schema, held.y[row], guess) / scale
+    weight = held.weights[row] / unit
     # A node answers for a piece from the price that cuts it, until the price that cuts its parent.
     cut_from = (alphas * (1 + TIE)).searchsorted(found.complexity)
-    first = np.where(ends.node.repeat(np.diff(ends.start))[piece] == node, 0, cut_from[node])
+    first = np.where(ends.node_of_piece[piece] == node, 0, cut_from[node])
     last = np.append(cut_from, len(alphas))[derived(tree, parents)][node]
-    part, size = ends.weight[piece] * weight * loss, len(alphas) + 1
+    part = ends.weight[piece] * weight * loss
+    size = len(alphas) + 1
     terms = part, part * weight, part * weight * loss
     changes = [np.bincount(first, term, size) - np.bincount(last, term, size) for term in terms]
     sums: Floats = np.cumsum(changes, axis=1)[:, :-1]
