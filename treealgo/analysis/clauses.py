@@ -5,11 +5,11 @@ from typing import Any, TypeAlias
 
 from attrs import evolve, frozen
 
-from treealgo.analysis.trace import route_shares
 from treealgo.model.conditions import Among, Between, Condition, Known, Presence
 from treealgo.model.nodes import AnyNode, Fork, Route
 from treealgo.model.schema import Column, Name, Schema, Value
 from treealgo.model.tree import Tree
+from treealgo.prediction.answers import branch_shares
 from treealgo.wording.conditions import condition_text
 from treealgo.wording.routes import levels_meeting
 from treealgo.wording.values import levels_text, name_text, percent_text
@@ -130,7 +130,10 @@ def _share_text(share: Share) -> str:
 
 def _fallback_shares(fork: Fork, route: Route) -> list[Share]:
     """For each exit, how much it gets of a row that the fork's own test cannot place."""
-    shares = [*route_shares(fork, route), float(route == "stay")]
+    if route == "spread":
+        shares = [*branch_shares(fork.children), 0.0]
+    else:
+        shares = [float(route == way) for way in (*range(len(fork.children)), "stay")]
     if not fork.surrogates:
         return [*shares]
     by_surrogate = {branch for surrogate in fork.surrogates for branch in surrogate.branches}

@@ -6,14 +6,16 @@ from typing import Any
 import numpy as np
 from attrs import field, frozen
 
-from treealgo.analysis.trace import Row, Visit, read_row, trace
+from treealgo.analysis.trace import Row, read_row, trace
 from treealgo.analysis.worksheet import Worksheet, count_cells, count_columns
-from treealgo.model.conditions import Surrogate
+from treealgo.model.conditions import Test
 from treealgo.model.nodes import AnyNode, Fork
+from treealgo.model.schema import Schema
 from treealgo.model.tree import Tree, child_numbers, derived
 from treealgo.prediction.answers import answers
 from treealgo.wording.conditions import branch_texts
 from treealgo.wording.nodes import outcome_text, prediction_text
+from treealgo.wording.routes import can_be_unseen, tested_levels
 from treealgo.wording.values import name_text, percent_text, value_text
 from treealgo.wording.weighting import is_weighted
 
@@ -86,28 +88,36 @@ def _steps(tree: Tree, row: Row) -> Iterator[Step]:
     arrivals = {0: ("all rows", "")}
     for visit in trace(tree, row):
         branch, because = arrivals[visit.number]
-        ends_here = visit.route == "stay"
         if isinstance(visit.node, Fork):
-            reason = _because(visit, visit.node, row)
+            reason = _because(visit.node, tree.schema, row, visit.ends)
             for child, label in zip(children[visit.number], branch_texts(visit.node), strict=True):
                 arrivals[child] = (label, reason)
-            if ends_here:
+            if visit.ends:
                 because = f"{because}; {reason}" if because else reason
-        yield Step(visit.number, visit.node, branch, because, visit.share, ends_here)
+        yield Step(visit.number, visit.node, branch, because, visit.share, visit.ends)
 
 
-def _because(visit: Visit, fork: Fork, row: Row) -> str:
-    name = name_text(fork.test.feature)
-    value = row[fork.test.feature]
-    fact = f"{name} is {'missing' if value is None else value_text(value)}"
-    if visit.by is fork:
+def _because(fork: Fork, schema: Schema, row: Row, stops: bool) -> str:
+    """The values that decided a row's route at a fork."""
+    value = row.values[fork.test.feature]
+    fact = f"{name_text(fork.test.feature)} is {'missing' if value is None else value_text(value)}"
+    if _has_branch_for(fork.test, schema, row):
         return fact
     if value is not None:
         fact += ", unseen here"
-    if isinstance(visit.by, Surrogate):
-        other = visit.by.test.feature
-        return f"{fact}, and surrogate {name_text(other)} is {value_text(row[other])}"
-    return f"{fact}, so it stops" if visit.route == "stay" else fact
+    for surrogate in fork.surrogates:
+        if _has_branch_for(surrogate.test, schema, row):
+            other = surrogate.test.feature
+            return f"{fact}, and surrogate {name_text(other)} is {value_text(row.values[other])}"
+    return f"{fact}, so it stops" if stops else fact
+
+
+def _has_branch_for(test: Test, schema: Schema, row: Row) -> bool:
+    value = row.values[test.feature]
+    column = schema.feature(test.feature)
+    if can_be_unseen(test, column):
+        return value in tested_levels(test, column)
+    return value is not None
 
 
 def _worksheet(explanation: RowExplanation) -> Worksheet:

@@ -169,7 +169,7 @@ def _staying_clauses(tree: Tree, fork: Fork, path: Clauses) -> Clauses | None:
 
 def _ends(tree: Tree, row: Any) -> dict[int, float]:
     visits = trace(tree, read_row(tree, row))
-    return {visit.number: visit.share for visit in visits if visit.route == "stay"}
+    return {visit.number: visit.share for visit in visits if visit.ends}
 
 
 def _figures(rule: Rule) -> str:

@@ -1,38 +1,43 @@
-"""One row's way through a tree, with the reason for each turn. It ends where `predict` does."""
+"""The nodes that one row reaches. It turns by prediction's own code."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 from attrs import frozen
 
+from treealgo.arrays import Floats
 from treealgo.data.kinds import UNSEEN, cell_at
 from treealgo.data.matching import read_features, read_given
 from treealgo.data.tables import read_table
 from treealgo.errors import DataError
-from treealgo.model.conditions import Between, Condition, Known, Surrogate
-from treealgo.model.nodes import AnyNode, Fork, Route
-from treealgo.model.schema import Column, Name, Schema
+from treealgo.model.arrays import SPREAD, STAY
+from treealgo.model.nodes import AnyNode
+from treealgo.model.schema import Name
 from treealgo.model.tree import Tree, child_numbers, derived
 from treealgo.prediction.answers import branch_shares
-from treealgo.prediction.flat import columns_read
-from treealgo.wording.routes import arms, levels_meeting, splits
+from treealgo.prediction.descent import turn
+from treealgo.prediction.flat import as_floats, columns_read, flatten
 
-# The values of the features that a tree tests, with `None` for a missing one.
-Row: TypeAlias = Mapping[Name, Any]
+
+@frozen(eq=False)
+class Row:
+    """The `values` of the features that a tree tests, with `None` for a missing one.
+
+    `floats` is the same row as prediction reads it, with the shape (1, features).
+    """
+
+    values: Mapping[Name, Any]
+    floats: Floats
 
 
 @frozen
 class Visit:
-    """A `share` of a row is at node `number`, and leaves by `route`; at a leaf, that is "stay".
-
-    `by` is the fork or the surrogate that placed it, or `None` if none could.
-    """
+    """A `share` of a row reaches the node with this `number`, and perhaps `ends` there."""
 
     number: int
     node: AnyNode
     share: float
-    route: Route
-    by: Fork | Surrogate | None
+    ends: bool
 
 
 def read_row(tree: Tree, row: Any) -> Row:
@@ -44,50 +49,27 @@ def read_row(tree: Tree, row: Any) -> Row:
     if table.rows != 1:
         raise DataError(f"Expected one row, and got a table of {table.rows}. Pick one of them.")
     wanted = derived(tree, columns_read)
+    features = read_features(table, tree.schema, wanted)
     values = {}
-    for column, cells in zip(wanted, read_features(table, tree.schema, wanted), strict=True):
+    for column, cells in zip(wanted, features, strict=True):
         if column.has_levels and cells.values[0] == UNSEEN:
             cells = read_given(table, tree.schema, column)
         values[column.name] = None if cells.gaps()[0] else cell_at(cells, 0)
-    return values
+    return Row(values, as_floats(tree, features, 1))
 
 
 def trace(tree: Tree, row: Row) -> Iterator[Visit]:
     """Every node that a part of the row reaches, in the order of `walk`."""
-    below = derived(tree, child_numbers)
+    routing = derived(tree, flatten).routing
+    children = derived(tree, child_numbers)
     stack: list[tuple[int, AnyNode, float]] = [(0, tree.root, 1.0)]
     while stack:
         number, node, share = stack.pop()
-        route, by = _route(node, row, tree.schema) if isinstance(node, Fork) else ("stay", None)
-        yield Visit(number, node, share, route, by)
-        parts = zip(below[number], node.children, route_shares(node, route), strict=True)
-        stack += [(at, child, share * part) for at, child, part in parts if part][::-1]
-
-
-def route_shares(node: AnyNode, route: Route) -> list[float]:
-    """The part of a row on this route that each child gets."""
-    if route == "spread":
-        return branch_shares(node.children)
-    return [float(branch == route) for branch in range(len(node.children))]
-
-
-def _route(fork: Fork, row: Row, schema: Schema) -> tuple[Route, Fork | Surrogate | None]:
-    for split in splits(fork):
-        column = schema.feature(split.test.feature)
-        for condition, branch in arms(split):
-            if _meets(condition, column, row[column.name]):
-                return branch, split
-    return fork.missing if row[fork.test.feature] is None else fork.unseen, None
-
-
-def _meets(condition: Condition, column: Column, value: Any) -> bool:
-    match condition:
-        case _ if value is None:
-            return False
-        case Known():
-            return True
-        case Between(_, low, high, includes_low, includes_high) if not column.has_levels:
-            above = low is None or (value >= low if includes_low else value > low)
-            below = high is None or (value <= high if includes_high else value < high)
-            return bool(above and below)
-    return value in levels_meeting(condition, column)
+        limit = routing.limit[number]
+        branch = turn(row.floats, 0, number, routing.links, limit, routing.probes, routing.steps)
+        yield Visit(number, node, share, ends=branch == STAY)
+        if branch == SPREAD:
+            parts = zip(children[number], node.children, branch_shares(node.children), strict=True)
+            stack += reversed([(at, child, share * part) for at, child, part in parts if part])
+        elif branch != STAY:
+            stack.append((children[number][branch], node.children[branch], share))

@@ -23,9 +23,14 @@ def arms(split: Fork | Surrogate) -> list[tuple[Condition, int]]:
 
 def fallbacks(fork: Fork, schema: Schema) -> dict[str, Route]:
     """The route of a "missing" value and, if the test can meet one, that of an "unseen" level."""
-    if schema.feature(fork.test.feature).has_levels and not isinstance(fork.test, Presence):
+    if can_be_unseen(fork.test, schema.feature(fork.test.feature)):
         return {"missing": fork.missing, "unseen": fork.unseen}
     return {"missing": fork.missing}
+
+
+def can_be_unseen(test: Test, column: Column) -> bool:
+    """Whether some known value may have no branch in a test."""
+    return column.has_levels and not isinstance(test, Presence)
 
 
 def levels_meeting(condition: Condition | None, column: Column) -> tuple[Value, ...]:
