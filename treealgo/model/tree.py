@@ -184,10 +184,12 @@ def require_tree(value: object) -> None:
 
 def derived(tree: Tree, compute: Callable[[Tree], T]) -> T:
     """`compute(tree)`, worked out once and kept as long as the tree is."""
-    if not (isinstance(tree, Tree) and compute in tree._derived):
+    if not isinstance(tree, Tree):
         require_tree(tree)
-        tree._derived[compute] = compute(tree)
-    result: T = tree._derived[compute]
+    known = tree._derived
+    if compute not in known:
+        known[compute] = compute(tree)
+    result: T = known[compute]
     return result
 
 

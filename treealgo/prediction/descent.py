@@ -14,7 +14,7 @@ from treealgo.errors import ArgumentError
 from treealgo.model.arrays import SPREAD, STAY
 
 # The columns of `links`, `probes` and `steps`.
-COLUMN, LOW, HIGH, FLIPPED, CHILD, CHILD_END, PROBE, PROBE_END, MISSING, UNSEEN = LINK = range(10)
+COLUMN, LOW, HIGH, FLIPPED, CHILD, PROBE, MISSING, UNSEEN = LINK = range(8)
 READS, BEGIN, END, EXACT = range(4)
 BOUND, BRANCH = range(2)
 # The branch of the values that a probe has no place for.
@@ -28,20 +28,20 @@ _NO_SUCH_CHILD = (
 
 
 class Routing(NamedTuple):
-    """A tree's tests as numbers. `links` and `limit` have a row for each node.
+    """A tree's tests as numbers. `limit` has an entry for each node, and `links` one row more.
 
-    A fork tests the column `links[node, COLUMN]`. Its stretch of `children`, from CHILD to
-    CHILD_END, has the node that each branch leads to, and that of `shares` has the part of a
-    spread row that each gets. A leaf's stretch is empty. MISSING and UNSEEN are the fork's routes,
-    and STAY at a leaf.
+    A fork tests the column `links[node, COLUMN]`. Its stretch of `children`, from its CHILD up to
+    the next node's, has the node that each branch leads to, and that of `shares` has the part of a
+    spread row that each gets. MISSING and UNSEEN are the fork's routes, and STAY at a leaf.
 
     A threshold on a scale is a `limit`, which is NaN at all other nodes. Values up to the limit
     take branch 0, or branch 1 if it is FLIPPED. LOW and HIGH repeat the nodes on its two sides,
     with a leaf as its complement (~), so that `descend` finds all that it needs in one place.
 
-    Any other test, and each surrogate, is a *probe*: a row of `probes`, from PROBE to PROBE_END.
-    It READS a column, and has a stretch of `steps`, each an ascending BOUND with its BRANCH. A
-    value takes the first bound that it does not exceed, and must equal it if the probe is EXACT.
+    Any other test, and each surrogate, is a *probe*. A fork has the `probes` from its PROBE up to
+    the next node's. A probe READS a column, and has the `steps` from BEGIN to END, each an
+    ascending BOUND with its BRANCH. A value takes the first bound that it does not exceed, and must
+    equal it if the probe is EXACT.
     """
 
     links: Ints
@@ -54,14 +54,14 @@ class Routing(NamedTuple):
 
 @kernel
 def link(after: Ints, weight: Floats, missing: Ints, unseen: Ints, routing: Routing) -> int:
-    """Fill in what `NodeArrays` gives of a `Routing`, and return the tree's depth."""
+    """Fill in what `NodeArrays` gives of a `Routing`, and return the tree's depth.
+
+    So far, PROBE is 0 in the row that follows a leaf.
+    """
     links, limit, probes, steps, children, shares = routing
     depths = np.zeros(len(after), np.int64)
     end = 0
     for node in range(len(after)):
-        if after[node] == node + 1:
-            links[node, MISSING] = links[node, UNSEEN] = STAY
-            continue
         begin = end
         total = 0.0
         child = node + 1
@@ -71,7 +71,11 @@ def link(after: Ints, weight: Floats, missing: Ints, unseen: Ints, routing: Rout
             total += weight[child]
             child = after[child]
             end += 1
-        links[node, CHILD], links[node, CHILD_END] = begin, end
+        links[node + 1, CHILD] = end
+        links[node + 1, PROBE] = max(links[node + 1, PROBE], links[node, PROBE])
+        if begin == end:
+            links[node, MISSING] = links[node, UNSEEN] = STAY
+            continue
         links[node, MISSING], links[node, UNSEEN] = missing[node], unseen[node]
         if _last_branch(node, links, limit, probes, steps) >= end - begin:
             raise ArgumentError(_NO_SUCH_CHILD)  # Compiled code checks no index later.
@@ -89,7 +93,7 @@ def _last_branch(node: int, links: Ints, limit: Floats, probes: Ints, steps: Flo
     """The highest branch that `turn` can give at a fork."""
     has_limit = limit[node] == limit[node]
     last = max(int(links[node, MISSING]), int(links[node, UNSEEN]), int(has_limit))
-    for probe in range(links[node, PROBE], links[node, PROBE_END]):
+    for probe in range(links[node, PROBE], links[node + 1, PROBE]):
         for step in range(probes[probe, BEGIN], probes[probe, END]):
             last = max(last, int(steps[step, BRANCH]))
     return last
@@ -107,7 +111,7 @@ def turn(
     tested = np.float64(X[row, links[node, COLUMN]])
     if tested == tested and limit == limit:
         return int(int(tested > limit) != links[node, FLIPPED])
-    for probe in range(links[node, PROBE], links[node, PROBE_END]):
+    for probe in range(links[node, PROBE], links[node + 1, PROBE]):
         value = np.float64(X[row, probes[probe, READS]])
         if value != value:
             continue
@@ -153,7 +157,7 @@ def descend(X: Array, routing: tuple[Array, ...], ends: Ints) -> int:
                         target = int(children[links[node, CHILD] + branch])
                     else:
                         spread += branch == SPREAD
-                        target = ~(node + len(links) * (branch == SPREAD))
+                        target = ~(node + len(limit) * (branch == SPREAD))
                 reached[lane] = target
             # A negative target is the complement of an end. Every lane writes as if it both went
             # on and ended, which needs no branch: what is wrong is overwritten later.
@@ -175,7 +179,7 @@ def blend(X: Array, routing: Routing, answers: Floats, rows: Ints, forks: Ints) 
     """
     links, limit, probes, steps, children, shares = routing
     result = np.zeros((len(rows), answers.shape[1]))
-    nodes, parts = np.empty(len(links), np.int64), np.empty(len(links))
+    nodes, parts = np.empty(len(limit), np.int64), np.empty(len(limit))
     for i in range(len(rows)):
         # The first `pending` of `nodes` and `parts` are a stack of the parts that have not ended.
         nodes[0], parts[0] = forks[i], 1.0
@@ -191,7 +195,7 @@ def blend(X: Array, routing: Routing, answers: Floats, rows: Ints, forks: Ints) 
                 for k in range(answers.shape[1]):
                     result[i, k] += part * answers[node, k]
                 continue
-            for slot in range(links[node, CHILD], links[node, CHILD_END]):
+            for slot in range(links[node, CHILD], links[node + 1, CHILD]):
                 nodes[pending], parts[pending] = children[slot], part * shares[slot]
                 pending += int(shares[slot] > 0)
     return result

@@ -38,8 +38,8 @@ def warn_of_doubts(tree: Tree, table: Table, features: Sequence[Cells]) -> None:
 
 
 def warn_of_empty_columns(tree: Tree, matrix: Floats) -> None:
-    """The same for an array of floats, in which no level can be unseen."""
-    if len(matrix) < 2 or not np.count_nonzero(np.isnan(matrix[0])):
+    """The same for an array of several rows of floats, in which no level can be unseen."""
+    if not np.count_nonzero(np.isnan(matrix[0])):
         return
     empty = [
         tree.schema.features[position].name

@@ -22,7 +22,6 @@ from treealgo.prediction.descent import (
     LINK,
     NOWHERE,
     PROBE,
-    PROBE_END,
     Routing,
     link,
 )
@@ -64,7 +63,7 @@ def flatten(tree: Tree) -> FlatTree:
     size = len(arrays)
     axes = _axes(tree)
     positions = feature_positions(tree.schema)
-    links = np.zeros((size, len(LINK)), np.int32)
+    links = np.zeros((size + 1, len(LINK)), np.int32)
     limit = np.full(size, np.nan)
     probes: list[tuple[int, ...]] = []
     steps: list[tuple[float, int]] = []
@@ -83,18 +82,16 @@ def flatten(tree: Tree) -> FlatTree:
             continue
         links[node, COLUMN] = positions[test.feature]
         axis = axes.get(test.feature)
-        has_limit = axis is None or (isinstance(test, Threshold) and not axis.column.has_levels)
-        if has_limit:
+        if axis is None or (isinstance(test, Threshold) and not axis.column.has_levels):
             limit[node], low = _limit(test, axis)
             if low:
                 links[node, FLIPPED] = True
-        if surrogates or not has_limit:
-            links[node, PROBE] = len(probes)
-            if not has_limit:
-                add_probe(test)
-            for surrogate in surrogates:
-                add_probe(surrogate.test, surrogate.branches)
-            links[node, PROBE_END] = len(probes)
+        else:
+            add_probe(test)
+        for surrogate in surrogates:
+            add_probe(surrogate.test, surrogate.branches)
+        if probes:
+            links[node + 1, PROBE] = len(probes)
 
     routing = Routing(
         links,

@@ -15,12 +15,13 @@ from treealgo.errors import ArgumentError
 from treealgo.model.arrays import SPREAD
 from treealgo.model.tree import Tree, derived
 from treealgo.prediction.answers import answers, class_array, heaviest, predictions
-from treealgo.prediction.descent import CHILD, CHILD_END, MISSING, UNSEEN, Routing, blend, descend
+from treealgo.prediction.descent import CHILD, MISSING, UNSEEN, Routing, blend, descend
 from treealgo.prediction.doubts import warn_of_doubts, warn_of_empty_columns
 from treealgo.prediction.flat import as_floats, cells_read, columns_read, flatten
 from treealgo.threads import Threads
 
 _BLOCK_ROWS = 16_384
+_ALL = slice(None)
 
 Reader: TypeAlias = Callable[[Tree, Array], Array]
 
@@ -103,7 +104,7 @@ def _descend(routing: Routing, matrix: Array) -> tuple[Ints, int]:
 def _blend(tree: Tree, matrix: Array, ends: Ints) -> tuple[Ints, Floats]:
     """The rows that must be spread, and their answers."""
     routing = derived(tree, flatten).routing
-    nodes = len(routing.links)
+    nodes = len(routing.limit)
     rows = np.flatnonzero(ends >= nodes)
     expect_work(len(rows) * nodes)  # Such a row may visit every node, and not just one path.
     return rows, blend(matrix, routing, derived(tree, answers), rows, ends[rows] - nodes)
@@ -115,7 +116,7 @@ def _without_spreading(tree: Tree) -> Routing:
     links = routing.links.copy()
     routes = links[:, MISSING : UNSEEN + 1]
     for fork in np.flatnonzero((routes == SPREAD).any(1)):
-        shares = routing.shares[links[fork, CHILD] : links[fork, CHILD_END]]
+        shares = routing.shares[links[fork, CHILD] : links[fork + 1, CHILD]]
         routes[fork, routes[fork] == SPREAD] = heaviest(shares.tolist())
     return routing._replace(links=links)
 
@@ -123,8 +124,9 @@ def _without_spreading(tree: Tree) -> Routing:
 def _in_blocks(read: Reader, tree: Tree, X: Any, threads: int | None) -> Array:
     flat = derived(tree, flatten)
     if flat.reads_floats and _is_float_matrix(X, len(tree.schema.features)):
-        warn_of_empty_columns(tree, X)
         rows = len(X)
+        if rows > 1:
+            warn_of_empty_columns(tree, X)
         block = X.__getitem__
     else:
         rows, features = _read(tree, X)
@@ -134,7 +136,7 @@ def _in_blocks(read: Reader, tree: Tree, X: Any, threads: int | None) -> Array:
 
     expect_work(rows * flat.depth)
     if rows <= _BLOCK_ROWS and threads is None:
-        return read(tree, block(slice(None)))
+        return read(tree, block(_ALL))
     parts = [slice(start, start + _BLOCK_ROWS) for start in range(0, rows or 1, _BLOCK_ROWS)]
     with Threads(threads) as workers:
         # The first goes alone, so that only one thread derives the tables.

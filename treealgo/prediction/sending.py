@@ -12,7 +12,7 @@ from treealgo.compiling import expect_work, helper, kernel
 from treealgo.data.sample import Sample
 from treealgo.model.arrays import SPREAD, STAY
 from treealgo.model.tree import Tree, derived, node_arrays
-from treealgo.prediction.descent import CHILD, CHILD_END, Routing, turn
+from treealgo.prediction.descent import CHILD, Routing, turn
 from treealgo.prediction.flat import as_floats, cells_read, flatten
 from treealgo.rounding import LIGHTEST
 
@@ -122,7 +122,7 @@ def _send(
         for i in range(len(rows)):
             way[i] = turn(X, rows[i], node, links, limit[node], probes, steps)
             spread += way[i] == SPREAD
-        first, last = links[node, CHILD], links[node, CHILD_END]
+        first, last = links[node, CHILD], links[node + 1, CHILD]
         shares = tree_shares[first:last]
         if spread and learning:
             shares = _learned_shares(way, weights, len(shares))
