@@ -84,14 +84,14 @@ def test_a_threshold_goes_where_the_splitter_says(at, dtype, value, comparison):
 
 def test_bins_hold_equal_weight_and_a_heavy_value_has_its_own():
     def cuts(max_bins, weights=None):
-        tree = brute_force(
-            {"x": range(8)}, list("abcdefgh"), ta.cart(max_bins=max_bins), weights=weights
-        )
+        arguments = {"x": range(8)}, list("abcdefgh"), ta.cart(max_bins=max_bins)
+        tree = brute_force(*arguments, weights=weights)
+        assert tree == ta.grow(*arguments, weights=weights)
         return sorted(test.value for test in splits_of(tree))
 
     assert cuts(4) == [1.5, 3.5, 5.5]
     assert cuts(2, [3, 3, 1, 1, 1, 1, 1, 1]) == [1.5]
-    assert cuts(4, [1, 1, 50, 1, 1, 1, 1, 1]) == [1.5, 2.5, 3.5]
+    assert cuts(4, [1, 1, 12, 1, 1, 1, 1, 1]) == [1.5, 2.5, 3.5]
 
 
 def test_estimated_bins_are_refused_by_brute_force_and_allowed_for_by_check_tree():
