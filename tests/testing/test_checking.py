@@ -63,6 +63,14 @@ def test_a_check_stops_at_the_most_telling_law(check, policy, law):
         check(policy, examples=5)
 
 
+def test_a_large_table_of_ones_own_is_shrunk_too():
+    large = st.just(Table({"x": list(range(200)), "c": list("pq") * 100}, list("abba") * 50))
+    with pytest.raises(AssertionError) as failure:
+        checks(variants.flipped_sign, tables=large)["higher_is_better"]()
+    table = shown_table(str(failure.value))
+    assert (len(table), len(table.X)) == (2, 1)
+
+
 def test_the_last_line_of_a_failure_repeats_it():
     within = ta.id3(criterion=ta.criteria.weighted_sum(["gini"], [-1]))
     with pytest.raises(AssertionError) as first:

@@ -10,6 +10,7 @@ from typing import TypeVar
 from attrs import evolve
 from hypothesis import Phase, find, given, settings
 from hypothesis import strategies as st
+from hypothesis.errors import InvalidArgument, NoSuchExample
 
 from treealgo.errors import ArgumentError, DataError
 from treealgo.testing.table import Table
@@ -19,7 +20,7 @@ T = TypeVar("T")
 _BYTES = 8192
 _ATTEMPTS = 20
 _SHRINKING = settings(
-    database=None, deadline=None, max_examples=100, phases=[Phase.generate, Phase.shrink]
+    database=None, deadline=None, max_examples=300, phases=[Phase.generate, Phase.shrink]
 )
 
 
@@ -63,16 +64,19 @@ def shrink(
                 failures[repr(part)] = attempt(part)
         return failures.setdefault(repr(part), None) is not None
 
-    simplest = find(_parts(table), fails, settings=_SHRINKING, random=random.Random(0))
+    simplest = table
+    # Hypothesis cannot draw the whole of a table that has thousands of rows.
+    with suppress(NoSuchExample, InvalidArgument):
+        simplest = find(_parts(table), fails, settings=_SHRINKING, random=random.Random(0))
     return failures[repr(simplest)] or failure
 
 
 @st.composite
 def _parts(draw: st.DrawFn, table: Table) -> Table:
     """The table with fewer rows or columns, no weights, no missing values, or ranks for values."""
-    # A thing is kept if its list is not empty. In half the draws none may be, so that the search
-    # soon meets the whole table, which is known to fail, and shrinks from there.
-    least = int(draw(st.booleans()))
+    # A thing is kept if its list is not empty. Most draws are small parts, which are quick to
+    # shrink if they fail. One in 32 has no empty list, and so is the whole table, which does fail.
+    least = int(all(draw(st.lists(st.booleans(), min_size=5, max_size=5))))
     keep = st.lists(st.none(), min_size=least, max_size=2)
     X = {}
     kinds = dict(table.kinds)
