@@ -7,10 +7,11 @@ from functools import lru_cache
 from itertools import compress
 from typing import TypeVar
 
+import numpy as np
 from attrs import evolve
 from hypothesis import Phase, find, given, settings
 from hypothesis import strategies as st
-from hypothesis.errors import InvalidArgument, NoSuchExample
+from hypothesis.errors import NoSuchExample
 
 from treealgo.errors import ArgumentError, DataError
 from treealgo.testing.table import Table
@@ -19,6 +20,8 @@ T = TypeVar("T")
 
 _BYTES = 8192
 _ATTEMPTS = 20
+# A longer table loses its rows in this many blocks, and what is left is shrunk again.
+_MOST_BLOCKS = 32
 _SHRINKING = settings(
     database=None, deadline=None, max_examples=300, phases=[Phase.generate, Phase.shrink]
 )
@@ -64,11 +67,13 @@ def shrink(
                 failures[repr(part)] = attempt(part)
         return failures.setdefault(repr(part), None) is not None
 
-    simplest = table
-    # Hypothesis cannot draw the whole of a table that has thousands of rows.
-    with suppress(NoSuchExample, InvalidArgument):
-        simplest = find(_parts(table), fails, settings=_SHRINKING, random=random.Random(0))
-    return failures[repr(simplest)] or failure
+    with suppress(NoSuchExample):
+        while True:
+            size = len(table)
+            table = find(_parts(table), fails, settings=_SHRINKING, random=random.Random(0))
+            if size <= _MOST_BLOCKS or len(table) == size:
+                break
+    return failures[repr(table)] or failure
 
 
 @st.composite
@@ -86,11 +91,14 @@ def _parts(draw: st.DrawFn, table: Table) -> Table:
         if known and not keeps_missing:
             cells = [known[0] if cell is None else cell for cell in cells]
         if not keeps_values:
-            cells = [None if cell is None else known.index(cell) for cell in cells]
+            ranks = {cell: rank for rank, cell in enumerate(known)}
+            cells = [ranks.get(cell) for cell in cells]
         if not (keeps_column and keeps_values):
             kinds.pop(name, None)
         if keeps_column:
             X[name] = cells
     part = evolve(table, X=X, kinds=kinds, weights=table.weights if draw(keep) else None)
-    rows = draw(st.lists(keep, min_size=least * len(table), max_size=len(table) + 1))
-    return part.take(compress(range(len(table)), rows))
+    count = min(len(table), _MOST_BLOCKS)
+    kept = draw(st.lists(keep, min_size=least * count, max_size=count + 1))
+    blocks = compress(np.array_split(np.arange(len(table)), count), kept)
+    return part.take(row for block in blocks for row in block)
