@@ -23,7 +23,7 @@ from treealgo.analysis.importance import importances
 from treealgo.analysis.rules import rules
 from treealgo.contracts import Algorithm
 from treealgo.criteria import criterion, impurity, statistic
-from treealgo.engine.loop import Progress
+from treealgo.engine.progress import Progress
 from treealgo.errors import (
     ArgumentError,
     DataError,
@@ -37,7 +37,7 @@ from treealgo.errors import (
 from treealgo.formats.python import to_python
 from treealgo.formats.saved import from_json, to_json
 from treealgo.formats.sql import to_sql
-from treealgo.growth import grow
+from treealgo.growth import grow, grow_many
 from treealgo.model.conditions import (
     Among,
     Between,
@@ -96,6 +96,7 @@ __all__ = [
     "fold",
     "from_json",
     "grow",
+    "grow_many",
     "id3",
     "importances",
     "impurity",

@@ -1,4 +1,4 @@
-"""Names for the kinds of array that pass between modules, and two ragged-array helpers."""
+"""Names for the kinds of array that pass between modules, and a few helpers for them."""
 
 from typing import Any, TypeAlias
 
@@ -24,3 +24,15 @@ def spans(begin: Ints, end: Ints) -> Ints:
     start = offsets(sizes)
     joined: Ints = np.arange(start[-1]) + (begin - start[:-1]).repeat(sizes)
     return joined
+
+
+def groups(labels: Ints) -> list[Ints]:
+    """The positions that have each distinct label, in the order of the labels."""
+    order = labels.argsort(kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
+
+
+def read_only(array: Array) -> Array:
+    view = array.view()
+    view.setflags(write=False)
+    return view

@@ -10,10 +10,11 @@ import numpy as np
 from attrs import evolve
 
 from treealgo.contracts import Algorithm
-from treealgo.contracts.recipes import algorithm_of, noted, unknown_algorithm
+from treealgo.contracts.pruner import noted
+from treealgo.contracts.recipes import algorithm_of, unknown_algorithm
 from treealgo.data.matching import read_sample_like
 from treealgo.data.sample import Sample
-from treealgo.engine.weighing import usable, with_case_weight
+from treealgo.engine.weighing import as_training_rows
 from treealgo.errors import ArgumentError
 from treealgo.model.conditions import Groups, Test
 from treealgo.model.nodes import AnyNode, Fork, Leaf, with_children
@@ -94,8 +95,8 @@ def refit(
     criterion = algorithm.criterion if algorithm else None
     side = criterion.statistic.side if criterion else ()
     sample = read_sample_like(tree.schema, X, y, weights=weights, side=side)
-    sample = usable(sample, algorithm) if algorithm else sample
-    sample = with_case_weight(_with_priors(tree, sample))
+    sample = as_training_rows(sample, algorithm)
+    sample = _with_priors(tree, sample)
     every_node = np.ones(len(node_arrays(tree)), bool)
     result = recount(relabelled(tree, schema=sample.schema), sample, criterion, every_node, "refit")
     return noted(result, f"refitted on {len(sample)} rows")

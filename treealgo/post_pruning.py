@@ -8,16 +8,16 @@ from attrs import evolve
 
 from treealgo.contracts import Algorithm, Pruner, Training
 from treealgo.contracts.algorithm import pruners
-from treealgo.contracts.recipes import algorithm_of, pruned_later
-from treealgo.data.matching import read_sample_like, require_known_levels
+from treealgo.contracts.pruner import prune_further, reserves_rows
+from treealgo.contracts.recipes import algorithm_of
+from treealgo.data.matching import read_sample_like
 from treealgo.data.sample import Sample
-from treealgo.engine.weighing import usable, with_case_weight
+from treealgo.engine.weighing import as_training_rows
 from treealgo.errors import ArgumentError
-from treealgo.growth import fit
+from treealgo.growth import training_for
 from treealgo.model.tree import Tree, require_tree
 from treealgo.pruning import Subtree, complexity_pass, cross_validated
 from treealgo.pruning.complexity import weakest_links
-from treealgo.threads import Threads
 
 __all__ = ["cp_table", "prune"]
 
@@ -50,7 +50,7 @@ def prune(
     sample = _sample(tree, X, y, weights, grown_by)
     for step in steps:
         training = None if sample is None else _training(sample, grown_by, step)
-        tree = pruned_later(tree, step, training)
+        tree = prune_further(tree, step, training)
         grown_by = grown_by and evolve(grown_by, prune=(*grown_by.prune, step))
     return tree
 
@@ -88,7 +88,7 @@ def cp_table(
 
 def _needs_training_rows(pruner: Pruner) -> bool:
     """A pruner that reserves rows wants held-out ones instead, which no algorithm has seen."""
-    return pruner.needs_rows and not pruner.overrides(Pruner, "reserve")
+    return pruner.needs_rows and not reserves_rows(pruner)
 
 
 def _sample(tree: Tree, X: Any, y: Any, weights: Any, algorithm: Algorithm | None) -> Sample | None:
@@ -101,14 +101,8 @@ def _sample(tree: Tree, X: Any, y: Any, weights: Any, algorithm: Algorithm | Non
 
 
 def _training(sample: Sample, algorithm: Algorithm | None, pruner: Pruner) -> Training:
-    if not pruner.overrides(Pruner, "reserve"):  # These are training rows, so growth's rules hold.
-        sample = with_case_weight(usable(sample, algorithm) if algorithm else sample)
+    if not reserves_rows(pruner):  # These are training rows, so growth's rules hold.
+        sample = as_training_rows(sample, algorithm)
     if algorithm is None:
         return Training(sample)
-    return Training(sample, algorithm.criterion, partial(_regrow, algorithm))
-
-
-def _regrow(algorithm: Algorithm, sample: Sample) -> Tree:
-    require_known_levels(sample)
-    with Threads(None) as workers:
-        return fit(sample, algorithm, algorithm.prune, workers)
+    return training_for(sample, algorithm, algorithm.prune)

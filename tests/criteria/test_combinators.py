@@ -150,8 +150,7 @@ def test_by_depth_hands_each_node_to_the_criterion_for_its_depth():
 
 
 def test_by_depth_scores_a_batch_of_mixed_depths():
-    splits = Splits.of([[[6, 2], [3, 9]]] * 3)
-    splits.pairs.nodes.depth[:] = [5, 0, 1]
+    splits = Splits.of([[[6, 2], [3, 9]]] * 3, depth=[5, 0, 1])
     gini, dkm = c.gini.score(SPLITS)[0], c.dkm.score(SPLITS)[0]
     assert by_depth([c.gini, c.dkm]).score(splits) == approx([dkm, gini, dkm])
 

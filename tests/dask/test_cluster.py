@@ -95,7 +95,7 @@ def test_workers_hold_the_codes_and_the_latest_levels_and_then_nothing(client):
             checked.append(set(held(client)))
 
     treealgo.dask.grow(partitioned(X, [0, 200, 400, 600]), y, algorithm, progress=check)
-    assert checked == [{"encode", "root", "divide"}]
+    assert checked == [{"encode", "root", "split"}]
     until(lambda: not held(client))
 
 

@@ -12,8 +12,9 @@ import pytest
 import treealgo as ta
 import treealgo.dask
 from treealgo.data.sample import read_sample
-from treealgo.engine.binned import find_bins, steps
-from treealgo.engine.shards import divided
+from treealgo.engine.binned import steps
+from treealgo.engine.binned.binning import find_bins
+from treealgo.engine.shards import in_shards
 from treealgo.threads import Threads
 
 DATES = [date(2024, 1, 1), date(2025, 1, 1)]
@@ -117,6 +118,7 @@ def test_rows_of_no_weight_count_in_the_search_for_identifiers(cells, kept, part
     tree = treealgo.dask.grow(dd.from_pandas(table, partitions), "y", weights="w")
     levels = {column.name: column.levels for column in tree.schema.features}
     assert levels.get("text") == (tuple(sorted(cells[:40])) if kept else None)
+    assert tree == ta.grow(table, "y", ta.cart(max_bins=255), weights="w")
 
 
 def test_amounts_are_refused_as_classes_though_no_partition_shows_them():
@@ -230,11 +232,11 @@ def test_prediction_is_lazy_but_checks_the_columns_at_once():
 
 def test_a_partition_that_comes_back_in_another_order_is_an_error():
     sample = read_sample({"x": [1, 2, 3]}, [0, 1, 0], "classification")
-    bins = find_bins(divided(sample, Threads(1)), sample.schema, 8)
+    bins = find_bins(in_shards(sample, Threads(1)), sample.schema, 8)
     held = steps.root(steps.encode(bins, sample))
-    assert steps.census(steps.encode(bins, sample), held).rows.tolist() == [3]
+    assert steps.target_sums(steps.encode(bins, sample), held).rows.tolist() == [3]
     with pytest.raises(ta.DataError, match="another order"):
-        steps.census(steps.encode(bins, sample.take(np.array([2, 1, 0]))), held)
+        steps.target_sums(steps.encode(bins, sample.take(np.array([2, 1, 0]))), held)
 
 
 def test_a_warning_of_prediction_says_that_it_counts_one_partition():

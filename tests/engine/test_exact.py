@@ -1,11 +1,11 @@
-"""The sorted frontier: how work is divided never shows in the tree."""
+"""Exact search: how work is divided never shows in the tree."""
 
 import numpy as np
 import pytest
 
 import treealgo as ta
 from treealgo.compiling import compiled
-from treealgo.engine.exact import batch, columns, frontier
+from treealgo.engine.exact import partition, sorting
 
 
 @pytest.fixture(scope="module")
@@ -33,11 +33,11 @@ def mixed():
 def test_tiny_batches_and_blocks_give_the_same_tree(mixed, algorithm, monkeypatch):
     with compiled(True):
         whole = ta.grow(*mixed, algorithm)
-        monkeypatch.setattr(frontier, "_MOST_OFFERS", 12)
-        monkeypatch.setattr(frontier, "_MOST_ENTRIES", 1)
-        monkeypatch.setattr(batch, "BLOCK", 100)
-        monkeypatch.setattr("treealgo.contracts.histograms.BLOCK", 60)
-        monkeypatch.setattr("treealgo.splitters.levels.BLOCK", 60)
+        monkeypatch.setattr(partition, "_MOST_OFFERS", 12)
+        monkeypatch.setattr(partition, "_MOST_ENTRIES", 1)
+        monkeypatch.setattr(partition, "BLOCK", 100)
+        monkeypatch.setattr("treealgo.engine.histograms.BLOCK", 60)
+        monkeypatch.setattr("treealgo.engine.candidates.BLOCK", 60)
         assert ta.grow(*mixed, algorithm) == whole
     assert len(list(ta.leaves(whole))) >= 15
 
@@ -51,7 +51,7 @@ def test_long_columns_sort_as_short_ones_do(mixed, is_compiled, monkeypatch):
     X = X | {"signed": signed, "close": 1 + random.random(400) * 1e-5, "same": np.ones(400)}
     with compiled(is_compiled):
         short = [ta.grow({name: X[name]}, y) for name in X]
-        monkeypatch.setattr(columns, "_MANY_ROWS", 1)
+        monkeypatch.setattr(sorting, "_MANY_ROWS", 1)
         assert [ta.grow({name: X[name]}, y) for name in X] == short
 
 

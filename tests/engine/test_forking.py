@@ -1,12 +1,10 @@
 """A process forks while another of its threads is at work, and the child grows a tree."""
 
-import gc
 import os
 
 import pytest
 
 from tests.engine.processes import python
-from treealgo.engine.bulk import without_collection
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork here")
 
@@ -57,11 +55,3 @@ def test_a_small_first_tree_imports_nothing_that_a_fork_could_interrupt():
         TREEALGO_COMPILE="",
     )
     assert imported == "[]"
-
-
-@pytest.mark.filterwarnings("ignore:.*fork.*")
-def test_a_child_collects_cycles_though_its_parent_had_paused_that():
-    with without_collection():
-        if not (child := os.fork()):
-            os._exit(not gc.isenabled())
-    assert os.waitpid(child, 0)[1] == 0

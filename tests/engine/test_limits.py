@@ -9,8 +9,8 @@ from attrs import evolve
 
 import treealgo as ta
 from treealgo.compiling import compiled
-from treealgo.engine import freeze, limits, totals
-from treealgo.engine.exact import frontier
+from treealgo.engine import limits
+from treealgo.engine.exact import partition
 from treealgo.model.tree import leaf_count
 
 
@@ -55,7 +55,7 @@ def test_spread_rows_are_counted_on_bins_too(small_limit):
 def test_parts_of_rows_count_until_the_end_only_for_a_pruner_that_holds_them(
     small_limit, monkeypatch
 ):
-    monkeypatch.setattr(frontier, "_MOST_ENTRIES", 1)
+    monkeypatch.setattr(partition, "_MOST_ENTRIES", 1)
     X, y = levelled(2000, 6, columns=5, gaps=0.5)
     algorithm = ta.id3(missing="fractional", stop="max_depth(3)")
     assert ta.depth(ta.grow(X, y, algorithm)) == 3
@@ -134,8 +134,5 @@ def test_a_tree_of_many_classes_takes_little_more_than_a_pointer_for_each_count(
 def test_the_size_of_blocks_does_not_show_in_the_tree(algorithm, monkeypatch):
     X, y = levelled(600, 12, columns=3, gaps=0.1, classes=3)
     whole = ta.grow(X, y, algorithm)
-    monkeypatch.setattr(freeze, "_BLOCK_RUNS", 20)
-    monkeypatch.setattr(frontier, "_MANY_SUMS", 0)
-    monkeypatch.setattr(totals, "_BLOCK_SUMS", 40)
-    monkeypatch.setattr(totals, "_MANY_SUMS", 0)
+    monkeypatch.setattr(partition, "_MANY_SUMS", 0)
     assert ta.grow(X, y, algorithm) == whole

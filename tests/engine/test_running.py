@@ -1,6 +1,5 @@
 """Growth as part of a larger program: threads, forks, interrupts, progress and first imports."""
 
-import gc
 import multiprocessing
 import os
 import signal
@@ -13,11 +12,11 @@ import pytest
 import treealgo as ta
 from tests.engine.processes import python
 from treealgo.compiling import compiled
-from treealgo.contracts.tables import either_side
+from treealgo.engine.histograms import sums_either_side
 from treealgo.threads import WORTH_SHARING, Threads
 
 
-def table(rows=12_000):
+def table(rows=20_000):
     random = np.random.default_rng(0)
     X = random.random((rows, 6))
     return X, (X[:, 0] + X[:, 1] + random.normal(0, 0.2, rows) > 1).astype(int)
@@ -31,7 +30,6 @@ def grown(threads=2):
 def test_concurrent_calls_give_the_tree_of_a_single_one():
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(grown, [1, 2, 3, 2])) == [grown(1)] * 4
-    assert gc.isenabled()
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*")
@@ -45,15 +43,6 @@ def test_a_forked_worker_grows_after_its_parent_used_threads():
 def test_no_thread_outlives_a_call():
     grown(3)
     assert not [each for each in threading.enumerate() if each.name.startswith("treealgo")]
-
-
-def test_the_collector_is_left_off_if_it_was_off():
-    gc.disable()
-    try:
-        grown()
-        assert not gc.isenabled()
-    finally:
-        gc.enable()
 
 
 def test_an_interrupt_passes_through_a_criterion_and_abandons_the_other_tasks():
@@ -78,12 +67,12 @@ def test_an_interrupt_during_a_compiled_kernel_stays_an_interrupt():
     def run_until_interrupted():
         signal.setitimer(signal.ITIMER_VIRTUAL, 0.02)
         while True:
-            either_side(*arguments)
+            sums_either_side(*arguments)
 
     previous = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
     try:
         with compiled(True):
-            either_side(*arguments)
+            sums_either_side(*arguments)
             for _ in range(5):
                 with pytest.raises(KeyboardInterrupt):
                     run_until_interrupted()

@@ -109,13 +109,7 @@ def test_no_held_out_row_supplies_a_level():
 @pytest.mark.parametrize(
     ("X", "algorithm"),
     [
-        pytest.param(
-            RARE_LEVELS,
-            BY_LEVEL,
-            marks=pytest.mark.xfail(
-                strict=True, reason="Rows that are read for a grown tree declare all its levels."
-            ),
-        ),
+        (RARE_LEVELS, BY_LEVEL),
         # This threshold is a value of the table, which the held-out row would move.
         (
             {"x": [1, 2, 3, 4, 5, 6, 20, 21, 22, 40, 41, 60]},

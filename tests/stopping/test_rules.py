@@ -6,6 +6,7 @@ from sklearn.tree import DecisionTreeRegressor
 import treealgo as ta
 from treealgo import stopping as s
 from treealgo.contracts import Splits, Stop
+from treealgo.contracts.stop import acts, alternatives
 
 rng = np.random.default_rng(1)
 X = rng.normal(size=(200, 3)).astype(np.float32)
@@ -65,7 +66,7 @@ FULL = grow(None)
 def test_a_rule_cuts_the_full_tree_back_exactly_where_it_holds(rule, stops):
     tree = grow(rule)
     assert cuts(tree) == cut_back(FULL, stops) != cuts(FULL)
-    assert {leaf.reason for leaf in ta.leaves(tree)} <= {"pure()", *map(repr, rule.alternatives)}
+    assert {leaf.reason for leaf in ta.leaves(tree)} <= {"pure()", *map(repr, alternatives(rule))}
 
 
 def test_a_weighted_gain_goes_by_a_nodes_share_of_the_weight_and_not_of_the_rows():
@@ -209,4 +210,6 @@ def test_after_names_the_winners_that_growth_would_refuse(text, refused):
     ],
 )
 def test_a_combined_rule_says_where_it_acts(text, points):
-    assert set(filter(Stop.of(text).acts, ["before", "forbids", "after", "budget"])) == points
+    assert {
+        point for point in ["before", "forbids", "after", "budget"] if acts(Stop.of(text), point)
+    } == points

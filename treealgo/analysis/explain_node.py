@@ -9,10 +9,8 @@ from attrs import evolve, field, frozen
 from treealgo.analysis.clauses import Clause, clauses_text, merged_paths
 from treealgo.analysis.offers import Branch, Offer, Replay, recorded_offer
 from treealgo.analysis.worksheet import Worksheet, count_cells, count_columns
-from treealgo.engine.choice import INSEPARABLE
-from treealgo.engine.freeze import EMPTY
-from treealgo.engine.slivers import SLIVERS
 from treealgo.model.nodes import AnyNode, Fork, Leaf
+from treealgo.model.reasons import EMPTY, INSEPARABLE, SLIVERS
 from treealgo.model.tree import Tree, node_arrays
 from treealgo.rounding import TIE
 from treealgo.wording.conditions import fallback_texts

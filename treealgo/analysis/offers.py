@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from attrs import evolve, frozen
 
+from treealgo import survey
 from treealgo.arrays import Floats, Ints
 from treealgo.contracts import Algorithm
 from treealgo.contracts.recipes import algorithm_of, unknown_algorithm
 from treealgo.data.matching import read_sample_like, require_known_levels
 from treealgo.data.sample import Sample
-from treealgo.engine import survey
-from treealgo.engine.weighing import weighed
+from treealgo.engine.weighing import as_training_rows
 from treealgo.errors import ArgumentError, DataError
 from treealgo.model.conditions import Test
 from treealgo.model.nodes import AnyNode, Fork, Leaf, Route
@@ -114,8 +114,7 @@ def replay(
         raise unknown_algorithm(tree)
     side = algorithm.criterion.statistic.side
     sample = read_sample_like(tree.schema, X, y, weights=weights, side=side)
-    # The tree's schema has its costs already, and reading has applied them.
-    sample = weighed(sample, evolve(algorithm, class_weight=None, priors=None, loss=None))
+    sample = as_training_rows(sample, algorithm)
     for pruner in reversed(algorithm.prune):
         if (reserved := pruner.reserve(sample)) is not None:
             sample = sample.take(~reserved)

@@ -1,7 +1,8 @@
 """Runs a kernel as plain Python while the work is small, and compiled once it is not.
 
-Importing numba and loading machine code takes about as long as interpreting `ALLOWANCE` array
-elements, so a process interprets that many and then switches for good. Results are the same.
+Importing numba and loading machine code takes about as long as interpreting `ALLOWANCE` steps.
+Jobs announce their steps to `expect_work`, and a process switches for good once they add up to
+that many. Results are the same.
 
 Two habits make kernels fast. They mask an index with `INDEX`, which tells numba that it is not
 negative. And a long loop that gathers scattered values asks to `prefetch` them: many virtual
@@ -29,9 +30,16 @@ R = TypeVar("R")
 ALLOWANCE = 150_000
 INDEX = 2**31 - 1
 
+_FILES_OF_CONSTANTS = (
+    "rounding.py",
+    "model/arrays.py",
+    "engine/codes.py",
+    "engine/coded_tests.py",
+    "engine/entries.py",
+)
 _SETTING = {"always": True, "never": False}.get(os.environ.get("TREEALGO_COMPILE", ""))
 _forced: ContextVar[bool | None] = ContextVar("compiled", default=_SETTING)
-_interpreted = 0
+_work_so_far = 0
 _unregistered: list[Callable[..., Any]] = []
 _files: set[str] = set()
 
@@ -65,10 +73,8 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     @wraps(function)
     def run(*args: P.args, **kwargs: P.kwargs) -> R:
         nonlocal machine_code
-        choice = _forced.get()
-        if choice is None:
-            choice = _interpreted > ALLOWANCE or _overdraws(args)
-        if not choice:
+        forced = _forced.get()
+        if not (_work_so_far > ALLOWANCE if forced is None else forced):
             with np.errstate(all="ignore"):
                 return function(*args, **kwargs)
         if machine_code is None:
@@ -84,19 +90,14 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
 
 def expect_work(steps: int) -> None:
     """Announce about how many steps the kernels will take for a job. Entry points call this."""
-    global _interpreted
-    _interpreted += steps
+    global _work_so_far
+    _work_so_far += steps
 
 
 def _first_cause(error: BaseException) -> BaseException:
     while error.__cause__ is not None:
         error = error.__cause__
     return error
-
-
-def _overdraws(args: tuple[Any, ...]) -> bool:
-    expect_work(max(arg.size for arg in args if isinstance(arg, np.ndarray)))
-    return _interpreted > ALLOWANCE
 
 
 def _compile(function: Callable[P, R]) -> Callable[P, R]:
@@ -119,5 +120,5 @@ def _compile(function: Callable[P, R]) -> Callable[P, R]:
 def _checksum() -> int:
     """Of the files that hold kernels, and of those whose constants they compile in."""
     package = Path(__file__).parents[1]
-    files = {*_files, __file__, package / "rounding.py", package / "model" / "arrays.py"}
-    return zlib.crc32(b"".join(Path(each).read_bytes() for each in sorted(map(str, files))))
+    files = {*_files, __file__, *(str(package / name) for name in _FILES_OF_CONSTANTS)}
+    return zlib.crc32(b"".join(Path(each).read_bytes() for each in sorted(files)))

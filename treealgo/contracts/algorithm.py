@@ -57,13 +57,16 @@ class Algorithm(Policy):
     - `numeric`, `categorical` and `ordered` propose them. Dates and durations count as numeric,
       and booleans as categorical.
     - `selector` picks among the features' offers.
-    - `missing` handles gaps.
+    - `missing` handles missing values.
     - `stop` ends growth.
     - `prune` is a pruner, a sequence of them, or `None`.
     - `tolerance` is the least margin within which scores tie, whatever their scale.
     - `class_weight` multiplies the weights of rows: by label, in class order, or "balanced".
     - `priors` are the shares of the classes in the population, by label or in class order.
     - `loss[true][predicted]` is the cost of a mistake, in class order.
+
+    >>> ta.Algorithm(criterion="entropy", stop="pure | max_depth(3)")
+    Algorithm(criterion=entropy, numeric=threshold(), ..., stop=pure() | max_depth(3))
     """
 
     role = "algorithms"
@@ -107,11 +110,13 @@ class Algorithm(Policy):
                 "not. Drop them, or give `weights` to `grow`."
             )
 
-    def splitter(self, column: Column) -> Splitter:
-        if column.kind == "ordered":
-            return self.ordered
-        return self.categorical if column.has_levels else self.numeric
 
-    def judge(self, splitter: Splitter) -> Criterion:
-        """What ranks the candidates of one feature."""
-        return self.criterion.gain if splitter.by_gain else self.criterion
+def splitter_for(algorithm: Algorithm, column: Column) -> Splitter:
+    if column.kind == "ordered":
+        return algorithm.ordered
+    return algorithm.categorical if column.has_levels else algorithm.numeric
+
+
+def ranking_criterion(algorithm: Algorithm, splitter: Splitter) -> Criterion:
+    """What ranks the candidates of one feature against each other."""
+    return algorithm.criterion.gain if splitter.by_gain else algorithm.criterion

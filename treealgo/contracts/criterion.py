@@ -1,27 +1,31 @@
 """A criterion is a statistic, and a score over a batch of candidates."""
 
-from functools import cache, partial
-from typing import Literal, TypeAlias
+from functools import cache
 
 import numpy as np
 
 from treealgo.arrays import Array, Bools, Floats
+from treealgo.contracts.asking import ask
+from treealgo.contracts.claims import reset_if_outdated
 from treealgo.contracts.nodes import Nodes
-from treealgo.contracts.policy import Policy, blaming, one_each
-from treealgo.contracts.probes import scale_of_rows, scale_of_separated, scale_of_sums
-from treealgo.contracts.shortcuts import is_outdated, withdraw
+from treealgo.contracts.policy import Policy
+from treealgo.contracts.probes import probed_scale
 from treealgo.contracts.splits import Splits
-from treealgo.contracts.statistic import SMALLEST_SCALE, STATS, Statistic, classes
+from treealgo.contracts.statistic import SMALLEST_SCALE, STATS, Statistic, classes, is_opaque
 from treealgo.errors import PolicyError
-
-Scan: TypeAlias = Literal["gini", "entropy", "squares"]
 
 
 class Criterion(Policy):
     """Scores candidates. Higher wins, -inf forbids a candidate, and NaN is an error.
 
     A subclass defines `score`, and may override the properties. `treealgo.testing` checks what
-    they declare. `scan` is never inherited, and `concave` only together with the formula.
+    they declare. `concave` is inherited only together with the formula.
+
+    >>> class evenness(ta.contracts.Criterion):
+    ...     def score(self, splits):
+    ...         return splits.weights.min(-1) / splits.weights.sum(-1)
+    >>> evenness().score(ta.contracts.Splits.of([[[1, 0], [1, 2]]]))
+    array([0.25])
     """
 
     __slots__ = ()
@@ -29,9 +33,7 @@ class Criterion(Policy):
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        withdraw(cls, Criterion, "scan")
-        if is_outdated(cls, "concave", "score", "of_means", "statistic"):
-            withdraw(cls, Criterion, "concave")
+        reset_if_outdated(cls, Criterion, "concave", about=("score", "of_means", "statistic"))
 
     def score(self, splits: Splits) -> Floats:
         """One number for each candidate."""
@@ -39,6 +41,7 @@ class Criterion(Policy):
 
     @property
     def statistic(self) -> Statistic:
+        """What is summed over the rows of each branch."""
         return classes
 
     @property
@@ -68,16 +71,11 @@ class Criterion(Policy):
 
     @property
     def pays_for_cuts(self) -> bool:
-        """Whether `score` is to be told the `charge` for a cut, whatever splitter chose it."""
+        """Whether each feature's best cut is scored once more, with its `splits.charge`."""
         return False
 
-    @property
-    def scan(self) -> Scan | None:
-        """The compiled formula that gives the same scores to cuts, if there is one."""
-        return None
-
     def impurity(self, tables: Floats) -> Floats | None:
-        """The impurity of each node, if the criterion has such a thing."""
+        """The impurity of each of some tables, if the criterion has such a thing."""
         return None
 
     def describe(self, y: Array, weights: Floats) -> tuple[float, float] | None:
@@ -89,23 +87,20 @@ class Criterion(Policy):
 
         By default it is found by scoring made-up splits of the node.
         """
-        score = partial(_unchecked, self)
-        if self.raw:
-            return scale_of_rows(score, nodes, self.statistic)
-        if (tables := self.statistic.separated(nodes.tables)) is None:
-            return scale_of_sums(score, nodes)
-        scale = scale_of_separated(score, nodes, tables)
-        # The criterion may forbid a split that good, or give it a score of just 0.
-        if len(unknown := np.flatnonzero((scale == 0) & ~nodes.pure)):
-            scale[unknown] = scale_of_sums(score, nodes.take(unknown))
-        return scale
+        return probed_scale(self.score, nodes, self.statistic, raw=self.raw)
 
 
 class Impurity(Criterion):
     """The fall in an impurity: that of the placed rows, less the branches' weighted mean.
 
-    Where gaps are set aside, the fall is multiplied by the share of the node that is placed.
-    A subclass defines `of_means`.
+    Where missing values are set aside, the fall is multiplied by the share of the node that is
+    placed. A subclass defines `of_means`.
+
+    >>> class error_rate(ta.contracts.Impurity):
+    ...     def of_means(self, p):
+    ...         return 1 - p.max(-1)
+    >>> error_rate().score(ta.contracts.Splits.of([[[4, 0], [0, 4]]]))
+    array([0.5])
     """
 
     __slots__ = ()
@@ -118,24 +113,26 @@ class Impurity(Criterion):
         return self._impurity(tables, self.statistic.size(tables))
 
     def score(self, splits: Splits) -> Floats:
-        pairs, size = splits.pairs, self.statistic.size
-        placed, sizes = size(pairs.placed), size(splits.tables)
+        size = self.statistic.size
+        pairs = splits._pairs
+        # The candidates of one node and feature share what they start from.
+        placed = size(pairs.placed)
         before = placed * self._impurity(pairs.placed, placed)
+        sizes = size(splits.tables)
         after = sizes * self._impurity(splits.tables, sizes)
-        fall: Floats = before.take(splits.pair) - after.sum(-1)
-        fall /= (placed + size(pairs.aside)).take(splits.pair)
+        fall: Floats = splits._of_pair(before) - after.sum(-1)
+        fall /= splits._of_pair(placed + size(pairs.aside))
         return fall
 
     def scale(self, nodes: Nodes) -> Floats:
-        if self.statistic.is_opaque:
+        scale: Floats = np.abs(nodes.impurity)
+        if is_opaque(self.statistic):
             # Sums of unknown meaning may have an impurity of 0, and still some rounding.
-            probed: Floats = np.fmax(np.abs(nodes.impurity), super().scale(nodes))
-            return probed
-        if self.statistic.task == "regression":
-            return np.abs(nodes.impurity)
-        mixed = abs(self.of_means(_evenly(nodes.tables.shape[1] - 2).copy())[0])
-        least: Floats = np.fmax(np.abs(nodes.impurity), SMALLEST_SCALE * mixed)
-        return least
+            scale = np.fmax(scale, super().scale(nodes))
+        elif self.statistic.task == "classification":
+            mixed = self.of_means(_even_mix(nodes.stats.shape[1]).copy())[0]
+            scale = np.fmax(scale, SMALLEST_SCALE * abs(mixed))
+        return scale
 
     def _impurity(self, tables: Floats, sizes: Floats) -> Floats:
         result = self.of_means(tables[..., STATS] / sizes[..., None])
@@ -148,24 +145,20 @@ class Impurity(Criterion):
 
 
 @cache
-def _evenly(classes: int) -> Floats:
+def _even_mix(classes: int) -> Floats:
     return np.full((1, classes), 1 / classes)
 
 
-def scores(criterion: Criterion, splits: Splits, forbidden: Bools | None = None) -> Floats:
+def ask_scores(criterion: Criterion, splits: Splits, forbidden: Bools | None = None) -> Floats:
     """The criterion's scores, held to its contract. Forbidden candidates get -inf."""
-    result = _unchecked(criterion, splits)
+    with np.errstate(all="ignore"):
+        scores = ask(criterion.score, splits, float)
     if forbidden is not None:
-        result = np.where(forbidden, -np.inf, result)
-    if np.isnan(result.max(initial=0)):
-        bad = int(np.isnan(result).argmax())
+        scores = np.where(forbidden, -np.inf, scores)
+    if np.isnan(scores.max(initial=0)):
+        bad = int(np.isnan(scores).argmax())
         raise PolicyError(
             f"{criterion!r} scored NaN for a split on {splits.feature[bad]!r} whose branches hold\n"
             f"{splits.stats[bad]}\nLook for 0/0 or 0·log(0). To forbid a split, score it -inf."
         )
-    return result
-
-
-def _unchecked(criterion: Criterion, splits: Splits) -> Floats:
-    with blaming(criterion), np.errstate(all="ignore"):
-        return one_each(criterion, criterion.score(splits), len(splits), "candidate", float)
+    return scores

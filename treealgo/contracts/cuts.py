@@ -1,28 +1,73 @@
-"""Where a cut goes between two neighbouring values."""
+"""The cuts that a tree makes in a column, each of which needs a threshold."""
 
+import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from attrs import frozen
 
-from treealgo.arrays import Array
-from treealgo.contracts.midpoints import midpoints
+from treealgo.arrays import Array, Floats
+from treealgo.compiling import kernel
+from treealgo.contracts.asking import ReadOnly
 from treealgo.model.schema import Column
 
 _HALVES_ARE_EXACT = 2**51
+_EXACT_POWERS_OF_TEN = 22
 
 
-def halfway(column: Column, low: Array, high: Array, *, strict: bool, tidy: bool) -> list[Any]:
-    """Numbers between `low` and `high`. Each may equal `high` if `strict`, and `low` otherwise.
+@frozen(eq=False)
+class Cuts(ReadOnly):
+    """Cuts in one `column`. Each lies between the value `below` it at its node and the one `above`.
 
-    `tidy` drops the digits that only rounding put there, so 0.1 and 0.2 give 0.15.
+    Dates and durations are whole numbers here.
     """
-    if low.dtype.kind != "f":
-        return [
-            (a + b) / 2
-            if column.kind == "numeric" and max(-a, b) < _HALVES_ARE_EXACT
-            else (a + b + strict) // 2
-            for a, b in zip(low.tolist(), high.tolist(), strict=True)
-        ]
-    digits = 0 if not tidy else 7 if low.dtype == np.float32 else 15
-    cuts: list[float] = midpoints(low.astype(float), high.astype(float), strict, digits).tolist()
-    return cuts
+
+    column: Column
+    below: Array
+    above: Array
+    _training_floor: Callable[[Any], Array]
+
+    def midpoints(self, *, strict: bool = False, tidy: bool = True) -> list[Any]:
+        """The numbers halfway. Where none lies between, that `below`, or that `above` if `strict`.
+
+        `tidy` drops the digits that only rounding put there, so that 0.1 and 0.2 give 0.15.
+        """
+        if self.below.dtype.kind != "f":
+            ends = zip(self.below.tolist(), self.above.tolist(), strict=True)
+            return [self._between_integers(low, high, strict) for low, high in ends]
+        precision = 7 if self.below.dtype == np.float32 else 15
+        digits = precision if tidy else 0
+        points = _midpoints(self.below.astype(float), self.above.astype(float), strict, digits)
+        return list(points.tolist())
+
+    def training_values_up_to(self, points: Any) -> Array:
+        """For each cut, the largest value in the training set that does not pass its point.
+
+        It is at least the value `below` the cut, and less than that `above`.
+        """
+        return self._training_floor(points)
+
+    def _between_integers(self, low: int, high: int, strict: bool) -> float:
+        if self.column.kind == "numeric" and max(-low, high) < _HALVES_ARE_EXACT:
+            return (low + high) / 2
+        return (low + high + strict) // 2
+
+
+@kernel
+def _midpoints(low: Floats, high: Floats, strict: bool, digits: int) -> Floats:
+    """The points halfway, rounded to some significant `digits` unless that is 0."""
+    points = np.empty(len(low))
+    for i in range(len(low)):
+        middle = short = low[i] / 2 + high[i] / 2
+        if digits and 0 < abs(middle) < np.inf:
+            places = digits - 1 - math.floor(math.log10(abs(middle)))
+            if 0 <= places <= _EXACT_POWERS_OF_TEN:
+                short = np.rint(middle * 10.0**places) / 10.0**places
+            elif -_EXACT_POWERS_OF_TEN <= places < 0:
+                short = np.rint(middle / 10.0**-places) * 10.0**-places
+        if not low[i] < middle < high[i]:
+            middle = high[i] if strict else low[i]
+        point = short if low[i] < short < high[i] else middle
+        points[i] = point + 0.0  # This turns -0.0 into 0.0.
+    return points

@@ -1,4 +1,4 @@
-"""A missing-value policy says how gaps count in the search, and where their rows go."""
+"""A missing-value policy says how missing values count in the search, and where their rows go."""
 
 from collections.abc import Callable
 from typing import ClassVar, Literal, TypeAlias
@@ -7,10 +7,9 @@ import numpy as np
 from attrs import frozen
 
 from treealgo.arrays import Bools, Floats, Ints
-from treealgo.contracts.argmax import largest_in_groups
-from treealgo.contracts.histograms import Histograms
-from treealgo.contracts.plans import Plans
-from treealgo.contracts.policy import Policy, blaming, one_each
+from treealgo.contracts.argmax import argmax_of_groups
+from treealgo.contracts.asking import Batch, ask
+from treealgo.contracts.policy import Policy
 from treealgo.data.sample import Sample
 from treealgo.errors import PolicyError
 from treealgo.model.arrays import SPREAD, STAY
@@ -19,8 +18,13 @@ Placement: TypeAlias = Literal["aside", "branch", "side"]
 
 
 @frozen(eq=False)
-class Branches:
-    """The `weight` and `rows` of branches. Fork i has those from `start[i]` to `start[i + 1]`."""
+class Branches(Batch):
+    """The `weight` and `rows` of the branches of some forks, one fork after another.
+
+    Fork i has the branches from `start[i]` to `start[i + 1]`.
+    """
+
+    _member = "fork"
 
     start: Ints
     weight: Floats
@@ -32,50 +36,60 @@ class Branches:
     def shares(self) -> Floats:
         """Each branch's part of its fork's weight."""
         totals = np.add.reduceat(self.weight, self.start[:-1])
-        shares: Floats = self.weight / totals.repeat(self.start[1:] - self.start[:-1])
+        shares: Floats = self.weight / totals.repeat(np.diff(self.start))
         return shares
 
     def spread(self) -> Ints:
         """The route down every branch, in proportion to their weights."""
         return np.full(len(self), SPREAD)
 
+    def stay(self) -> Ints:
+        """The route down no branch, so that the fork itself answers for the row."""
+        return np.full(len(self), STAY)
+
     def largest(self, sizes: Floats, *, stay_on_tie: bool = False) -> Ints:
-        """The route down the largest branch. A tie goes to the earliest, or keeps the row here."""
-        largest, tied = largest_in_groups(np.ascontiguousarray(sizes), self.start)
-        return np.where(tied, STAY, largest) if stay_on_tie else largest
+        """The route down the branch with the largest of `sizes`. A tie goes to the earliest."""
+        largest, is_tied = argmax_of_groups(np.array(sizes, float), self.start)
+        return np.where(is_tied, STAY, largest) if stay_on_tie else largest
 
 
 @frozen(eq=False)
-class StandIns:
-    """Surrogate splits in order of preference. Each belongs to the `fork` with that position."""
+class Surrogates(Batch):
+    """Splits on other features, each of which predicts its fork's branch better than the majority.
 
-    fork: Ints
-    plans: Plans
-    agreement: Floats
-    adjusted: Floats
-
-
-@frozen(eq=False)
-class Forks:
-    """New forks, whose rows have gone down their `branches` as far as `plans` place them.
-
-    `agreement(use, width)` applies `use` to histograms of every feature at every fork. Their
-    sums are the weight and the rows of branch 0, of branch 1, and so on for `width` branches.
+    - `has_order`: whether it is a cut, and not a grouping of levels.
+    - `agreement`: the share of the weight that it sends the same way as the fork's own test.
+    - `adjusted`: how much of the way that is from following the majority to perfection.
+    - `dissent`: the number of rows that it sends another way.
     """
 
-    plans: Plans
-    branches: Branches
-    agreement: Callable[[Callable[[Histograms], list[StandIns]], int], list[list[StandIns]]]
+    _member = "surrogate"
+
+    has_order: Bools
+    agreement: Floats
+    adjusted: Floats
+    dissent: Floats
+
+    def __len__(self) -> int:
+        return len(self.agreement)
 
 
 class Missing(Policy):
-    """Handles gaps. `placement` says what happens to them while candidates are scored.
+    """Handles missing values. `placement` says where they are while candidates are scored.
 
     - "aside": they are left out, and the criterion finds them in `splits.missing`.
     - "branch": they form a branch of their own.
     - "side": they are tried with each branch.
 
-    With the last two, gaps against all other rows is a candidate too.
+    With the last two, the missing values against all the others is a candidate too. A row that the
+    winner does not place follows the fork's surrogates, and failing those its `route`.
+
+    >>> class first_branch(ta.contracts.Missing):
+    ...     def route(self, branches):
+    ...         return np.zeros(len(branches), int)
+    >>> tree = ta.grow({"x": [1, 2, 3]}, list("abb"), ta.cart(missing=first_branch()))
+    >>> ta.predict(tree, {"x": [None]}).tolist()
+    ['a']
     """
 
     __slots__ = ()
@@ -90,19 +104,24 @@ class Missing(Policy):
         """For each finished fork, where prediction sends a row that nothing else places."""
         return self.route(children)
 
-    def stand_ins(self, forks: Forks) -> StandIns | None:
-        """Splits to try, in training and in prediction, before the route."""
-        return None
+    @property
+    def max_surrogates(self) -> int:
+        """How many surrogates each fork keeps, of those that are admitted and agree best."""
+        return 0
+
+    def admits(self, surrogates: Surrogates) -> Bools:
+        """Which surrogates may be kept."""
+        return np.ones(len(surrogates), bool)
 
     def ignores(self, sample: Sample) -> Bools | None:
-        """The rows to drop before growth, if any."""
+        """The rows to drop before growth, if any. Each row must be judged by its own cells."""
         return None
 
 
-def routes(policy: Missing, point: Literal["route", "fallback"], branches: Branches) -> Ints:
-    """A policy's routes in training or in prediction, held to its contract."""
-    with blaming(policy):
-        given = one_each(policy, getattr(policy, point)(branches), len(branches), "fork", int)
-    if ((given < SPREAD) | (given >= branches.start[1:] - branches.start[:-1])).any():
+def ask_routes(question: Callable[[Branches], Ints], branches: Branches) -> Ints:
+    """A policy's `route` or `fallback` at each fork, held to its contract."""
+    routes = ask(question, branches, int)
+    if ((routes < SPREAD) | (routes >= np.diff(branches.start))).any():
+        policy = getattr(question, "__self__", question)
         raise PolicyError(f"{policy!r} gave a route down a branch that does not exist.")
-    return given
+    return routes

@@ -1,21 +1,72 @@
 """A batch of nodes, as policies see it."""
 
-from attrs import frozen
+from collections.abc import Sequence
+from typing import Any, Self, TypeVar
 
-from treealgo.arrays import Array, Bools, Floats, Ints
-from treealgo.contracts.policy import read_only
+import numpy as np
+from attrs import field, frozen
+
+from treealgo.arrays import Array, Bools, Floats, Ints, groups
+from treealgo.contracts.asking import Batch, SeveralTrees
 from treealgo.contracts.statistic import ROWS, STATS, WEIGHT
-from treealgo.model.schema import Schema
+from treealgo.model.schema import Column, Schema
+
+T = TypeVar("T")
+
+
+def _once_if_alike(values: Sequence[Any]) -> Sequence[Any]:
+    """Values are compared by identity unless they are numbers, since schemas can be large."""
+    first = values[0]
+    is_number = isinstance(first, int | float)
+    alike = all(value == first if is_number else value is first for value in values)
+    return [first] if alike else values
+
+
+@frozen(eq=False)
+class Roots:
+    """The training sets of some trees. A list has a value for each tree, or one for them all."""
+
+    schema: Sequence[Schema] = field(converter=_once_if_alike)
+    features: Sequence[tuple[Column, ...]] = field(converter=_once_if_alike)
+    case_weight: Sequence[float] = field(converter=_once_if_alike)
+    rows: Sequence[int] = field(converter=_once_if_alike)
+    weight: Sequence[float] = field(converter=_once_if_alike)
+    risk: Sequence[float] = field(converter=_once_if_alike)
+
+    @classmethod
+    def of(
+        cls, schemas: Sequence[Schema], rows: list[int], weight: list[float], risk: list[float]
+    ) -> "Roots":
+        features = [schema.features for schema in schemas]
+        case_weight = [schema.costs.case_weight for schema in schemas]
+        return cls(schemas, features, case_weight, rows, weight, risk)
 
 
 @frozen(eq=False)
 class Root:
-    """The whole training set."""
+    """The whole training set of the tree that some nodes belong to.
 
-    schema: Schema
-    rows: int
-    weight: float
-    risk: float
+    It has `rows`, `weight`, `risk`, `case_weight` and `schema`, and each is a single value.
+    """
+
+    _roots: Roots
+    _tree: Ints
+
+    @property
+    def schema(self) -> Schema:
+        return self._only(self._roots.schema)
+
+    @property
+    def rows(self) -> int:
+        return self._only(self._roots.rows)
+
+    @property
+    def weight(self) -> float:
+        return self._only(self._roots.weight)
+
+    @property
+    def risk(self) -> float:
+        return self._only(self._roots.risk)
 
     @property
     def case_weight(self) -> float:
@@ -24,27 +75,42 @@ class Root:
         A policy that counts cases divides weights by this, so that weights which are only
         shares of a whole do not pass for a handful of cases.
         """
-        return self.schema.costs.case_weight
+        return self._only(self._roots.case_weight)
+
+    @property
+    def _features(self) -> tuple[Column, ...]:
+        return self._only(self._roots.features)
+
+    def _only(self, values: Sequence[T]) -> T:
+        if len(values) == 1:
+            return values[0]
+        tree = int(self._tree[0])
+        if (self._tree != tree).any():
+            raise SeveralTrees("These nodes belong to several trees, whose roots differ.")
+        return values[tree]
 
 
 @frozen(eq=False)
-class Nodes:
-    """Every array has one entry for each node.
+class Nodes(Batch):
+    """Some nodes. The first axis of every array counts them, and every array is read-only.
 
     - `depth`: 0 at the root.
-    - `rows`, `weight`, `stats`: the node's row count, weight and sums of the statistic.
-    - `counts`: the weight of each class. It has no columns for regression.
+    - `rows`, `weight`: the node's number of rows, and their total weight.
+    - `stats`: the sums of the criterion's statistic, of shape (nodes, statistic).
+    - `tables`: `stats`, `weight` and `rows` side by side.
+    - `counts`: the weight of each class, of shape (nodes, classes).
     - `risk`: the cost of the node's prediction.
     - `impurity`: the criterion's, or NaN if it has none.
     - `pure`: whether all the rows have the same target.
     - `tolerance`: scores closer than this are equal.
     - `key`: a number that depends only on the path to the node, to seed random choices.
-    - `magnitudes`: for an opaque statistic, the sums of its values without their signs.
-    - `row_weight`: during a search, the weight below which a branch has only slivers of rows.
-      It is 0 at a node of whole rows, or `None` if it would be 0 at all of them.
+    - `root`: the whole training set.
     """
 
-    root: Root
+    _member = "node"
+
+    _roots: Roots
+    _tree: Ints
     tables: Floats
     counts: Floats
     risk: Floats
@@ -53,35 +119,33 @@ class Nodes:
     tolerance: Floats
     depth: Ints
     key: Array
-    magnitudes: Floats | None = None
-    row_weight: Floats | None = None
+    # For a statistic whose sums have no known meaning, those of its values without their signs.
+    _magnitudes: Floats | None
 
     def __len__(self) -> int:
         return len(self.tables)
 
     @property
+    def root(self) -> Root:
+        return Root(self._roots, self._tree)
+
+    @property
     def stats(self) -> Floats:
-        return read_only(self.tables[:, STATS])
+        return self.tables[:, STATS]
 
     @property
     def weight(self) -> Floats:
-        return read_only(self.tables[:, WEIGHT])
+        return self.tables[:, WEIGHT]
 
     @property
     def rows(self) -> Floats:
-        return read_only(self.tables[:, ROWS])
+        return self.tables[:, ROWS]
 
-    def take(self, chosen: Ints) -> "Nodes":
-        return Nodes(
-            self.root,
-            self.tables.take(chosen, 0),
-            self.counts.take(chosen, 0),
-            self.risk[chosen],
-            self.impurity[chosen],
-            self.pure[chosen],
-            self.tolerance[chosen],
-            self.depth[chosen],
-            self.key[chosen],
-            None if self.magnitudes is None else self.magnitudes[chosen],
-            None if self.row_weight is None else self.row_weight[chosen],
-        )
+    def take(self, chosen: Ints) -> Self:
+        """The nodes at these positions."""
+        values: list[Any] = [getattr(self, field.name) for field in self.__attrs_attrs__]
+        values = [each.take(chosen, 0) if type(each) is np.ndarray else each for each in values]
+        return type(self)(*values)
+
+    def _by_tree(self) -> list[tuple[Ints, Self]]:
+        return [(members, self.take(members)) for members in groups(self._tree)]

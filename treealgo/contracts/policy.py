@@ -14,12 +14,14 @@ import numpy as np
 from attrs import field, frozen
 
 from treealgo import registry
-from treealgo.arrays import Array
-from treealgo.errors import ArgumentError, PolicyError, TreeAlgoError
+from treealgo.errors import ArgumentError
 
 
 class Policy:
-    """Base of every part of an algorithm. Decorate a subclass with `attrs.frozen`."""
+    """Base of every part of an algorithm. Decorate a subclass with `attrs.frozen`.
+
+    It then compares, hashes, pickles, and prints as the call that makes it.
+    """
 
     __slots__ = ()
     role: ClassVar[str]
@@ -41,7 +43,11 @@ class Policy:
 
     @classmethod
     def of(cls, value: Any) -> Self:
-        """A policy of this role, from itself, its registered name, or what makes it."""
+        """A policy of this role, from itself, its registered name, or what makes it.
+
+        >>> ta.contracts.Stop.of("max_depth(3)")
+        max_depth(3)
+        """
         if isinstance(value, cls):
             return value
         made = registry.parse(value, cls.role, {cls.__name__: cls}) if type(value) is str else value
@@ -53,9 +59,6 @@ class Policy:
                 "a registered name, or a function under that module's decorator."
             )
         return made
-
-    def overrides(self, base: type, method: str) -> bool:
-        return getattr(type(self), method) is not getattr(base, method)
 
 
 @frozen(getstate_setstate=False)
@@ -146,7 +149,11 @@ class FrozenDict(Mapping[Any, Any]):
 
 
 def frozen_value(value: Any) -> Any:
-    """A converter for fields: lists and arrays become tuples, and dicts become hashable."""
+    """A converter for fields: lists and arrays become tuples, and dicts become hashable.
+
+    >>> ta.contracts.frozen_value([[0, 1], [2, 0]])
+    ((0, 1), (2, 0))
+    """
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, Mapping):
@@ -162,7 +169,20 @@ def number(
     whole: bool = False,
     kw_only: bool = False,
 ) -> Any:
-    """A field that holds a number in a range. It may be `None` if that is its default."""
+    """A field that holds a number in a range. It may be `None` if that is its default.
+
+    - `default`: its value if none is given. Without one, the field is required.
+    - `least`, `most`: the ends of the range, which belong to it.
+    - `whole`: whether the number must be an integer.
+    - `kw_only`: whether it can be given only by name.
+
+    >>> import attrs
+    >>> @attrs.frozen
+    ... class mostly(ta.contracts.Stop):
+    ...     share: float = ta.contracts.number(0.9, most=1)
+    >>> mostly(0.8)
+    mostly(share=0.8)
+    """
 
     def check(policy: object, attribute: Any, value: Any) -> None:
         kind = numbers.Integral if whole else numbers.Real
@@ -177,37 +197,3 @@ def number(
     # To attrs, kw_only=False would overrule a class that makes all its fields keyword-only.
     only: dict[str, Any] = {"kw_only": True} if kw_only else {}
     return field(default=default, converter=frozen_value, validator=check, **only)
-
-
-class blaming:
-    """Runs a policy's own code, and puts its name to whatever goes wrong."""
-
-    __slots__ = ("policy",)
-
-    def __init__(self, policy: Policy) -> None:
-        self.policy = policy
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        if isinstance(error, Exception) and not isinstance(error, TreeAlgoError | MemoryError):
-            raise PolicyError(f"{self.policy!r} raised {type(error).__name__}: {error}") from error
-
-
-def one_each(policy: Policy, result: Any, count: int, each: str, dtype: type) -> Array:
-    """A policy's answer, checked to hold one value for each candidate or node."""
-    array = np.asarray(result)
-    kinds = {bool: "b", int: "iu", float: "biuf"}[dtype]
-    if array.shape != (count,) or array.dtype.kind not in kinds:
-        raise PolicyError(
-            f"{policy!r} returned {array.dtype} values of shape {array.shape}. "
-            f"It must return one {dtype.__name__} for each {each}: shape ({count},)."
-        )
-    return array.astype(dtype, copy=False)
-
-
-def read_only(array: Array) -> Array:
-    view = array.view()
-    view.flags.writeable = False
-    return view

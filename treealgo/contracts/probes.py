@@ -3,17 +3,16 @@
 Probes depend only on a node's totals, so the order of the rows does not show in the scale.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import TypeAlias
 
 import numpy as np
-from attrs import evolve
 
 from treealgo.arrays import Array, Floats, Ints
+from treealgo.contracts.asking import ask
 from treealgo.contracts.nodes import Nodes
-from treealgo.contracts.plans import Plans
-from treealgo.contracts.splits import Pairs, Splits
+from treealgo.contracts.splits import Pairs, RawRows, RawSource, Splits
 from treealgo.contracts.statistic import ROWS, STATS, Moments, Statistic
 from treealgo.errors import TreeAlgoError
 from treealgo.rounding import TIE
@@ -30,13 +29,22 @@ _SAFETY = 8
 _RAW_ROWS = 16
 
 
-def scale_of_separated(score: Score, nodes: Nodes, tables: Floats) -> Floats:
-    """The size of the score of one split of each node, or 0 where that is not finite."""
-    probes = _splits(nodes, tables[:, None], tables.sum(1))
-    return _largest(score(probes)[:, None])
+@np.errstate(all="ignore")
+def probed_scale(score: Score, nodes: Nodes, statistic: Statistic, *, raw: bool) -> Floats:
+    """The size of a good score at each node."""
+    if raw:
+        return _scale_of_rows(score, nodes, statistic)
+    if (tables := statistic.separated(nodes.tables)) is None:
+        return _scale_of_sums(score, nodes)
+    separated = _splits(nodes, tables[:, None], tables.sum(1))
+    scale = _largest(ask(score, separated, float)[:, None])
+    # The criterion may forbid a split that good, or give it a score of just 0.
+    if len(unknown := np.flatnonzero((scale == 0) & ~nodes.pure)):
+        scale[unknown] = _scale_of_sums(score, nodes.take(unknown))
+    return scale
 
 
-def scale_of_sums(score: Score, nodes: Nodes) -> Floats:
+def _scale_of_sums(score: Score, nodes: Nodes) -> Floats:
     """For sums whose meaning is unknown, the smaller of two estimates that can each be too high.
 
     One is the score of branches whose sums lie far apart. That is too high where no rows could
@@ -46,27 +54,27 @@ def scale_of_sums(score: Score, nodes: Nodes) -> Floats:
     rounding = 2 * np.finfo(float).eps * np.sqrt(nodes.rows)
     tables = np.concatenate([_tables(nodes, distance) for distance in (_FAR, 0, rounding)], 1)
     far, alike, rounded = np.split(_scores(score, _splits(nodes, tables, nodes.tables)), 3, 1)
-    with np.errstate(invalid="ignore"):  # Both scores may be infinite.
-        estimates = np.array([_largest(far), _largest(rounded - alike) * _SAFETY / TIE])
+    estimates = np.array([_largest(far), _largest(rounded - alike) * _SAFETY / TIE])
     # An estimate of 0 says nothing, so the other then stands.
     scale: Floats = np.where(estimates.all(0), estimates.min(0), estimates.max(0))
     return scale
 
 
-def scale_of_rows(score: Score, nodes: Nodes, statistic: Statistic) -> Floats:
+def _scale_of_rows(score: Score, nodes: Nodes, statistic: Statistic) -> Floats:
     """For a raw criterion, the score of good cuts through made-up rows."""
-    y, codes = _targets(nodes, statistic), np.arange(_RAW_ROWS)
+    targets = _targets(nodes, statistic)
+    first_above = (_SHARES * _RAW_ROWS).round()
 
-    def raw(node: int, feature: int) -> tuple[Array, Floats, Ints]:
-        return y[node], np.full(_RAW_ROWS, nodes.weight[node] / _RAW_ROWS), codes
+    def raw(chosen: Ints) -> Iterator[RawRows]:
+        node_of, probe_of = np.divmod(chosen, len(_SHARES))
+        for same in np.split(np.arange(len(chosen)), np.flatnonzero(np.diff(node_of)) + 1):
+            node = node_of[same[0]]
+            order = targets[node].argsort()
+            weights = np.full(_RAW_ROWS, nodes.weight[node] / _RAW_ROWS)
+            branch = (order >= first_above[probe_of[same], None]).astype(int)
+            yield RawRows(targets[node, order], weights, branch)
 
-    def plans(chosen: Ints) -> Plans:
-        above = (_SHARES[chosen % len(_SHARES)] * _RAW_ROWS).round().astype(np.int64)
-        return Plans.cuts(np.zeros_like(chosen), above - 1, above)
-
-    splits = _splits(nodes, _tables(nodes, _FAR), nodes.tables)
-    with_rows = evolve(splits, pairs=evolve(splits.pairs, raw=raw), plans=plans)
-    return _largest(_scores(score, with_rows))
+    return _largest(_scores(score, _splits(nodes, _tables(nodes, _FAR), nodes.tables, raw)))
 
 
 def _targets(nodes: Nodes, statistic: Statistic) -> Array:
@@ -89,8 +97,8 @@ def _tables(nodes: Nodes, distance: Floats | float) -> Floats:
     """
     shares = np.stack([_SHARES, 1 - _SHARES], 1)[..., None]
     sizes = np.abs(nodes.tables)
-    if nodes.magnitudes is not None:  # Values of both signs may add up to 0.
-        sizes[:, STATS] = nodes.magnitudes
+    if nodes._magnitudes is not None:  # Values of both signs may add up to 0.
+        sizes[:, STATS] = nodes._magnitudes
     whole = nodes.tables[:, None, None]
     moves = np.reshape(distance, (-1, 1, 1, 1)) * _directions(whole.shape[-1])
     tables: Floats = shares * (whole + moves * sizes[:, None, None])
@@ -103,7 +111,7 @@ def _directions(width: int) -> Floats:
     return np.random.default_rng(0).uniform(-1, 1, (len(_SHARES), 2, width))
 
 
-def _splits(nodes: Nodes, tables: Floats, placed: Floats) -> Splits:
+def _splits(nodes: Nodes, tables: Floats, placed: Floats, raw: RawSource | None = None) -> Splits:
     """Probes of shape (nodes, probes, branches, table), as cuts of the first feature."""
     node = np.arange(len(nodes))
     pairs = Pairs(
@@ -114,17 +122,18 @@ def _splits(nodes: Nodes, tables: Floats, placed: Floats) -> Splits:
         aside=np.zeros_like(nodes.tables),
         bins=np.full_like(node, 2),
     )
-    return Splits(tables.reshape(-1, *tables.shape[2:]), pairs, node.repeat(tables.shape[1]))
+    pair = node.repeat(tables.shape[1])
+    return Splits(tables.reshape(-1, *tables.shape[2:]), pairs, pair, raw)
 
 
 def _scores(score: Score, probes: Splits) -> Floats:
     """A row of scores for each node."""
     try:
-        scores = score(probes)
+        scores = ask(score, probes, float)
     except TreeAlgoError:
         # A criterion may refuse sums that no rows could give. Its faults show on real candidates.
         scores = np.zeros(len(probes))
-    return scores.reshape(len(probes.pairs.node), -1)
+    return scores.reshape(len(probes._pairs.node), -1)
 
 
 def _largest(scores: Floats) -> Floats:

@@ -2,44 +2,54 @@
 
 from collections.abc import Callable, Iterable
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from treealgo.arrays import Bools, Floats
+from treealgo.compiling import expect_work
+from treealgo.contracts.asking import naming_errors, overrides
 from treealgo.contracts.criterion import Criterion
 from treealgo.contracts.policy import Policy
 from treealgo.data.sample import Sample
-from treealgo.model.tree import Tree
+from treealgo.errors import ArgumentError, PolicyError
+from treealgo.model.tree import Tree, node_arrays, relabelled, require_tree
+
+# In a recipe, this comes before each step that growing the tree again would not repeat.
+THEN = "  # then "
 
 
 @frozen(eq=False)
 class Training:
-    """What a pruner may want besides the tree.
+    """What a pruner may want besides the tree. All but `sample` are `None` if they are not known.
 
-    `sample` holds the rows to prune by, encoded in the tree's schema. `criterion` is the one that
-    grew the tree, and `regrow` repeats on other rows all that led to it, where those are known.
+    - `sample`: the rows to prune by, encoded in the tree's schema.
+    - `criterion`: the one that grew the tree.
+    - `regrow(sample)`: repeats on other rows all that led to the tree.
+    - `regrow_many(weights)`: does that for each row of `weights`, of shape (trees, rows), in one
+      pass. Each tree knows only the levels of the rows that it gave weight.
     """
 
     sample: Sample
     criterion: Criterion | None = None
     regrow: Callable[[Sample], Tree] | None = None
-
-    def regrow_many(self, weights: Floats) -> Iterable[Tree]:
-        """As `regrow`, for each row of `weights`. A tree knows only the levels of its own rows."""
-        assert self.regrow is not None
-        return map(self.regrow, map(self.sample.reweighted, weights))
+    regrow_many: Callable[[Floats], Iterable[Tree]] | None = None
 
 
 class Pruner(Policy):
-    """Simplifies a tree. A subclass defines `prune`."""
+    """Simplifies a tree. A subclass defines `prune`.
+
+    >>> class to_the_root(ta.contracts.Pruner):
+    ...     def prune(self, tree, training):
+    ...         return ta.edits.cut(tree, [])
+    >>> ta.grow({"x": [1, 2]}, ["a", "b"], ta.cart(prune=to_the_root()))
+    <Tree for 'y': leaves=1, depth=0>
+    """
 
     __slots__ = ()
     role = "pruning"
 
     def __call__(self, tree: Tree) -> Tree:
         """The smaller tree. A pruner that needs rows gets them through `treealgo.prune`."""
-        from treealgo.contracts.recipes import pruned_later  # That module builds on this one.
-
-        return pruned_later(tree, self, None)
+        return prune_further(tree, self, None)
 
     def prune(self, tree: Tree, training: Training | None) -> Tree:
         """The smaller tree. `training` is there if `needs_rows` is true."""
@@ -47,8 +57,43 @@ class Pruner(Policy):
 
     @property
     def needs_rows(self) -> bool:
+        """Whether `prune` reads its `training`."""
         return False
 
     def reserve(self, sample: Sample) -> Bools | None:
         """The rows to keep out of growth. This pruner then gets those, and no others."""
         return None
+
+
+def reserves_rows(pruner: Pruner) -> bool:
+    return overrides(pruner, Pruner, "reserve")
+
+
+def ask_pruner(tree: Tree, pruner: Pruner, training: Training | None) -> Tree:
+    """A pruner's result, held to its contract."""
+    if pruner.needs_rows and training is None:
+        raise ArgumentError(
+            f"{pruner!r} needs rows as well as the tree. Call prune(tree, pruner, X, y)."
+        )
+    expect_work(len(node_arrays(tree).after) * max(1, len(tree.classes)))
+    with naming_errors(pruner):
+        result = pruner.prune(tree, training)
+    if not isinstance(result, Tree):
+        raise PolicyError(f"{pruner!r} returned a {type(result).__name__}. It must return a tree.")
+    # A pruner may build its result from bare nodes, which know nothing of how they were grown.
+    return relabelled(result, recipe=tree.recipe, algorithm=tree._algorithm)
+
+
+def prune_further(tree: Tree, pruner: Pruner, training: Training | None) -> Tree:
+    """The result of a pruner that the tree's algorithm does not have yet."""
+    require_tree(tree)
+    result = ask_pruner(tree, pruner, training)
+    if tree.algorithm is None or THEN in tree.recipe or reserves_rows(pruner):
+        return noted(result, repr(pruner))
+    algorithm = evolve(tree.algorithm, prune=(*tree.algorithm.prune, pruner))
+    return relabelled(result, recipe=repr(algorithm), algorithm=algorithm)
+
+
+def noted(tree: Tree, step: str) -> Tree:
+    """The tree, with one more step at the end of its recipe."""
+    return relabelled(tree, recipe=tree.recipe + THEN + step)

@@ -1,29 +1,24 @@
 """A batch of candidate splits, as criteria and stopping rules see it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 from attrs import frozen
 
-from treealgo.arrays import Array, Bools, Floats, Ints
-from treealgo.contracts.nodes import Nodes, Root
-from treealgo.contracts.plans import Plans
-from treealgo.contracts.policy import read_only
-from treealgo.contracts.statistic import ROWS, STATS, WEIGHT
+from treealgo.arrays import Array, Bools, Floats, Ints, groups, read_only
+from treealgo.contracts.asking import Batch, ReadOnly
+from treealgo.contracts.nodes import Nodes, Root, Roots
+from treealgo.contracts.statistic import ROWS, STATS, WEIGHT, as_tables
 from treealgo.errors import ArgumentError, PolicyError
 from treealgo.model.schema import Column, Schema
 
-# From a node and a feature to the targets, weights and codes of the node's rows.
-RawSource: TypeAlias = Callable[[int, int], tuple[Array, Floats, Ints]]
-
-_RAW_CELLS = 2**18
 _NOT_YET = np.zeros(0)
 
 
 @frozen(eq=False)
-class Pairs:
-    """Pairs of a node and a feature: what the candidates of one search have in common.
+class Pairs(ReadOnly):
+    """Pairs of a node and a feature: what the candidates of one histogram have in common.
 
     `placed` is the table of the rows that go down some branch, and `aside` that of the others.
     """
@@ -33,15 +28,15 @@ class Pairs:
     feature: Ints
     placed: Floats
     aside: Floats
-    raw: RawSource | None = None
     bins: Ints | None = None
 
 
 @frozen(eq=False)
-class RawRows:
-    """A node's rows in ascending order of `y`, under some consecutive candidates.
+class RawRows(ReadOnly):
+    """A node's rows under some consecutive candidates.
 
-    `branch` has shape (candidates, rows), and holds -1 for a row that is set aside.
+    `y` has their targets in ascending order, and `weights` their weights. `branch` has shape
+    (candidates, rows), and holds -1 for a row that is set aside.
     """
 
     y: Array
@@ -49,19 +44,26 @@ class RawRows:
     branch: Ints
 
 
-@frozen(eq=False)
-class Splits:
-    """Candidates with the same number of branches, none of them empty. The first axis of every
-    array counts candidates, which may come from different nodes and features.
+# From the positions of some candidates to their rows.
+RawSource: TypeAlias = Callable[[Ints], Iterator[RawRows]]
 
-    `charge` is the price in bits of having chosen each cut, where one is to be paid.
+
+@frozen(eq=False)
+class Splits(Batch):
+    """Candidates with the same number of branches, none of them empty.
+
+    They may come from different nodes and features. The first axis of every array counts them,
+    and every array is read-only. `tables` has `stats`, `weights` and `rows` side by side.
+    `charge` is the price in bits of having chosen each cut, for a criterion that `pays_for_cuts`.
     `score` and `gain` are there once a candidate has won.
     """
 
+    _member = "candidate"
+
     tables: Floats
-    pairs: Pairs
-    pair: Ints
-    plans: Callable[[Ints], Plans] | None = None
+    _pairs: Pairs
+    _pair: Ints
+    _raw: RawSource | None = None
     charge: Floats | None = None
     score: Floats = _NOT_YET
     gain: Floats = _NOT_YET
@@ -75,131 +77,167 @@ class Splits:
         missing: Any = 0,
         weights: Any = None,
         feature: Any = "x",
-        depth: int = 0,
+        depth: Any = 0,
     ) -> "Splits":
-        """Candidates from bare sums of shape (candidates, branches, statistic), to try a criterion.
+        """Candidates from bare sums, to try a criterion on.
 
-        `weights` has the weight of each branch. By default it is the sum along the last axis.
+        - `stats`: the sums, of shape (candidates, branches, statistic).
+        - `missing`: the sums of the rows that are set aside, of shape (candidates, statistic).
+        - `weights`: the weight of each branch. By default it is the sum along the last axis.
+        - `feature`, `depth`: the name of the feature, and the depth of the node.
+
+        >>> ta.criteria.gini.score(ta.contracts.Splits.of([[[4, 0], [0, 4]]]))
+        array([0.5])
         """
         stats = np.array(stats, float)
         if stats.ndim != 3:
             raise ArgumentError(
                 f"stats has shape {stats.shape}. Give (candidates, branches, statistic)."
             )
-        count, gaps = len(stats), np.broadcast_to(missing, stats[:, 0].shape)
-        tables = _table(stats, stats.sum(-1) if weights is None else np.asarray(weights, float))
-        placed, aside = tables.sum(1), _table(gaps, gaps.sum(-1))
-        whole, zeros, each = placed + aside, np.zeros(count), np.arange(count)
-        target = Column("y", "categorical", tuple(range(stats.shape[-1])))
-        root = Root(Schema((Column(feature, "numeric"),), target), 0, 0.0, 0.0)
-        facts = zeros, zeros + np.nan, zeros > 0, zeros, np.full(count, depth), each
-        nodes = Nodes(root, whole, whole[:, STATS], *facts)
-        return cls(
-            tables,
-            Pairs(nodes, each, each * 0, placed, aside, bins=each * 0 + stats.shape[1]),
-            each,
+        count, branches, width = stats.shape
+        weights = stats.sum(-1) if weights is None else np.asarray(weights, float)
+        tables = as_tables(stats, weights, np.ceil(weights))
+        missing = np.broadcast_to(missing, (count, width))
+        aside = as_tables(missing, missing.sum(-1), np.ceil(missing.sum(-1)))
+        placed = tables.sum(1)
+
+        target = Column("y", "categorical", tuple(range(width)))
+        schema = Schema((Column(feature, "numeric"),), target)
+        whole = placed + aside
+        each = np.arange(count)
+        nodes = Nodes(
+            Roots.of([schema], [0], [0.0], [0.0]),
+            tree=np.zeros_like(each),
+            tables=whole,
+            counts=whole[:, STATS],
+            risk=np.zeros(count),
+            impurity=np.full(count, np.nan),
+            pure=np.zeros(count, bool),
+            tolerance=np.zeros(count),
+            depth=np.full(count, depth),
+            key=each,
+            magnitudes=None,
         )
+        pairs = Pairs(nodes, each, np.zeros_like(each), placed, aside, np.full(count, branches))
+        return cls(tables, pairs, each)
 
     def __len__(self) -> int:
-        return len(self.pair)
+        return len(self._pair)
 
     @property
     def stats(self) -> Floats:
         """The sums of the statistic: (candidates, branches, statistic)."""
-        return read_only(self.tables[..., STATS])
+        return self.tables[..., STATS]
 
     @property
     def weights(self) -> Floats:
         """The weight of each branch: (candidates, branches)."""
-        return read_only(self.tables[..., WEIGHT])
+        return self.tables[..., WEIGHT]
 
     @property
     def rows(self) -> Floats:
-        """The row count of each branch: (candidates, branches)."""
-        return read_only(self.tables[..., ROWS])
+        """The number of rows in each branch: (candidates, branches)."""
+        return self.tables[..., ROWS]
 
     @property
     def parent(self) -> Floats:
         """The sums of the whole node: (candidates, statistic)."""
-        return self.pairs.nodes.stats[self.pairs.node].T.take(self.pair, -1).T
+        return self._of_node(self._pairs.nodes.stats)
 
     @property
     def missing(self) -> Floats:
-        """The sums of the rows that a gap keeps out of every branch: (candidates, statistic)."""
-        return self.pairs.aside[:, STATS].T.take(self.pair, -1).T
+        """The sums of the rows that are set aside for a missing value: (candidates, statistic)."""
+        return self._of_pair(self._pairs.aside[:, STATS])
+
+    @property
+    def missing_weight(self) -> Floats:
+        """The weight of the rows that are set aside."""
+        return self._of_pair(self._pairs.aside[:, WEIGHT])
 
     @property
     def nodes(self) -> Nodes:
         """The node that each candidate would split."""
-        return self.pairs.nodes.take(self.pairs.node[self.pair])
+        return self._pairs.nodes.take(self._of_pair(self._pairs.node))
 
     @property
     def depth(self) -> Ints:
-        return self.pairs.nodes.depth[self.pairs.node][self.pair]
+        return self._of_node(self._pairs.nodes.depth)
 
     @property
     def tolerance(self) -> Floats:
         """Scores closer than this are equal."""
-        return self.pairs.nodes.tolerance[self.pairs.node][self.pair]
+        return self._of_node(self._pairs.nodes.tolerance)
 
     @property
     def case_weight(self) -> float:
-        """The weight that counts as one case. See `Root.case_weight`."""
-        return self.pairs.nodes.root.case_weight
+        """The weight that counts as one case."""
+        return self._root().case_weight
 
     @property
     def bins(self) -> Ints:
-        """How many values or levels the feature has at the node. Placed gaps count as one."""
-        if self.pairs.bins is None:
+        """How many values or levels the feature has at the node. Placed missing values are one."""
+        if self._pairs.bins is None:
             raise PolicyError("`bins` is known while candidates are scored, and not for winners.")
-        return self.pairs.bins[self.pair]
+        return self._of_pair(self._pairs.bins)
 
     @property
     def feature(self) -> Array:
         """The name of each candidate's feature."""
-        return self.by_column(lambda column: column.name, object)
+        return self._of_column(self._any_features(), lambda column: column.name, object)
 
     @property
     def has_levels(self) -> Bools:
-        return self.by_column(lambda column: column.has_levels, bool)
+        return self._of_column(self._any_features(), lambda column: column.has_levels, bool)
 
     def by_column(self, value: Callable[[Column], Any], dtype: type = float) -> Array:
         """A function of each candidate's column, which is called once for each column."""
-        features, position = np.unique(self.pairs.feature, return_inverse=True)
-        columns = self.pairs.nodes.root.schema.features
-        values: Array = np.array([value(columns[each]) for each in features], dtype)
-        return values[position][self.pair]
+        return self._of_column(self._root()._features, value, dtype)
 
     def raw(self) -> Iterator[RawRows]:
         """The rows themselves, for all the candidates in order. This costs candidates × rows."""
-        if self.pairs.raw is None or self.plans is None:
+        if self._raw is None:
             raise PolicyError("There are no raw rows here. A criterion must declare `raw=True`.")
-        changes = np.flatnonzero(self.pair[1:] != self.pair[:-1]) + 1
-        for same in np.split(np.arange(len(self)), changes):
-            pair = self.pair[same[0]]
-            y, weights, codes = self.pairs.raw(self.pairs.node[pair], self.pairs.feature[pair])
-            order, step = y.argsort(), max(1, _RAW_CELLS // len(y))
-            for start in range(0, len(same), step):
-                branch = self.plans(same[start : start + step]).branch_of(codes[order])
-                yield RawRows(y[order], weights[order], branch)
+        return self._raw(np.arange(len(self)))
 
     def take(self, chosen: Ints) -> "Splits":
-        plans = self.plans
+        """The candidates at these positions."""
+        raw = self._raw
         return Splits(
             take_tables(self.tables, chosen),
-            self.pairs,
-            self.pair[chosen],
-            plans and (lambda some: plans(chosen[some])),
+            self._pairs,
+            self._pair[chosen],
+            raw and (lambda some: raw(chosen[some])),
             None if self.charge is None else self.charge[chosen],
             self.score[chosen] if len(self.score) else self.score,
             self.gain[chosen] if len(self.gain) else self.gain,
         )
 
+    def _of_pair(self, values: Array) -> Array:
+        """Each candidate's row of `values`, with the candidate axis contiguous."""
+        return read_only(values.T.take(self._pair, -1).T)
+
+    def _of_node(self, values: Array) -> Array:
+        return self._of_pair(values[self._pairs.node])
+
+    def _of_column(
+        self, columns: Sequence[Column], value: Callable[[Column], Any], dtype: type
+    ) -> Array:
+        features, position = np.unique(self._pairs.feature, return_inverse=True)
+        values: Array = np.array([value(columns[each]) for each in features], dtype)
+        return self._of_pair(values[position])
+
+    def _any_features(self) -> Sequence[Column]:
+        """The features of one of the trees. Those of the others differ only in their levels."""
+        return self._pairs.nodes._roots.features[0]
+
+    def _root(self) -> Root:
+        nodes = self._pairs.nodes
+        return Root(nodes._roots, self._of_node(nodes._tree))
+
+    def _by_tree(self) -> list[tuple[Ints, "Splits"]]:
+        return [(members, self.take(members)) for members in groups(self._root()._tree)]
+
 
 def take_tables(tables: Floats, chosen: Ints) -> Floats:
     """Some candidates, with their axis contiguous: NumPy is ten times as quick that way."""
     return np.ascontiguousarray(tables[chosen].transpose(1, 2, 0)).transpose(2, 0, 1)
-
-
-def _table(stats: Floats, weights: Floats) -> Floats:
-    return np.concatenate([stats, weights[..., None], np.ceil(weights)[..., None]], -1)

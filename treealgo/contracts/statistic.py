@@ -8,17 +8,26 @@ from typing import Any, Literal
 import numpy as np
 from attrs import evolve, frozen
 
-from treealgo.arrays import Array, Floats, Ints
+from treealgo.arrays import Array, Floats, Ints, read_only
+from treealgo.contracts.asking import ReadOnly, overrides
+from treealgo.contracts.claims import reset_if_outdated
 from treealgo.contracts.policy import Policy
-from treealgo.contracts.shortcuts import is_outdated, withdraw
 from treealgo.data.sample import Sample
 from treealgo.model.schema import Name
 
 STATS, WEIGHT, ROWS = slice(None, -2), -2, -1
 
 
+def as_tables(stats: Floats, weight: Floats, rows: Array) -> Floats:
+    tables = np.empty((*stats.shape[:-1], stats.shape[-1] + 2))
+    tables[..., STATS] = stats
+    tables[..., WEIGHT] = weight
+    tables[..., ROWS] = rows
+    return tables
+
+
 @frozen(eq=False)
-class Rows:
+class Rows(ReadOnly):
     """The rows that a statistic measures. `y` holds positions in `classes`, or numbers."""
 
     y: Array
@@ -33,11 +42,11 @@ class Rows:
     @property
     def centre(self) -> Floats:
         """For regression, the mean of each row's node. Sums around it lose no digits."""
-        return np.zeros(len(self.y)) if self._centre is None else self._centre
+        return read_only(np.zeros(len(self.y))) if self._centre is None else self._centre
 
     def side(self, name: Name) -> Array:
         """A side column: its numbers, or each row's position in its `levels`."""
-        return self._sample.side[name].values[self._row]
+        return read_only(self._sample.side[name].values[self._row])
 
     def levels(self, name: Name) -> tuple[Any, ...]:
         """The levels of a side column. Empty if it is numeric."""
@@ -57,29 +66,32 @@ class Terms:
 
 
 class Statistic(Policy):
-    """What is summed for a criterion. It decides the task, and names the side columns it reads."""
+    """What is summed for a criterion. It decides the task, and names the side columns it reads.
+
+    A subclass defines `measure`. This one sums the target and its square:
+
+    >>> class powers(ta.contracts.Statistic):
+    ...     task = "regression"
+    ...     def measure(self, rows):
+    ...         return ta.contracts.Terms(2, values=np.stack([rows.y, rows.y**2], 1))
+    """
 
     __slots__ = ()
     role = "criteria"
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        if is_outdated(cls, "separated", "measure"):
-            withdraw(cls, Statistic, "separated")
+        reset_if_outdated(cls, Statistic, "separated", about=("measure",))
 
     @property
     def task(self) -> Literal["classification", "regression"]:
+        """Whether `rows.y` holds the positions of classes, or numbers."""
         return "classification"
 
     @property
     def side(self) -> tuple[Name, ...]:
         """Columns of X that the statistic reads, and that no split may use."""
         return ()
-
-    @property
-    def is_opaque(self) -> bool:
-        """Whether nothing is known of what the sums mean, because `separated` is not defined."""
-        return not self.overrides(Statistic, "separated")
 
     def measure(self, rows: Rows) -> Terms:
         """Each row's vector, before its weight multiplies it."""
@@ -100,6 +112,11 @@ class Statistic(Policy):
     def separated(self, tables: Floats) -> Floats | None:
         """For each node, a made-up split that is as good as any. Its score sets the tolerance."""
         return None
+
+
+def is_opaque(statistic: Statistic) -> bool:
+    """Whether nothing is known of what the sums mean, because `separated` is not defined."""
+    return not overrides(statistic, Statistic, "separated")
 
 
 @frozen

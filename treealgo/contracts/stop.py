@@ -1,36 +1,36 @@
 """Stopping rules, and how `|` and `&` combine them."""
 
 from functools import reduce
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from attrs import frozen
 
-from treealgo.arrays import Array, Bools, Floats
+from treealgo.arrays import Bools, Floats
+from treealgo.contracts.asking import ask, overrides
+from treealgo.contracts.claims import reset_if_outdated
 from treealgo.contracts.criterion import Criterion
 from treealgo.contracts.nodes import Nodes
-from treealgo.contracts.policy import Policy, blaming, one_each
-from treealgo.contracts.shortcuts import withdraw
+from treealgo.contracts.policy import Policy
 from treealgo.contracts.splits import Splits
 
-# The fewest rows and the least weight for each side of a cut.
-Floors: TypeAlias = tuple[Array | float, Array | float]
+Point: TypeAlias = Literal["before", "forbids", "after", "budget"]
 
 
 class Stop(Policy):
     """Says where growth ends. A subclass overrides the methods for the points where it acts.
 
-    `a | b` stops where either would, and `a & b` only where both would. A rule that
-    `limits_weight` sets the least weight of a branch, so growth leaves slivers of rows to it.
+    `a | b` stops where either would, and `a & b` only where both would.
+
+    >>> class stump(ta.contracts.Stop):
+    ...     def before(self, nodes):
+    ...         return nodes.depth >= 1
+    >>> ta.depth(ta.grow({"x": [1, 2, 3]}, list("abc"), ta.cart(stop=stump())))
+    1
     """
 
     __slots__ = ()
     role = "stopping"
-    limits_weight: ClassVar[bool] = False
-
-    def __init_subclass__(cls) -> None:
-        super().__init_subclass__()
-        withdraw(cls, Stop, "floors")
 
     def before(self, nodes: Nodes) -> Bools:
         """Which nodes become leaves without a search."""
@@ -46,42 +46,29 @@ class Stop(Policy):
 
     def budget(self, splits: Splits) -> Floats:
         """For each winner, the most leaves that the tree may have once it is made."""
-        return np.where(verdicts(self, "after", splits), 0, np.inf)
-
-    def floors(self, nodes: Nodes, rows: Floats, weight: Floats, numeric: Bools) -> Floors | None:
-        """What `forbids` means for two-way cuts, if it comes down to minimum sizes.
-
-        This lets the compiled scan run. `rows` and `weight` are what the two sides share, with a
-        row for each node and a column for each feature. `numeric` has an entry for each feature.
-        A subclass does not inherit this.
-        """
-        return None if self.acts("forbids") else (0, 0)
+        return np.where(ask(self.after, splits, bool), 0, np.inf)
 
     def check(self, criterion: Criterion) -> None:
         """Raise `ArgumentError` if the rule cannot work with this criterion."""
 
-    def acts(self, point: str) -> bool:
-        """Whether the rule has anything to say at "before", "forbids", "after" or "budget"."""
-        return self.overrides(Stop, point) or (point == "after" and self.overrides(Stop, "budget"))
-
-    @property
-    def alternatives(self) -> tuple["Stop", ...]:
-        """The rules of which any one is enough. A leaf names the first that holds."""
-        return (self,)
-
     def __or__(self, other: Any) -> "Stop":
-        return AnyOf((*self.alternatives, *Stop.of(other).alternatives))
+        return AnyOf((*alternatives(self), *alternatives(Stop.of(other))))
 
     def __and__(self, other: Any) -> "Stop":
-        parts = (self, Stop.of(other))
-        return AllOf(sum((each.rules if type(each) is AllOf else (each,) for each in parts), ()))
+        return AllOf((*_conjuncts(self), *_conjuncts(Stop.of(other))))
 
 
-def verdicts(rule: Stop, point: str, batch: Nodes | Splits) -> Bools:
-    """A rule's answers at one point, held to its contract."""
-    with blaming(rule):
-        each = "node" if point == "before" else "candidate"
-        return one_each(rule, getattr(rule, point)(batch), len(batch), each, bool)
+class OnSizes(Stop):
+    """Base of the built-in rules that forbid a candidate by the sizes of its branches alone.
+
+    Their `before` only saves the search of a node where `forbids` would leave nothing.
+    """
+
+    __slots__ = ()
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        reset_if_outdated(cls, Stop, "before", about=("forbids",))
 
 
 @frozen
@@ -96,9 +83,6 @@ class _Combined(Stop):
         for rule in self.rules:
             rule.check(criterion)
 
-    def acts(self, point: str) -> bool:
-        return any(rule.acts(point) for rule in self.rules)
-
 
 @frozen
 class AnyOf(_Combined):
@@ -107,31 +91,16 @@ class AnyOf(_Combined):
     def __repr__(self) -> str:
         return " | ".join(map(repr, self.rules))
 
-    @property
-    def alternatives(self) -> tuple[Stop, ...]:
-        return self.rules
-
     def before(self, nodes: Nodes) -> Bools:
-        return self._any("before", nodes)
+        answers = (ask(rule.before, nodes, bool) for rule in rules_at(self, "before"))
+        return reduce(np.logical_or, answers, np.zeros(len(nodes), bool))
 
     def forbids(self, splits: Splits) -> Bools:
-        return self._any("forbids", splits)
+        answers = (ask(rule.forbids, splits, bool) for rule in rules_at(self, "forbids"))
+        return reduce(np.logical_or, answers, np.zeros(len(splits), bool))
 
     def budget(self, splits: Splits) -> Floats:
         return reduce(np.minimum, (rule.budget(splits) for rule in self.rules))
-
-    def floors(self, nodes: Nodes, rows: Floats, weight: Floats, numeric: Bools) -> Floors | None:
-        highest: Floors = (0, 0)
-        for rule in self.rules:
-            if rule.acts("forbids"):
-                if (floors := rule.floors(nodes, rows, weight, numeric)) is None:
-                    return None
-                highest = np.maximum(highest[0], floors[0]), np.maximum(highest[1], floors[1])
-        return highest
-
-    def _any(self, point: str, batch: Nodes | Splits) -> Bools:
-        answers = (verdicts(rule, point, batch) for rule in self.rules if rule.acts(point))
-        return reduce(np.logical_or, answers, np.zeros(len(batch), bool))
 
 
 @frozen
@@ -142,28 +111,52 @@ class AllOf(_Combined):
         return " & ".join(f"({rule})" if type(rule) is AnyOf else repr(rule) for rule in self.rules)
 
     def before(self, nodes: Nodes) -> Bools:
-        return reduce(np.logical_and, (verdicts(rule, "before", nodes) for rule in self.rules))
+        return reduce(np.logical_and, (ask(rule.before, nodes, bool) for rule in self.rules))
 
     def forbids(self, splits: Splits) -> Bools:
-        return reduce(np.logical_and, self._so_far(splits))
+        return reduce(np.logical_and, (_holds_already(rule, splits) for rule in self.rules))
 
     def budget(self, splits: Splits) -> Floats:
-        pairs = zip(self.rules, self._so_far(splits), strict=True)
-        return reduce(
-            np.maximum, (np.where(holds, 0, rule.budget(splits)) for rule, holds in pairs)
+        budgets = (
+            np.where(_holds_already(rule, splits), 0, rule.budget(splits)) for rule in self.rules
         )
+        return reduce(np.maximum, budgets)
 
-    def acts(self, point: str) -> bool:
-        if point == "before":
-            return all(rule.acts("before") for rule in self.rules)
-        if point == "forbids":
-            in_time = all(rule.acts("before") or rule.acts("forbids") for rule in self.rules)
-            return in_time and super().acts("forbids")
-        return super().acts(point)
 
-    def _so_far(self, splits: Splits) -> list[Bools]:
-        node = splits.pairs.node[splits.pair]
-        return [
-            verdicts(rule, "before", splits.pairs.nodes)[node] | verdicts(rule, "forbids", splits)
-            for rule in self.rules
-        ]
+def alternatives(stop: Stop) -> tuple[Stop, ...]:
+    """The rules of which any one is enough. A leaf names the first that holds."""
+    return stop.rules if type(stop) is AnyOf else (stop,)
+
+
+def rules_at(stop: Stop, point: Point) -> list[Stop]:
+    """The alternatives that have something to say at this point."""
+    return [rule for rule in alternatives(stop) if acts(rule, point)]
+
+
+def acts(stop: Stop, point: Point) -> bool:
+    """Whether a rule has anything to say at this point."""
+    if not isinstance(stop, _Combined):
+        return overrides(stop, Stop, point)
+    rules = stop.rules
+    if type(stop) is AllOf and point == "before":
+        return all(acts(rule, "before") for rule in rules)
+    if type(stop) is AllOf and point == "forbids":
+        is_in_time = all(acts(rule, "before") or acts(rule, "forbids") for rule in rules)
+        return is_in_time and any(acts(rule, "forbids") for rule in rules)
+    return any(acts(rule, point) for rule in rules)
+
+
+def is_on_sizes(rule: Stop) -> bool:
+    """Whether a rule is `OnSizes` and has kept its `forbids`, without which it loses `before`."""
+    return isinstance(rule, OnSizes) and acts(rule, "before")
+
+
+def _conjuncts(stop: Stop) -> tuple[Stop, ...]:
+    return stop.rules if type(stop) is AllOf else (stop,)
+
+
+def _holds_already(rule: Stop, splits: Splits) -> Bools:
+    """Where a rule would have stopped the node, or passed over the candidate."""
+    is_stopped = splits._of_node(ask(rule.before, splits._pairs.nodes, bool))
+    holds: Bools = is_stopped | ask(rule.forbids, splits, bool)
+    return holds

@@ -5,7 +5,7 @@ from attrs import frozen
 
 from treealgo.arrays import Floats
 from treealgo.contracts import Criterion, Impurity, Nodes, Splits
-from treealgo.contracts.statistic import WEIGHT, moments
+from treealgo.contracts.statistic import moments
 from treealgo.criteria.combinators import charged, ratio
 from treealgo.criteria.composite import any_statistic
 from treealgo.criteria.named import Named
@@ -23,7 +23,6 @@ class Gini(Named, Impurity):
     """The fall in Gini impurity, 1 − Σp² (Breiman et al., 1984)."""
 
     concave = True
-    scan = "gini"
 
     def of_means(self, p: Floats) -> Floats:
         impurity: Floats = 1 - (p * p).sum(-1)
@@ -35,7 +34,6 @@ class Entropy(Named, Impurity):
     """Information gain: the fall in entropy, −Σp·log₂p (Quinlan, 1986)."""
 
     concave = True
-    scan = "entropy"
 
     def of_means(self, p: Floats) -> Floats:
         return bits(p)
@@ -46,7 +44,6 @@ class SquaredError(Named, Impurity):
     """The fall in the variance of a numeric target (Breiman et al., 1984)."""
 
     concave = True
-    scan = "squares"
     statistic = moments
 
     def of_means(self, p: Floats) -> Floats:
@@ -64,7 +61,7 @@ class SplitInformation(Named, Criterion):
         return np.ones(len(nodes))
 
     def score(self, splits: Splits) -> Floats:
-        aside = splits.pairs.aside[splits.pair, WEIGHT]
+        aside = splits.missing_weight
         whole = splits.weights.sum(-1) + aside
         return bits(splits.weights / whole[:, None]) + bits((aside / whole)[:, None])
 

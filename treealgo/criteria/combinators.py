@@ -7,8 +7,8 @@ from attrs import evolve, field, frozen
 
 from treealgo.arrays import Floats
 from treealgo.contracts import Criterion, Impurity, Nodes, Splits, Stop, frozen_value
-from treealgo.contracts.criterion import Scan
-from treealgo.contracts.stop import verdicts
+from treealgo.contracts.asking import ask
+from treealgo.contracts.stop import acts, alternatives, is_on_sizes
 from treealgo.criteria.composite import (
     Composite,
     OfMany,
@@ -59,10 +59,6 @@ class charged(OfOne):
     """
 
     pays_for_cuts = True
-
-    @property
-    def scan(self) -> Scan | None:
-        return self.criterion.scan
 
     def score(self, splits: Splits) -> Floats:
         gain = score_of(self.criterion, splits)
@@ -150,7 +146,7 @@ class constrained(OfOne):
 
     @rule.validator
     def _check(self, attribute: object, value: Stop) -> None:
-        if not all(each.acts("forbids") for each in value.alternatives):
+        if not all(acts(each, "forbids") for each in alternatives(value)):
             raise ArgumentError(
                 f"constrained needs rules that forbid candidates, and got {value!r}. Make one "
                 "with `stopping.forbids`, or give this as the algorithm's `stop`."
@@ -164,9 +160,9 @@ class constrained(OfOne):
 
     @property
     def symmetric(self) -> bool:
-        on_sizes = all(each.overrides(Stop, "floors") for each in self.rule.alternatives)
+        on_sizes = all(map(is_on_sizes, alternatives(self.rule)))
         return on_sizes and self.criterion.symmetric
 
     def score(self, splits: Splits) -> Floats:
-        forbidden = verdicts(self.rule, "forbids", splits)
+        forbidden = ask(self.rule.forbids, splits, bool)
         return np.where(forbidden, -np.inf, score_of(self.criterion, splits))

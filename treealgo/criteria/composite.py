@@ -4,11 +4,12 @@ import math
 from numbers import Real
 from typing import Any
 
+import numpy as np
 from attrs import evolve, field, frozen
 
 from treealgo.arrays import Array, Floats
 from treealgo.contracts import Criterion, Nodes, Splits, Statistic
-from treealgo.contracts.policy import blaming, one_each
+from treealgo.contracts.asking import ask
 from treealgo.contracts.statistic import ClassWeights
 from treealgo.criteria.named import Named
 from treealgo.errors import ArgumentError
@@ -40,14 +41,13 @@ def score_of(part: Criterion, splits: Splits) -> Floats:
     """A part's scores. If it raises or returns the wrong shape, the error names it alone."""
     if part is splits._gain_by:
         return splits.gain
-    with blaming(part):
-        return one_each(part, part.score(splits), len(splits), "candidate", float)
+    return ask(part.score, splits, float)
 
 
 def scale_of(part: Criterion, nodes: Nodes) -> Floats:
     """A part's scale, from its own impurity and not that of the whole."""
     impurity = part.impurity(nodes.tables)
-    return part.scale(nodes if impurity is None else evolve(nodes, impurity=impurity))
+    return part.scale(nodes if impurity is None else evolve(nodes, impurity=np.array(impurity)))
 
 
 class Composite(Criterion):

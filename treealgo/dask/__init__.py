@@ -6,20 +6,18 @@ from typing import Any
 from attrs import evolve
 
 from treealgo.contracts import Algorithm
-from treealgo.contracts.recipes import pruned
 from treealgo.data.arguments import is_name
 from treealgo.data.kinds import KindChoice
 from treealgo.data.tables import read_table
-from treealgo.engine import binned
-from treealgo.engine.freeze import freeze
-from treealgo.engine.loop import Progress, develop
-from treealgo.engine.weighing import class_factors, weighed_shards
+from treealgo.engine.binned.binning import DEFAULT_BINS
+from treealgo.engine.progress import Progress
+from treealgo.engine.table import ShardedSet
 from treealgo.errors import ArgumentError, needs_extra
+from treealgo.growth import grow_trees
 from treealgo.model.schema import Name
 from treealgo.model.tree import Tree, features_read
 from treealgo.prediction.predict import predict as predict_rows
 from treealgo.splitters import threshold
-from treealgo.threads import Threads
 
 with needs_extra("dask"):
     import dask.dataframe as dd
@@ -30,8 +28,6 @@ with needs_extra("dask"):
     from treealgo.dask.reading import read_frame
 
 __all__ = ["grow", "predict"]
-
-_DEFAULT_BINS = 255
 
 
 def grow(
@@ -54,14 +50,8 @@ def grow(
     if weights is not None:
         _require_name("weights", weights)
     samples, schema = read_frame(X, y, algorithm.criterion.statistic, weights, kinds)
-    samples, schema = weighed_shards(samples, schema, algorithm, weighted=weights is not None)
-    factors = class_factors(samples, schema)
-    bins = binned.find_bins(samples, schema, algorithm.numeric.max_bins or _DEFAULT_BINS)
-    with Threads(None) as workers:
-        root = binned.start(samples, schema, bins, algorithm, factors, workers)
-        tree = freeze(develop(root, schema, algorithm, progress))
-    for pruner in algorithm.prune:
-        tree = pruned(tree, pruner, None)
+    table = ShardedSet(samples, [schema], may_have_light_rows=weights is not None)
+    (tree,) = grow_trees(table, algorithm, progress=progress)
     return tree
 
 
@@ -106,7 +96,7 @@ def _on_bins(algorithm: Algorithm) -> Algorithm:
                 "give `treealgo.prune` reduced_error and held-out rows that fit in memory."
             )
     if isinstance(algorithm.numeric, threshold) and algorithm.numeric.max_bins is None:
-        return evolve(algorithm, numeric=evolve(algorithm.numeric, max_bins=_DEFAULT_BINS))
+        return evolve(algorithm, numeric=evolve(algorithm.numeric, max_bins=DEFAULT_BINS))
     return algorithm
 
 

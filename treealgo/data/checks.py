@@ -14,7 +14,7 @@ Task: TypeAlias = Literal["classification", "regression"]
 
 MAX_CLASSES = 5_000
 # Within this factor of 1, the squares and products that criteria take stay finite and distinct.
-_MAX_MAGNITUDE = 1e100
+MAX_MAGNITUDE = 1e100
 
 
 def refuse_gaps(cells: Cells, subject: str) -> None:
@@ -29,12 +29,12 @@ def check_weights(cells: Cells) -> Floats:
     refuse_gaps(cells, "weights")
     cells = conform(cells, Column("weights", "numeric"))
     weights = cells.values.astype(float)
-    usable = (weights == 0) | ((weights >= 1 / _MAX_MAGNITUDE) & (weights <= _MAX_MAGNITUDE))
+    usable = (weights == 0) | ((weights >= 1 / MAX_MAGNITUDE) & (weights <= MAX_MAGNITUDE))
     if not usable.all():
         row = int(usable.argmin())
         raise DataError(
             f"weights holds {weights[row]} in row {row}. A weight is 0, or a positive number "
-            f"between {1 / _MAX_MAGNITUDE:g} and {_MAX_MAGNITUDE:g}."
+            f"between {1 / MAX_MAGNITUDE:g} and {MAX_MAGNITUDE:g}."
         )
     if not weights.any():
         raise DataError("weights are all zero, from row 0 on. Give some row a positive weight.")
@@ -57,11 +57,11 @@ def check_target(target: Cells, task: Task, weights: Floats) -> None:
             "Convert y, or use a criterion for classes, such as 'gini'."
         )
     size = np.abs(values.astype(float))
-    if size.max() > _MAX_MAGNITUDE or 0 < size.max() < 1 / _MAX_MAGNITUDE:
+    if size.max() > MAX_MAGNITUDE or 0 < size.max() < 1 / MAX_MAGNITUDE:
         row = int(size.argmax())
         raise DataError(
             f"y holds {values[row]} in row {row}. Rescale y, so that its largest size lies "
-            f"between {1 / _MAX_MAGNITUDE:g} and {_MAX_MAGNITUDE:g}."
+            f"between {1 / MAX_MAGNITUDE:g} and {MAX_MAGNITUDE:g}."
         )
 
 

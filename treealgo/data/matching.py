@@ -61,7 +61,7 @@ def read_sample_like(
         _with_own_levels(table, sources, column, row_weights > 0) if is_withheld(column) else column
         for column in schema.features
     ]
-    features = tuple(conform(_read(table, sources, column), column) for column in columns)
+    features = tuple(_read_for_training(table, sources, column) for column in columns)
     if schema.costs.class_weights is not None:
         row_weights = row_weights * np.take(schema.costs.class_weights, target.values, mode="clip")
     sides = {name: table.cells(name) for name in side}
@@ -102,12 +102,20 @@ def _sources(table: Table, schema: Schema, apart: Collection[Name] = ()) -> Mapp
     )
 
 
-def _read(table: Table, sources: Mapping[Name, Name], column: Column) -> Cells:
+def _read_for_training(table: Table, sources: Mapping[Name, Name], column: Column) -> Cells:
+    """A fold of these rows keeps just the levels that are declared, or that have an order."""
+    given = _read(table, sources, column, declared=True)
+    return evolve(conform(given, column), declared=given.declared or column.kind != "categorical")
+
+
+def _read(
+    table: Table, sources: Mapping[Name, Name], column: Column, *, declared: bool = False
+) -> Cells:
     name = sources.get(column.name, column.name)
     table.require(name)
     source = table.source(name)
     try:
-        cells = read_cells(column.name, source, declared=False)
+        cells = read_cells(column.name, source, declared=declared)
     except DataError:
         if not column.holds_text:
             raise

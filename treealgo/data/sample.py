@@ -4,9 +4,9 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
-from treealgo.arrays import Array, Bools, Floats, Ints
+from treealgo.arrays import Array, Bools, Floats, Ints, read_only
 from treealgo.data.arguments import is_name, name_of, read_arguments
 from treealgo.data.cells import Cells
 from treealgo.data.checks import Task as Task
@@ -24,23 +24,22 @@ from treealgo.data.tables import Table, joined_name, read_table
 from treealgo.errors import ArgumentError
 from treealgo.model.schema import Column, Name, Schema
 
-# Unless they are declared, the levels of these kinds are those that occur.
-_SORTED = ("categorical", "ordered")
-
 
 @frozen(eq=False)
 class Sample:
-    """Rows to learn from. `y` holds class positions or numbers, and every weight is positive.
+    """Rows to learn from, encoded in a `schema`. `predict` takes one as it takes a table.
 
-    `side` holds the columns that a statistic reads and no split may use.
+    `y` holds class positions or numbers, and all the `weights` are positive. `side` holds the
+    columns that a statistic reads and no split may use.
     """
 
     schema: Schema
     features: tuple[Cells, ...]
-    y: Array
-    weights: Floats
+    y: Array = field(converter=read_only)
+    weights: Floats = field(converter=read_only)
     side: Mapping[Name, Cells]
     weighted: bool
+    has_declared_classes: bool = False
 
     def __len__(self) -> int:
         return len(self.y)
@@ -54,16 +53,23 @@ class Sample:
             side={name: cells.take(rows) for name, cells in self.side.items()},
         )
 
-    def reweighted(self, weights: Floats) -> "Sample":
-        """The rows that have some of these weights, with no level that only the others have."""
-        rows = evolve(self, weights=weights).take(weights > 0)
-        features = tuple(map(_own_levels, rows.features))
-        schema = evolve(self.schema, features=tuple(cells.column for cells in features))
-        return evolve(rows, schema=schema, features=features)
+    def narrowed(self, rows: Bools) -> "Sample":
+        """Some of the rows, with no level or class that only the others have."""
+        some = self.take(rows)
+        features = tuple(map(_with_own_levels, some.features))
+        side = {name: _with_own_levels(cells) for name, cells in some.side.items()}
+        target = _with_own_levels(
+            Cells(self.schema.target, some.y, None, self.has_declared_classes)
+        )
+        columns = tuple(cells.column for cells in features)
+        schema = evolve(self.schema, features=columns, target=target.column)
+        return evolve(some, schema=schema, features=features, y=target.values, side=side)
 
     def encoded_for(self, schema: Schema) -> "Sample":
         """The same rows in the levels of a tree that was grown on part of their table."""
-        features = tuple(map(conform, self.features, schema.features))
+        features = self.features
+        if schema.features is not self.schema.features:
+            features = tuple(map(_in_levels_of, features, schema.features))
         return evolve(self, schema=schema, features=features)
 
     def shuffled(self, seed: int) -> Ints:
@@ -93,34 +99,46 @@ def read_sample(
     given = read_arguments(table, y, weights, kinds)
     table.require(*side, *(name for name in kinds if name != given.target.column.name))
     check_target(given.target, task, given.weights)
-    used: Bools | slice = slice(None) if given.weights.all() else given.weights > 0
+    is_used = given.weights > 0
 
     def read(name: Name) -> Cells:
-        cells = _read_column(table, name, kinds.get(name))
-        if name in side:
-            refuse_gaps(cells, f"Side column {name!r}")
-        if isinstance(used, slice):
-            return cells
-        return with_levels(cells.take(used)) if cells.column.kind in _SORTED else cells.take(used)
+        return _read_column(table, name, kinds.get(name))
 
-    values = given.target.take(used)
+    def used(cells: Cells) -> Cells:
+        return cells if uses_all else _with_own_levels(cells.take(is_used))
+
+    uses_all = bool(is_used.all())
+    values = given.target if uses_all else given.target.take(is_used)
     if screen and task == "classification" and holds_amounts(values):
         refuse_amounts(values.column.name, np.unique(values.values))
     target = _as_classes(values) if task == "classification" else as_numbers(values)
     apart = {*side, *given.columns}
-    features = tuple(read(name) for name in table.names if name not in apart)
-    schema = Schema(tuple(cells.column for cells in features), target.column)
+    features = [read(name) for name in table.names if name not in apart]
     sides = {name: read(name) for name in side}
-    sample = Sample(schema, features, target.values, given.weights[used], sides, given.weighted)
-    if not screen:
-        return sample
-    in_doubt = [cells for cells in features if cells.column.name not in kinds]
-    text = filter(is_plain_text, in_doubt)
-    left_out = screen_text([(cells.column, level_counts(cells)) for cells in text])
-    is_bare = not is_name(y) and not name_of(y)
-    if is_bare and not table.positional and len(features) > 1:
-        left_out |= screen_copies(in_doubt, values)
-    return _without(sample, left_out) if left_out else sample
+    for name, cells in sides.items():
+        refuse_gaps(cells, f"Side column {name!r}")
+
+    # Features are judged on all the rows, so that trees with other weights get the same ones.
+    left_out: set[Name] = set()
+    if screen:
+        in_doubt = [cells for cells in features if cells.column.name not in kinds]
+        text = filter(is_plain_text, in_doubt)
+        left_out = screen_text([(cells.column, level_counts(cells)) for cells in text])
+        is_bare = not is_name(y) and not name_of(y)
+        if is_bare and not table.positional and len(features) > 1:
+            left_out |= screen_copies(in_doubt, given.target)
+
+    features = [used(cells) for cells in features]
+    schema = Schema(tuple(cells.column for cells in features), target.column)
+    return Sample(
+        schema=leaving_out(schema, left_out) if left_out else schema,
+        features=tuple(cells for cells in features if cells.column.name not in left_out),
+        y=target.values,
+        weights=given.weights if uses_all else given.weights[is_used],
+        side={name: used(cells) for name, cells in sides.items()},
+        weighted=given.weighted,
+        has_declared_classes=target.declared,
+    )
 
 
 def read_kinds(kinds: Mapping[Any, KindChoice] | None) -> dict[Name, KindChoice]:
@@ -139,19 +157,25 @@ def as_numbers(target: Cells) -> Cells:
     return Cells(Column(target.column.name, "numeric"), target.values.astype(float))
 
 
-def _own_levels(cells: Cells) -> Cells:
-    return with_levels(cells) if cells.column.kind in _SORTED else cells
+def has_own_levels(cells: Cells) -> bool:
+    """Whether a column's levels are just those that occur, since none were declared."""
+    return cells.column.kind in ("categorical", "ordered") and not cells.declared
+
+
+def _with_own_levels(cells: Cells) -> Cells:
+    return with_levels(cells) if has_own_levels(cells) else cells
+
+
+def _in_levels_of(cells: Cells, column: Column) -> Cells:
+    if cells.column is column:
+        return cells
+    return evolve(conform(cells, column), declared=cells.declared)
 
 
 def _as_classes(target: Cells) -> Cells:
     classes = with_levels(target)
     check_classes(classes.column)
     return classes
-
-
-def _without(sample: Sample, names: Collection[Name]) -> Sample:
-    features = tuple(cells for cells in sample.features if cells.column.name not in names)
-    return evolve(sample, schema=leaving_out(sample.schema, names), features=features)
 
 
 def _read_column(table: Table, name: Name, choice: KindChoice | None) -> Cells:

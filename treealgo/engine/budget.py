@@ -19,26 +19,32 @@ class Claim(NamedTuple):
     rule: str
 
 
-def replay(claims: dict[int, Claim]) -> tuple[set[int], dict[int, str]]:
+def replay(claims: dict[int, Claim], trees: int) -> tuple[set[int], dict[int, str]]:
     """The nodes that best-first growth reaches, and the rule that stops each split that it refuses.
 
-    The root is node 0. Of equal priorities, the first in the tree's order goes first.
+    The root of tree i is node i, and each tree has a budget of its own. Of equal priorities, the
+    first in the tree's order goes first.
     """
-    reached, refused, leaves = {0}, {}, 1
-    heap: list[tuple[float, tuple[int, ...], int]] = [(0.0, (), 0)] if 0 in claims else []
-    while heap:
-        _, path, node = heapq.heappop(heap)
-        claim = claims[node]
-        leaves += claim.leaves
-        if leaves > claim.limit:
-            refused[node] = claim.rule
-            continue
-        reached.update(claim.children)
-        for branch, child in enumerate(claim.children):
-            if child in claims:
-                heapq.heappush(heap, (-_rounded(claims[child].priority), (*path, branch), child))
+    reached = set(range(trees))
+    refused = {}
+    for root in claims.keys() & reached:
+        leaves = 1
+        heap: list[tuple[float, tuple[int, ...], int]] = [(0.0, (), root)]
+        while heap:
+            _, path, node = heapq.heappop(heap)
+            claim = claims[node]
+            leaves += claim.leaves  # Even if it is refused, so that no later split gets in.
+            if leaves > claim.limit:
+                refused[node] = claim.rule
+                continue
+            reached.update(claim.children)
+            for branch, child in enumerate(claim.children):
+                if child in claims:
+                    priority = _rounded(claims[child].priority)
+                    heapq.heappush(heap, (-priority, (*path, branch), child))
     return reached, refused
 
 
 def _rounded(priority: float) -> float:
+    """Few enough digits that rounding in a score does not decide the order."""
     return float(f"{priority:.8e}") if math.isfinite(priority) else priority

@@ -1,17 +1,65 @@
 """An algorithm's class weights, priors and loss, checked against the classes that turn up."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from attrs import frozen
 
-from treealgo.arrays import Floats
+from treealgo.arrays import Floats, Ints
 from treealgo.contracts import Algorithm
 from treealgo.errors import ArgumentError, suggest
-from treealgo.model.schema import Costs
+from treealgo.model.schema import Costs, Schema
 
 
-def costs(algorithm: Algorithm, classes: tuple[Any, ...], counts: Floats) -> Costs:
+@frozen(eq=False)
+class Priors:
+    """What the priors and the loss make of each class, in a row for each node or one for all.
+
+    `adjusted` has the `prior_factors` of `Costs`, and `altered` the `altered_priors`. `loss` is a
+    `Costs` with nothing else.
+    """
+
+    adjusted: Floats | None
+    altered: Floats | None
+    loss: Costs
+
+    @classmethod
+    def of(cls, schemas: Sequence[Schema], counts: Callable[[], Floats]) -> "Priors":
+        """For the roots of trees with these schemas. `counts` gives their class weights."""
+        costs = [schema.costs for schema in schemas]
+        if not costs[0].alter_priors:
+            return cls(None, None, Costs())
+        adjusted = np.array([each.adjusted(np.ones(len(schemas[0].classes))) for each in costs])
+        altered = np.array(list(map(altered_priors, costs, counts())))
+        return cls(adjusted, altered, Costs(loss=costs[0].loss))
+
+    def take(self, nodes: Ints) -> "Priors":
+        if self.adjusted is None or self.altered is None or len(self.altered) == 1:
+            return self
+        return Priors(self.adjusted[nodes], self.altered[nodes], self.loss)
+
+    def decide(self, counts: Floats) -> tuple[Ints, Floats]:
+        """The class that each node predicts, and the risk of that."""
+        adjusted = counts if self.adjusted is None else counts * self.adjusted
+        return self.loss.labels(self.loss.probabilities(adjusted)), self.loss.risks(adjusted)
+
+
+def altered_priors(costs: Costs, counts: Floats) -> Floats | None:
+    """The factor of each class in the choice of splits, given the training set's class weights.
+
+    It is the class's prior over its share, times its row of the loss (Breiman et al., 4.4).
+    """
+    if not costs.alter_priors:
+        return None
+    factors = costs.adjusted(np.ones(len(counts)))
+    if costs.loss is not None:
+        factors = factors * np.sum(costs.loss, axis=1)
+    altered: Floats = factors * counts.sum() / (factors * counts).sum()
+    return altered
+
+
+def costs_of(algorithm: Algorithm, classes: tuple[Any, ...], counts: Floats) -> Costs:
     """`counts` has the weight of each class in the training set, before any class weights."""
     class_weights = prior_factors = loss = None
     if algorithm.class_weight == "balanced":

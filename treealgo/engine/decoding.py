@@ -1,108 +1,106 @@
-"""From plans, which speak of codes, to tests, which speak of values."""
+"""From coded tests to the tests of a tree, which speak of values."""
 
-from collections.abc import Sequence
-from itertools import pairwise, repeat
+from itertools import pairwise
 from typing import Any, TypeAlias
 
-import numpy as np
 from toolz import groupby
 
-from treealgo.arrays import Ints
-from treealgo.contracts import Algorithm, Plans, Scale, Splitter
-from treealgo.contracts.plans import BRANCH, FIRST, GAP, LAST
-from treealgo.data.cells import decode
-from treealgo.data.times import TIME_UNITS
-from treealgo.engine.bulk import blanks, fill
-from treealgo.engine.decimals import with_decimals
-from treealgo.model.conditions import Groups, Intervals, Presence, Test, Threshold
-from treealgo.model.schema import Column
+from treealgo.arrays import Ints, groups
+from treealgo.contracts import Algorithm, Splitter
+from treealgo.contracts.algorithm import splitter_for
+from treealgo.engine.coded_tests import BRANCH, FIRST, LAST, CodedTests
+from treealgo.engine.codes import MISSING, Encoding
+from treealgo.engine.thresholds import CodedCuts, find_thresholds
+from treealgo.model.conditions import Comparison, Groups, Intervals, Presence, Test, Threshold
+from treealgo.model.schema import Column, code_of
 
-# For each of a test's conditions, the plan's branch, or -1 for an empty one.
+# For each of a test's conditions, the coded test's branch, or NO_ROWS.
 Leads: TypeAlias = tuple[int, ...]
+NO_ROWS = -1
 
 
-def tests(
-    plans: Plans,
-    columns: Sequence[Column],
-    scales: Sequence[Scale],
-    algorithm: Algorithm,
-    *,
-    primary: bool,
+def decode_tests(
+    coded: CodedTests, tree: Ints, encoding: Encoding, algorithm: Algorithm, *, primary: bool
 ) -> tuple[list[Test], list[Leads]]:
-    """Each plan's test, and where it leads. Only a fork's `primary` test has empty branches."""
-    order = plans.feature.argsort(kind="stable")
-    plans, worded, leads = plans.take(order), [], []
-    edges = plans.feature.searchsorted(np.arange(len(columns) + 1)).tolist()
-    for column, scale, begin, end in zip(columns, scales, edges, edges[1:], strict=False):
-        if begin == end:
-            continue
-        splitter, start = algorithm.splitter(column), plans.start[begin : end + 1]
-        runs, start = plans.runs[start[0] : start[-1]], start - start[0]
+    """Each test as its `tree` has it, and where it leads. A `primary` one may have empty leads."""
+    tests: list[Any] = [None] * len(tree)
+    leads: list[Any] = [None] * len(tree)
+    for some in groups(coded.feature) if len(tree) else ():
+        feature = int(coded.feature[some[0]])
+        column = encoding.columns[feature]
+        splitter = splitter_for(algorithm, column)
+        own = coded.take(some)
         if column.has_levels:
-            listed, every_level = runs.tolist(), primary and splitter.every_level
-            some = [
-                _of_levels(column, listed[a:b], every_level) for a, b in pairwise(start.tolist())
+            every_level = primary and splitter.every_level
+            columns = [encoding.schemas[each].features[feature] for each in tree[some].tolist()]
+            decoded = [
+                _of_levels(column, of_tree, own.runs[begin:end].tolist(), every_level)
+                for of_tree, (begin, end) in zip(columns, pairwise(own.start.tolist()), strict=True)
             ]
-            worded += [test for test, _ in some]
-            leads += [branches for _, branches in some]
         else:
-            more = _of_numbers(column, scale, splitter, runs, start)
-            worded += more[0]
-            leads += more[1]
-    back = order.argsort().tolist()
-    return list(map(worded.__getitem__, back)), list(map(leads.__getitem__, back))
+            decoded = _of_numbers(encoding, splitter, own, tree[some])
+        for place, (test, branches) in zip(some.tolist(), decoded, strict=True):
+            tests[place] = test
+            leads[place] = branches
+    return tests, leads
 
 
-def _of_levels(column: Column, runs: list[list[int]], every_level: bool) -> tuple[Test, Leads]:
+def _of_levels(
+    of_table: Column, column: Column, runs: list[list[int]], every_level: bool
+) -> tuple[Test, Leads]:
+    """The codes are those `of_table`, and the tree's own `column` may have fewer levels."""
     name, levels = column.name, column.levels
-    if runs[-1][FIRST] == GAP:
+
+    def own(code: int) -> Any:
+        return code if column is of_table else code_of(column, of_table.levels[code])
+
+    if runs[-1][FIRST] == MISSING:
         return Presence(name), (0,)
-    if runs[-1][LAST] == GAP:  # A cut. Levels that lie within it go to the nearer side.
+    if runs[-1][LAST] == MISSING:  # A cut. Levels that lie within it go to the nearer side.
         (_, below, low), (above, _, high) = runs
-        middle = (below + above) // 2 + 1
-        groups = {low: levels[:middle], high: levels[middle:]}
+        middle = (own(below) + own(above)) // 2 + 1
+        by_branch = {low: levels[:middle], high: levels[middle:]}
     elif every_level:
-        branch_of = {code: branch for code, _, branch in runs}
-        leads = tuple(branch_of.get(code, -1) for code in range(len(levels)))
-        return Groups(name, tuple((level,) for level in levels)), leads
+        branch_of = {own(code): branch for code, _, branch in runs}
+        leads = tuple(branch_of.get(code, NO_ROWS) for code in range(len(levels)))
+        return Groups(name, tuple(zip(levels))), leads
     else:
-        by_branch = groupby(BRANCH, runs).items()
-        groups = {branch: tuple(levels[run[FIRST]] for run in some) for branch, some in by_branch}
-    leads = tuple(sorted(groups))
-    return Groups(name, tuple(groups[branch] for branch in leads)), leads
+        by_branch = {
+            branch: tuple(of_table.levels[run[FIRST]] for run in some)
+            for branch, some in groupby(BRANCH, runs).items()
+        }
+    leads = tuple(sorted(by_branch))
+    return Groups(name, tuple(by_branch[branch] for branch in leads)), leads
 
 
 def _of_numbers(
-    column: Column, scale: Scale, splitter: Splitter, runs: Ints, start: Ints
-) -> tuple[list[Test], list[Leads]]:
-    """Nearly all are thresholds, so those are made in bulk, and the others are then put right."""
-    first, last, branch = runs.T
-    is_cut = (branch[1:] != branch[:-1]) & (first[1:] != GAP)
-    is_cut[start[1:-1] - 1] = False
+    encoding: Encoding, splitter: Splitter, coded: CodedTests, tree: Ints
+) -> list[tuple[Test, Leads]]:
+    """Tests of one feature without levels."""
+    feature = int(coded.feature[0])
+    name = encoding.columns[feature].name
+
+    # There is a cut wherever two neighbouring runs of one test take different branches.
+    first, last, branch = coded.runs.T
+    is_cut = (branch[1:] != branch[:-1]) & (first[1:] != MISSING)
+    is_cut[coded.start[1:-1] - 1] = False
     below = is_cut.nonzero()[0]
-    cuts = _cuts(column, scale, splitter, last[below], first[below + 1]) if len(below) else []
-    begin, low, high = below.searchsorted(start), branch[start[:-1]], branch[start[1:] - 1]
-    comparisons = ("<", ">=") if splitter.strict else ("<=", ">")
-    worded: list[Any] = fill(
-        Threshold,
-        blanks(Threshold, len(low)),
-        feature=repeat(column.name),
-        value=map([*cuts, None].__getitem__, begin[:-1].tolist()),
-        comparison=map(comparisons.__getitem__, (low > high).tolist()),
-    )
-    leads: list[Leads] = list(
-        zip(np.minimum(low, high).tolist(), np.maximum(low, high).tolist(), strict=True)
-    )
-    for i in (begin[1:] - begin[:-1] != 1).nonzero()[0].tolist():
-        own = tuple(cuts[begin[i] : begin[i + 1]])
-        worded[i] = Intervals(column.name, own) if own else Presence(column.name)
-        leads[i] = tuple(range(len(own) + 1))
-    return worded, leads
+    start = below.searchsorted(coded.start)
+    tree = tree.repeat(start[1:] - start[:-1])
+    cuts = CodedCuts(encoding, feature, tree, last[below], first[below + 1])
+    values = find_thresholds(cuts, splitter) if len(below) else []
 
-
-def _cuts(column: Column, scale: Scale, splitter: Splitter, below: Ints, above: Ints) -> list[Any]:
-    """The value of each cut between the codes `below` and `above`."""
-    cuts = splitter.cut_values(column, scale, below, above)
-    if column.kind in TIME_UNITS:
-        return decode(column, np.array(cuts, np.int64))
-    return with_decimals(cuts, column, scale, below, above, strict=splitter.strict)
+    low_first: Comparison = "<" if splitter.strict else "<="
+    high_first: Comparison = ">=" if splitter.strict else ">"
+    lows = branch[coded.start[:-1]].tolist()
+    highs = branch[coded.start[1:] - 1].tolist()
+    decoded: list[tuple[Test, Leads]] = []
+    for (begin, end), low, high in zip(pairwise(start.tolist()), lows, highs, strict=True):
+        if end - begin == 1 and low < high:
+            decoded.append((Threshold(name, values[begin], low_first), (low, high)))
+        elif end - begin == 1:
+            decoded.append((Threshold(name, values[begin], high_first), (high, low)))
+        else:
+            test = Intervals(name, tuple(values[begin:end])) if end > begin else Presence(name)
+            decoded.append((test, tuple(range(end - begin + 1))))
+    return decoded

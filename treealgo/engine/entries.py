@@ -1,90 +1,113 @@
-"""The rows at a batch of nodes, and what a statistic makes of them."""
+"""The rows at some nodes, and what a statistic makes of them."""
+
+from typing import NamedTuple
 
 import numpy as np
 from attrs import frozen
 
-from treealgo.arrays import Array, Floats, Ints, spans
-from treealgo.contracts.missing import Branches
-from treealgo.contracts.policy import blaming
-from treealgo.contracts.statistic import Rows, Statistic
-from treealgo.contracts.tables import add_up
+from treealgo.arrays import Array, Floats, Ints, offsets, read_only, spans
+from treealgo.contracts import Rows, Statistic
+from treealgo.contracts.asking import naming_errors
 from treealgo.data.sample import Sample
+from treealgo.engine.sums import Sums
 from treealgo.errors import PolicyError
 
 
-@frozen(eq=False)
-class Amounts:
-    """Entry i adds `values[i]` to the sums from `slot[i]` on. There are `width` sums."""
+class WeightedTerms(NamedTuple):
+    """Entry i has `weight[i]`, and adds `values[i]` to the `width` sums from `slot[i]` on."""
 
     slot: Ints
     values: Floats
+    weight: Floats
     width: int
 
 
 @frozen(eq=False)
 class Entries:
-    """An *entry* is a row, or a part of one, at a node. Node i has `start[i]` to `start[i + 1]`."""
+    """Rows, or fractions of rows, at some nodes. Node i has those from `start[i]` to the next."""
 
     row: Ints
     weight: Floats
     start: Ints
-    _y: Array | None = None
+
+    @classmethod
+    def of_roots(cls, weights: Floats) -> "Entries":
+        """A node for each row of `weights`, with the rows that have weight there."""
+        is_used = weights > 0
+        rows = np.broadcast_to(np.arange(weights.shape[1], dtype=np.int32), weights.shape)
+        return cls(rows[is_used], weights[is_used], offsets(np.count_nonzero(is_used, axis=1)))
 
     def __len__(self) -> int:
         return len(self.row)
 
-    @classmethod
-    def root(cls, sample: Sample) -> "Entries":
-        rows = np.arange(len(sample), dtype=np.int32)
-        return cls(rows, np.array(sample.weights), np.array([0, len(sample)]))
-
-    def targets(self, sample: Sample) -> Array:
-        return sample.y[self.row] if self._y is None else self._y
-
-    def with_targets(self, sample: Sample) -> "Entries":
-        """The same entries, which look up their `targets` only once."""
-        return Entries(self.row, self.weight, self.start, self.targets(sample))
-
     def sizes(self) -> Ints:
         return self.start[1:] - self.start[:-1]
 
-    def sums(self, amounts: Amounts) -> Floats:
-        """For each node, the sums of some amounts, which do not depend on the order of the rows."""
-        rounded, lost = add_up(self.start, amounts.slot, amounts.values, amounts.width)
-        total: Floats = rounded + lost
-        return total
+    def at(self, nodes: Ints) -> Ints:
+        """The positions of the entries of these nodes."""
+        return spans(self.start[nodes], self.start[nodes + 1])
 
-    def placed(self, begin: Ints, end: Ints, branch: Ints, first: Ints) -> Branches:
-        """What has a `branch` among the entries of some forks, whose branches start at `first`."""
-        entry = spans(begin, end)
-        child, total = first[:-1].repeat(end - begin) + branch[entry], int(first[-1])
-        child = np.where(branch[entry] >= 0, child, total).astype(np.int32)
-        together = np.array([0, len(entry)])
-        weight = add_up(together, child, self.weight[entry, None], total + 1).sum(0)[0, :total]
-        return Branches(first, weight, np.bincount(child, minlength=total)[:total].astype(float))
+    def take(self, nodes: Ints) -> "Entries":
+        entries = self.at(nodes)
+        return Entries(self.row[entries], self.weight[entries], offsets(self.sizes()[nodes]))
 
-    def by_branch(self, branch: Ints, width: int) -> Amounts:
-        """Amounts that sum to the weight and rows of `width` branches, then of the rest."""
-        slot = 2 * np.where((branch >= 0) & (branch < width), branch, width).astype(np.int32)
-        return Amounts(slot, np.stack([self.weight, np.ones(len(self))], 1), 2 * width + 2)
+    def add_up(self, terms: WeightedTerms) -> Sums:
+        return Sums.of(self.start, terms.slot, terms.values, terms.width)
 
-    def measure(self, statistic: Statistic, rows: Rows, factors: Floats | None) -> Amounts:
-        """The statistic of each entry, times its weight and the factor of its class."""
-        weight = (self.weight if factors is None else self.weight * factors[rows.y])[:, None]
-        with blaming(statistic):
-            terms = statistic.measure(rows)
-            values = weight if terms.values is None else _weighted(terms.values, weight)
-        slot = np.zeros(len(self), np.int32) if terms.slot is None else terms.slot
-        is_class = slot is rows.y and terms.values is None and 0 < len(rows.classes) <= terms.width
-        if not is_class:
-            _check(statistic, np.asarray(slot), values, terms.width, len(self))
-        return Amounts(np.ascontiguousarray(slot, np.int32), values, terms.width)
+    def by_branch(self, branch: Ints, branches: int) -> WeightedTerms:
+        """Terms that sum to the weight and the rows of each branch, and last of all other rows."""
+        slot = 2 * np.where((branch >= 0) & (branch < branches), branch, branches).astype(np.int32)
+        values = np.stack([self.weight, np.ones(len(self))], 1)
+        return WeightedTerms(slot, values, self.weight, 2 * branches + 2)
+
+    def branch_sums(self, branch: Ints, branches: Ints) -> Sums:
+        """The weight and the rows of every node's `branches` in turn, and then of the unplaced."""
+        first = offsets(branches)
+        child = np.where(branch >= 0, first[:-1].repeat(self.sizes()) + branch, -1)
+        terms = self.by_branch(child, int(first[-1]))
+        return Sums.of(np.array([0, len(self)]), terms.slot, terms.values, terms.width)
 
 
-def _weighted(values: Floats, weight: Floats) -> Floats:
+def measure(
+    statistic: Statistic,
+    sample: Sample,
+    entries: Entries,
+    y: Array,
+    means: Floats | None,
+    class_factors: Floats | None,
+) -> WeightedTerms:
+    """The statistic of each entry, times its weight and the factor of its class.
+
+    `y` has the target of each entry. `means` has one for each node of a regression.
+    `class_factors` has a row for each node, or one for them all.
+    """
+    weight = entries.weight
+    if class_factors is not None:
+        node = (
+            0 if len(class_factors) == 1 else np.arange(len(class_factors)).repeat(entries.sizes())
+        )
+        weight = weight * class_factors[node, y]
+    centre = None if means is None else means.repeat(entries.sizes())
+    rows = Rows(read_only(y), sample, read_only(entries.row), centre)
+    with naming_errors(statistic):
+        terms = statistic.measure(rows)
+        values = _times(terms.values, weight)
+
+    if terms.slot is rows.y and terms.values is None and 0 < len(rows.classes) <= terms.width:
+        slot = y  # These are the classes, which need no check.
+    else:
+        slot = np.zeros(len(entries), np.int32) if terms.slot is None else np.asarray(terms.slot)
+        _check(statistic, slot, values, terms.width, len(entries))
+    slot = np.require(slot, np.int32, ["C", "W"])  # numba compiles anew for each kind of array.
+    return WeightedTerms(slot, values, entries.weight, int(terms.width))
+
+
+def _times(values: Floats | None, weight: Floats) -> Floats:
+    if values is None:
+        return weight[:, None]
     if np.shape(values)[:-1] == (len(weight),) and (weight == 1).all():
         return np.require(values, float, ["C", "W"])
-    return np.multiply(values, weight, order="C")
+    return np.multiply(values, weight[:, None], order="C")
 
 
 def _check(statistic: Statistic, slot: Ints, values: Floats, width: int, rows: int) -> None:

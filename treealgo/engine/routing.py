@@ -1,57 +1,74 @@
 """Moving entries from forks to their children."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from treealgo.arrays import Floats, Ints
 from treealgo.compiling import INDEX, kernel
+from treealgo.engine.coded_tests import UNPLACED
 from treealgo.model.arrays import SPREAD
 from treealgo.rounding import LIGHTEST
 
-# The branch of an entry that has none yet.
-UNPLACED = -1
+
+class Routing(NamedTuple):
+    """Fork i has the entries from `begin[i]` to `end[i]`, and its children start at `first[i]`.
+
+    An entry without a branch takes its fork's `route`. If that is to spread, each child gets its
+    `share` of the entry's weight.
+    """
+
+    begin: Ints
+    end: Ints
+    first: Ints
+    route: Ints
+    share: Floats
 
 
 @kernel
-def divide(
-    row: Ints,
-    weight: Floats,
-    begin: Ints,
-    end: Ints,
-    branch: Ints,
-    first: Ints,
-    route: Ints,
-    share: Floats,
+def move_to_children(
+    row: Ints, weight: Floats, branch: Ints, forks: Routing
 ) -> tuple[Ints, Floats, Ints, Ints]:
-    """The rows, weights and `start` of the children's entries, and the entry that each came from.
+    """The `row`, `weight` and `start` of the children's entries, and the entry that each was.
 
-    Fork i has the entries from `begin[i]` to `end[i]`, and the children from `first[i]` to
-    `first[i + 1]`. An entry without a `branch` takes its fork's `route`, with each child's `share`
-    of its weight if that is to spread.
+    Entries keep their order within a child. One whose route is to stay goes to no child.
     """
+    begin, end, first, route, share = forks
+
+    # Give every entry a way, and count those of each child.
     start = np.zeros(first[-1] + 1, np.int64)
     for fork in range(len(begin)):
-        ways, child, spread = branch[begin[fork] : end[fork]], first[fork] + 1, 0
+        ways = branch[begin[fork] : end[fork]]
+        spread = 0
         for i in range(len(ways)):
             ways[i] = route[fork] if ways[i] == UNPLACED else ways[i]
             spread += int(ways[i] == SPREAD)
+        sizes = start[first[fork] + 1 :]
         for way in ways:
-            start[(child + max(way, 0)) & INDEX] += int(way >= 0)
+            sizes[max(way, 0) & INDEX] += int(way >= 0)
         for child in range(first[fork], first[fork + 1]):
             start[child + 1] += start[child] + spread
-    rows, weights = np.empty(start[-1], np.int32), np.empty(start[-1])
-    origin, cursor = np.empty(start[-1], np.int32), start.copy()
+
+    # Each child's cursor is where its next entry goes.
+    rows = np.empty(start[-1], np.int32)
+    weights = np.empty(start[-1])
+    origin = np.empty(start[-1], np.int32)
+    all_cursors = start.copy()
     for fork in range(len(begin)):
-        cursors = cursor[first[fork] : first[fork + 1]]
+        cursors = all_cursors[first[fork] : first[fork + 1]]
         for i in range(begin[fork], end[fork]):
             entry = i & INDEX
             way = branch[entry]
             if way >= 0:
                 place = cursors[way] & INDEX
                 cursors[way] = place + 1
-                rows[place], weights[place], origin[place] = row[entry], weight[entry], entry
+                rows[place] = row[entry]
+                weights[place] = weight[entry]
+                origin[place] = entry
             elif way == SPREAD:
                 for child, place in enumerate(cursors):
                     cursors[child] = place + 1
-                    rows[place], origin[place] = row[entry], entry
+                    rows[place] = row[entry]
                     weights[place] = max(weight[entry] * share[first[fork] + child], LIGHTEST)
+                    origin[place] = entry
     return rows, weights, start, origin

@@ -1,152 +1,225 @@
-"""Each feature's offer: the best of its candidates at each node."""
+"""The record of a search: each feature's best split so far, at each node of a batch."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Protocol, TypeAlias
 
 import numpy as np
 from attrs import evolve, frozen
-from toolz import groupby
 
-from treealgo.arrays import Floats, Ints
-from treealgo.contracts import Algorithm, Histograms, Nodes, Offers, Plans, Splits, Splitter
-from treealgo.contracts.argmax import break_records
-from treealgo.contracts.criterion import scores
-from treealgo.contracts.policy import blaming
-from treealgo.contracts.splits import Pairs
+from treealgo.arrays import Array, Bools, Floats, Ints, groups
+from treealgo.compiling import INDEX, kernel
+from treealgo.contracts import Algorithm, Offers, RawRows, Splits, Splitter
+from treealgo.contracts.argmax import to_beat
+from treealgo.contracts.criterion import ask_scores
+from treealgo.contracts.splits import Pairs, RawSource
 from treealgo.contracts.statistic import WEIGHT
-from treealgo.contracts.stop import verdicts
-from treealgo.engine.frontier import Batch, Found
-from treealgo.engine.placement import with_gaps
-from treealgo.engine.slivers import restrictions, watches_slivers, with_row_weight
+from treealgo.engine.coded_tests import CodedTests
+from treealgo.engine.codes import Encoding
+from treealgo.engine.histograms import Candidates, Histograms
+from treealgo.engine.nodes import NumberedNodes
+from treealgo.engine.slivers import NoSlivers
+
+# From a node and a feature to the targets, weights and codes of the node's rows.
+RowsOf: TypeAlias = Callable[[int, int], tuple[Array, Floats, Ints]]
+
+# `RawRows.branch` has about this many cells at most.
+_RAW_CELLS = 2**18
 
 
-@frozen(eq=False)
+class Source(Protocol):
+    """Knows the details of some offers, which all have the same number of branches."""
+
+    def tests(self, node: Ints, feature: Ints) -> CodedTests: ...
+    def splits(self, node: Ints, feature: Ints) -> Splits: ...
+
+
 class Search:
-    """The offers of a batch, and where to find the rest of each. Grids are (nodes, features).
+    """Grids of shape (nodes, features), which the search fills in.
 
-    The offer of a pair is number `place` in `parts[part]`. `tried` is as in `Found`.
+    - `score`: that of the best candidate so far, or -inf.
+    - `tried`: how many candidates were admissible, or -1 if there were none of any kind.
+    - `source`, `place`: which of the `sources` has the details of the best, and where.
+
+    `stop` is all that may forbid a candidate here.
     """
 
-    offers: Offers
-    tried: Ints
-    parts: Sequence[Found]
-    part: Ints | None
-    place: Ints
+    def __init__(
+        self, nodes: NumberedNodes, encoding: Encoding, algorithm: Algorithm, rows_of: RowsOf
+    ) -> None:
+        self.nodes = nodes
+        self.encoding = encoding
+        self.algorithm = algorithm
+        self.rows_of = rows_of
+        self.stop = algorithm.stop if nodes.row_weight is None else algorithm.stop | NoSlivers()
+        shape = len(nodes), len(encoding.columns)
+        self.score = np.full(shape, -np.inf)
+        self.tried = np.full(shape, -1)
+        self.source = np.zeros(shape, np.int64)
+        self.place = np.empty(shape, np.int64)
+        self.sources: list[Source] = []
 
-    def gather(self, node: Ints, feature: Ints) -> list[tuple[Ints, Found, Ints]]:
-        """These offers, part by part: their positions among those asked for, and in their part."""
-        place = self.place[node, feature]
-        if self.part is None or len(self.parts) == 1:
-            return [(np.arange(len(node)), self.parts[0], place)]
-        part = self.part[node, feature]
-        order = part.argsort(kind="stable")
-        groups = np.split(order, np.flatnonzero(np.diff(part[order])) + 1)
-        return [(group, self.parts[part[group[0]]], place[group]) for group in groups]
+    def splitters(self, features: Ints) -> Iterator[tuple[Splitter, Ints]]:
+        """These features, grouped by the splitter that the algorithm has for their kind."""
+        for role, splitter in enumerate(_splitters(self.algorithm) if len(features) else ()):
+            if len(own := features[self.encoding.role[features] == role]):
+                yield splitter, own
+
+    def record(self, best: "BestCandidates") -> None:
+        """Take over the result of a search of some histograms."""
+        pairs = best.pairs
+        self.tried[pairs.node, pairs.feature] = best.tried
+        for score, pair, tables, tests in best.blocks:  # A later block has the better candidate.
+            cells = pairs.node[pair], pairs.feature[pair]
+            self.score[cells] = score
+            self.source[cells] = len(self.sources)
+            self.place[cells] = np.arange(len(pair))
+            splits = Splits(tables, pairs, pair, best.raw_source(pair, tests.take))
+            self.sources.append(_Block(self.place, tests, splits))
+
+    def by_source(self, node: Ints, feature: Ints) -> list[tuple[Ints, Source]]:
+        """Some offers, as the positions among them of those that each source has."""
+        if len(self.sources) == 1:
+            return [(np.arange(len(node)), self.sources[0])]
+        source = self.source[node, feature]
+        return [(some, self.sources[source[some[0]]]) for some in groups(source) if len(some)]
+
+    def offers(self) -> Offers:
+        """The final score and gain of each feature's best candidate.
+
+        Candidates may have been ranked by their gain alone, and a cut may still have to pay for
+        its choice. Then the criterion scores the best of each feature once more.
+        """
+        criterion = self.algorithm.criterion
+        charges = [is_charged(self.algorithm, each) for each in _splitters(self.algorithm)]
+        if not any(charges) and criterion.gain is criterion:
+            return Offers(self.nodes, self.score, self.score)
+        score = self.score.copy()
+        gain = self.score.copy()
+        is_made = score > -np.inf
+        pays = np.take(charges, self.encoding.role)
+
+        for cells, splits in self._splits(is_made & pays):
+            cases = (self.nodes.weight / self.nodes.case_weight)[cells[0]]
+            splits = evolve(splits, charge=np.log2(self.tried[cells]) / cases)
+            gain[cells] = ask_scores(criterion.gain, splits)
+            splits = evolve(splits, gain=gain[cells], gain_by=criterion.gain)
+            score[cells] = ask_scores(criterion, splits)
+        if criterion.gain is not criterion:
+            for cells, splits in self._splits(is_made & ~pays):
+                gain[cells] = ask_scores(criterion.gain, splits)
+        return Offers(self.nodes, score, np.where(score > -np.inf, gain, -np.inf))
+
+    def _splits(self, wanted: Bools) -> Iterator[tuple[tuple[Ints, Ints], Splits]]:
+        node, feature = np.ascontiguousarray(wanted.nonzero())
+        for some, source in self.by_source(node, feature) if len(node) else ():
+            cells = node[some], feature[some]
+            yield cells, source.splits(*cells)
+
+
+class BestCandidates:
+    """The running best of the candidates of some histograms. One thread has it to itself."""
+
+    def __init__(self, search: Search, histograms: Histograms, *, raw: bool) -> None:
+        known, missing = histograms.known, histograms.missing
+        bins = histograms.sizes()
+        if search.algorithm.missing.placement == "aside":
+            placed, aside = known, missing
+        else:
+            placed, aside = known + missing, np.zeros_like(missing)
+            bins += missing[:, WEIGHT] > 0
+        self.pairs = Pairs(search.nodes, histograms.node, histograms.feature, placed, aside, bins)
+        self.tried = np.full(len(histograms), -1)
+        self.blocks: list[tuple[Floats, Ints, Floats, CodedTests]] = []
+        self._rows_of = search.rows_of if raw else None
+        self._tolerance = search.nodes.tolerance[histograms.node]
+        self._bar = np.full(len(histograms), -np.inf)
+
+    def show(self, candidates: Candidates) -> Splits:
+        """The candidates as policies see them."""
+        pair = candidates.pair
+        raw = self.raw_source(pair, candidates.tests)
+        return Splits(candidates.tables.view(), self.pairs, pair.view(), raw)
+
+    def update(self, candidates: Candidates, scores: Floats) -> None:
+        """Keep the candidates that are better than any before them of the same histogram."""
+        pair = np.require(candidates.pair, np.int64, ["C", "W"])
+        scores = np.require(scores, float, ["C", "W"])
+        best = _running_argmax(pair, scores, self._tolerance, self._bar, self.tried)
+        if len(best):
+            tests = candidates.tests(best)
+            self.blocks.append((scores[best], pair[best], candidates.tables[best], tests))
+
+    def raw_source(self, pair: Ints, tests: Callable[[Ints], CodedTests]) -> RawSource | None:
+        return self._rows_of and partial(_raw_rows, self._rows_of, self.pairs, pair, tests)
 
 
 @frozen(eq=False)
-class Listed:
-    """The record holders of one block of candidates. See `Found`.
+class _Block:
+    """The best candidates of one block. `place` is the search's own grid."""
 
-    `counts` is shared by all the blocks of a histogram, and is complete once they are.
-    """
+    place: Ints
+    all_tests: CodedTests
+    all_splits: Splits
 
-    node: Ints
-    feature: Ints
-    score: Floats
-    counts: Ints
-    holders: Splits
-    their_plans: Plans
+    def tests(self, node: Ints, feature: Ints) -> CodedTests:
+        return self.all_tests.take(self.place[node, feature])
 
-    @property
-    def tried(self) -> Ints:
-        return self.counts[self.holders.pair]
-
-    def plans(self, chosen: Ints) -> Plans:
-        return self.their_plans.take(chosen)
-
-    def splits(self, chosen: Ints) -> Splits:
-        return self.holders.take(chosen)
-
-
-def search(batch: Batch, nodes: Nodes, algorithm: Algorithm) -> Search:
-    if watches_slivers(algorithm):
-        nodes = with_row_weight(nodes, batch.parts())
-    columns = nodes.root.schema.features
-    shape = len(nodes), len(columns)
-    parts, rest = batch.scan(nodes)
-    if parts and not len(rest):  # The scan has every pair, in order.
-        score, gain = _appraise(parts[0], nodes, algorithm)
-        offers = Offers(nodes, score.reshape(shape), gain.reshape(shape))
-        place = np.arange(len(score)).reshape(shape)
-        return Search(offers, parts[0].tried.reshape(shape), parts, None, place)
-    score, gain = np.full((2, *shape), -np.inf)
-    tried, part, place = np.full((3, *shape), -1)
-    for splitter, features in groupby(lambda f: algorithm.splitter(columns[f]), rest).items():
-        use = partial(_best_candidates, batch, nodes, algorithm, splitter, tried)
-        parts += [each for some in batch.histograms(np.array(features), use) for each in some]
-    # A later part holds the later record.
-    for number, found in enumerate(parts):
-        pairs = found.node, found.feature
-        score[pairs], gain[pairs] = _appraise(found, nodes, algorithm)
-        tried[pairs], part[pairs], place[pairs] = found.tried, number, np.arange(len(found.node))
-    return Search(Offers(nodes, score, gain), tried, parts, part, place)
-
-
-def _best_candidates(
-    batch: Batch,
-    nodes: Nodes,
-    algorithm: Algorithm,
-    splitter: Splitter,
-    tried: Ints,
-    histograms: Histograms,
-) -> list[Found]:
-    judge, placement = algorithm.judge(splitter), algorithm.missing.placement
-    stop = restrictions(algorithm, nodes)
-    histograms = evolve(histograms, case_weight=nodes.root.case_weight)
-    node, feature = histograms.node, histograms.feature
-    known, gaps = histograms.known, histograms.gaps
-    placed, aside = (known, gaps) if placement == "aside" else (known + gaps, np.zeros_like(gaps))
-    bins = histograms.sizes() + (placement != "aside") * (gaps[:, WEIGHT] > 0)
-    pairs = Pairs(nodes, node, feature, placed, aside, batch.raw if judge.raw else None, bins)
-    bar, tolerance = np.full(len(node), -np.inf), nodes.tolerance[node]
-    counts, seen = np.zeros(len(node), np.int64), np.zeros(len(node), bool)
-    found: list[Found] = []
-    with blaming(splitter):
-        for block in with_gaps(splitter.candidates(histograms, judge), histograms, placement):
-            splits = Splits(block.tables, pairs, block.pair, block.plans)
-            forbidden = verdicts(stop, "forbids", splits) if stop.acts("forbids") else None
-            score = np.ascontiguousarray(scores(judge, splits, forbidden))
-            best = break_records(block.pair, score, tolerance, bar, counts, seen)
-            if len(best):
-                plans, pair = block.plans(best), block.pair[best]
-                holders = Splits(block.tables[best], pairs, pair, plans.take)
-                found.append(Listed(node[pair], feature[pair], score[best], counts, holders, plans))
-    tried[node, feature] = np.where(seen, counts, -1)
-    return found
+    def splits(self, node: Ints, feature: Ints) -> Splits:
+        return self.all_splits.take(self.place[node, feature])
 
 
 def is_charged(algorithm: Algorithm, splitter: Splitter) -> bool:
     """Whether the criterion is told the charge for the choice of this splitter's offers."""
-    makes_cuts = splitter == algorithm.numeric or "categorical" not in splitter.fits
-    return splitter.by_gain or (makes_cuts and algorithm.criterion.pays_for_cuts)
+    if splitter.by_gain:
+        return True
+    if not algorithm.criterion.pays_for_cuts:
+        return False
+    return splitter == algorithm.numeric or "categorical" not in splitter.fits
 
 
-def _appraise(found: Found, nodes: Nodes, algorithm: Algorithm) -> tuple[Floats, Floats]:
-    """The scores and gains of some offers."""
-    criterion = algorithm.criterion
-    splitter = algorithm.splitter(nodes.root.schema.features[found.feature[0]])
-    charged = is_charged(algorithm, splitter)
-    if not charged and criterion.gain is criterion:
-        return found.score, found.score
-    score, gain = found.score.copy(), found.score.copy()
-    if len(made := np.flatnonzero(score > -np.inf)):
-        splits = found.splits(made)
-        if charged:
-            cases = nodes.weight[found.node[made]] / nodes.root.case_weight
-            charge = np.log2(found.tried[made]) / cases
-            splits = evolve(splits, charge=charge)
-        gain[made] = scores(criterion.gain, splits)
-        if charged:
-            score[made] = scores(criterion, evolve(splits, gain=gain[made], gain_by=criterion.gain))
-    return score, np.where(score > -np.inf, gain, -np.inf)
+def _splitters(algorithm: Algorithm) -> tuple[Splitter, Splitter, Splitter]:
+    """In the order of `Encoding.role`."""
+    return algorithm.numeric, algorithm.categorical, algorithm.ordered
+
+
+def _raw_rows(
+    rows_of: RowsOf, pairs: Pairs, pair: Ints, tests: Callable[[Ints], CodedTests], chosen: Ints
+) -> Iterator[RawRows]:
+    for same in np.split(chosen, np.flatnonzero(np.diff(pair[chosen])) + 1):
+        own = pair[same[0]]
+        y, weights, codes = rows_of(pairs.node[own], pairs.feature[own])
+        order = y.argsort()
+        at_once = max(1, _RAW_CELLS // len(y))
+        for first in range(0, len(same), at_once):
+            branch = tests(same[first : first + at_once]).branch_of(codes[order])
+            yield RawRows(y[order], weights[order], branch)
+
+
+@kernel
+def _running_argmax(
+    pair: Ints, scores: Floats, tolerance: Floats, bar: Floats, tried: Ints
+) -> Ints:
+    """The last candidate of each pair that clears its `bar`, which each such candidate raises.
+
+    Also counts as `tried` the candidates that are not -inf.
+    """
+    found = np.empty(len(pair), np.int64)
+    count = i = 0
+    while i < len(pair):
+        current = pair[i]
+        needed = bar[current]
+        best = -1
+        admissible = 0
+        while i < len(pair) and pair[i & INDEX] == current:
+            score = scores[i & INDEX]
+            admissible += int(score > -np.inf)
+            if score > needed:
+                best = i
+                needed = to_beat(score, tolerance[current])
+            i += 1
+        bar[current] = needed
+        tried[current] = max(tried[current], 0) + admissible
+        found[count] = best
+        count += int(best >= 0)
+    return found[:count].copy()

@@ -39,7 +39,7 @@ class Local(Shards[S]):
     """Shards in this process. `cells` is the size of the table."""
 
     parts: Sequence[S]
-    workers: Threads
+    threads: Threads
     cells: int
 
     def map(self, step: Callable[[S], R]) -> "Local[R]":
@@ -47,20 +47,20 @@ class Local(Shards[S]):
 
     def keep(self, step: Callable[..., R], *others: Any) -> "Local[R]":
         tasks = list(zip(self.parts, *(other.parts for other in others), strict=True))
-        results = self.workers.map(lambda task: step(*task), tasks, self.cells)
-        return Local(results, self.workers, self.cells)
+        results = self.threads.map(lambda task: step(*task), tasks, self.cells)
+        return Local(results, self.threads, self.cells)
 
     def sum(self, step: Callable[..., R | None], *others: Any) -> R:
         total: R = add(*self.keep(step, *others).parts)
         return total
 
 
-def divided(sample: Sample, workers: Threads) -> Local[Sample]:
+def in_shards(sample: Sample, threads: Threads) -> Local[Sample]:
     """A shard for each thread, if there are rows enough."""
-    count = max(1, min(workers.count, len(sample) // _LEAST_ROWS))
+    count = max(1, min(threads.count, len(sample) // _LEAST_ROWS))
     bounds = [len(sample) * shard // count for shard in range(count + 1)]
     parts = [sample.take(slice(*rows)) for rows in pairwise(bounds)] if count > 1 else [sample]
-    return Local(parts, workers, len(sample) * len(sample.features))
+    return Local(parts, threads, len(sample) * len(sample.features))
 
 
 def add(*terms: Any) -> Any:

@@ -1,115 +1,86 @@
 """Which rows an algorithm learns from, and how its costs weigh them."""
 
 from functools import partial
-from typing import cast
+from typing import TypeAlias, cast
 
 import numpy as np
 from attrs import evolve
 
-from treealgo.arrays import Floats
+from treealgo.arrays import Bools, Floats
 from treealgo.contracts import Algorithm, Missing
+from treealgo.contracts.asking import overrides
 from treealgo.data.sample import Sample
-from treealgo.engine.census import Census
-from treealgo.engine.costs import costs
-from treealgo.engine.entries import Entries
-from treealgo.engine.shards import Local, Shards
-from treealgo.engine.totals import altered_priors
+from treealgo.engine.costs import costs_of
+from treealgo.engine.table import ShardedSet, TrainingSets
 from treealgo.model.schema import Schema
 from treealgo.rounding import TIE
-from treealgo.threads import Threads
+
+Sets: TypeAlias = TrainingSets | ShardedSet
 
 
-def weighed(sample: Sample, algorithm: Algorithm) -> Sample:
-    """The rows that the algorithm learns from, with its costs in their schema and weights."""
-    samples, _ = weighed_shards(_whole(sample), sample.schema, algorithm, weighted=sample.weighted)
-    return _only(samples)
-
-
-def with_case_weight(sample: Sample) -> Sample:
-    """The sample, with the `case_weight` of its own rows in the costs of its schema.
-
-    Any class weights must be in the rows' weights already. A part of a training set, such as a
-    fold of cross-validation, keeps the case weight of the whole, and is not given to this.
-    """
-    return _with_schema(_with_case_weight(sample.schema, _whole(sample)), sample)
-
-
-def usable(sample: Sample, algorithm: Algorithm) -> Sample:
-    """The rows that the missing-value policy does not ignore, or all if that leaves none."""
-    return _only(_usable(_whole(sample), algorithm.missing))
-
-
-def weighed_shards(
-    samples: Shards[Sample], schema: Schema, algorithm: Algorithm, *, weighted: bool = True
-) -> tuple[Shards[Sample], Schema]:
-    """As `weighed`, with the schema that the shards then have.
-
-    A caller that was given no weights says that they are not `weighted`, which saves a pass.
-    """
-    samples = _usable(samples, algorithm.missing)
+def weigh(sets: Sets, algorithm: Algorithm) -> Sets:
+    """The rows that the algorithm learns from, with its costs in their schemas and weights."""
+    sets = _without_ignored(sets, algorithm.missing)
     if (algorithm.class_weight, algorithm.priors, algorithm.loss) != (None, None, None):
-        schema = evolve(schema, costs=costs(algorithm, schema.classes, _class_counts(samples)))
-        samples = samples.map(partial(_costed, schema))
-    if weighted or schema.costs.class_weights is not None:
-        schema = _with_case_weight(schema, samples)
-        samples = samples.map(partial(_with_schema, schema))
-    return samples, schema
+        sets = _with_costs(sets, algorithm)
+    return _with_case_weight(sets)
 
 
-def class_factors(samples: Shards[Sample], schema: Schema) -> Floats | None:
-    """The `altered_priors` of a training set that has been weighed."""
-    if schema.costs.prior_factors is None and schema.costs.loss is None:
-        return None
-    return altered_priors(schema.costs, _class_counts(samples))
+def as_training_rows(sample: Sample, algorithm: Algorithm | None) -> Sample:
+    """As `weigh`, for rows that were read for a grown tree, and so have its costs already.
+
+    A part of a training set, such as a fold, keeps the case weight of the whole instead.
+    """
+    sets: Sets = TrainingSets.of(sample)
+    if algorithm is not None:
+        sets = _without_ignored(sets, algorithm.missing)
+    return cast(TrainingSets, _with_case_weight(sets)).sample(0)
 
 
-def _whole(sample: Sample) -> Shards[Sample]:
-    return Local([sample], Threads(1), 0)
+def _without_ignored(sets: Sets, missing: Missing) -> Sets:
+    """Without the rows that the missing-value policy ignores, unless that leaves none."""
+    if not overrides(missing, Missing, "ignores"):
+        return sets
+    keeps_all = np.zeros(len(sets.schemas), bool)
+    heeded = sets.scaled(partial(_is_heeded, missing, keeps_all))
+    keeps_all = heeded.target_sums().rows == 0
+    return sets.scaled(partial(_is_heeded, missing, keeps_all)) if keeps_all.any() else heeded
 
 
-def _only(samples: Shards[Sample]) -> Sample:
-    return cast("Local[Sample]", samples).parts[0]
-
-
-def _usable(samples: Shards[Sample], missing: Missing) -> Shards[Sample]:
-    if not missing.overrides(Missing, "ignores"):
-        return samples
-    heeded = samples.map(partial(_heeded, missing))
-    return heeded if heeded.sum(len) else samples
-
-
-def _heeded(missing: Missing, sample: Sample) -> Sample:
+def _is_heeded(missing: Missing, keeps_all: Bools, sample: Sample) -> Bools:
     ignored = missing.ignores(sample)
-    return sample if ignored is None or not ignored.any() else sample.take(~ignored)
+    heeded: Bools = keeps_all[:, None] | (True if ignored is None else ~ignored)
+    return heeded
 
 
-def _costed(schema: Schema, sample: Sample) -> Sample:
-    sample = evolve(sample, schema=schema)
-    if schema.costs.class_weights is None:
-        return sample
-    sample = evolve(sample, weights=sample.weights * np.take(schema.costs.class_weights, sample.y))
-    return sample if sample.weights.all() else sample.take(sample.weights > 0)
+def _with_costs(sets: Sets, algorithm: Algorithm) -> Sets:
+    counts = sets.target_sums().sums.total()
+    schemas = [
+        evolve(schema, costs=costs_of(algorithm, schema.classes, own))
+        for schema, own in zip(sets.schemas, counts, strict=True)
+    ]
+    if algorithm.class_weight is not None:
+        class_weights = np.array([schema.costs.class_weights for schema in schemas])
+        sets = sets.scaled(partial(_of_class, class_weights))
+    return evolve(sets, schemas=schemas)
 
 
-def _with_schema(schema: Schema, sample: Sample) -> Sample:
-    return evolve(sample, schema=schema)
+def _of_class(by_class: Floats, sample: Sample) -> Floats:
+    return by_class[:, sample.y]
 
 
-def _with_case_weight(schema: Schema, samples: Shards[Sample]) -> Schema:
-    """A census has compensated sums, so neither the order of the rows nor the shards show."""
-    census = samples.sum(_census)
-    sums = census.sums.total()[0]
-    weight = sums.sum() if schema.classes else sums[0]
-    mean = float(weight / census.rows[0])
-    # Balanced class weights have a mean of 1, which rounding must not turn into less.
-    case_weight = mean if mean < 1 - TIE else 1.0
+def _with_case_weight(sets: Sets) -> Sets:
+    """One case weighs 1, or as much as the average row if that is less."""
+    case_weights = np.ones(len(sets.schemas))
+    if sets.may_have_light_rows:
+        targets = sets.target_sums()
+        mean = targets.weight() / targets.rows
+        # Balanced class weights have a mean of 1, which rounding must not turn into less.
+        case_weights = np.where(mean < 1 - TIE, mean, 1)
+    return evolve(sets, schemas=list(map(_counting_by, sets.schemas, case_weights.tolist())))
+
+
+def _counting_by(schema: Schema, case_weight: float) -> Schema:
+    if schema.costs.case_weight == case_weight:
+        return schema
     return evolve(schema, costs=evolve(schema.costs, case_weight=case_weight))
-
-
-def _class_counts(samples: Shards[Sample]) -> Floats:
-    counts: Floats = samples.sum(_census).sums.total()[0]
-    return counts
-
-
-def _census(sample: Sample) -> Census:
-    return Census.of(sample, Entries.root(sample))

@@ -1,4 +1,4 @@
-"""Ways to treat gaps. Each works with any criterion and any shape of split."""
+"""Ways to treat missing values. Each works with any criterion and any shape of split."""
 
 from treealgo.missing.routes import better_side, fractional, own_branch
 from treealgo.missing.stand_ins import surrogates

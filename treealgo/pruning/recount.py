@@ -11,10 +11,12 @@ from treealgo.contracts import Criterion
 from treealgo.contracts.statistic import ROWS, STATS, WEIGHT
 from treealgo.criteria import gini, squared_error
 from treealgo.data.sample import Sample
-from treealgo.engine.census import Census
+from treealgo.engine.costs import Priors, altered_priors
 from treealgo.engine.entries import Entries
-from treealgo.engine.totals import Totals, altered_priors, tally
+from treealgo.engine.statistics import summarise
+from treealgo.engine.table import TrainingSets
 from treealgo.model.arrays import objects
+from treealgo.model.reasons import EMPTY
 from treealgo.model.schema import Costs
 from treealgo.model.tree import Tree, derived, node_arrays, parents, with_arrays
 from treealgo.prediction.sending import Ends, send_down
@@ -50,13 +52,13 @@ def recount(
         changed |= (fresh["counts"] != old.counts).reshape(len(old), -1).any(1)
     reasons = old.reason.copy()
     reasons[old.is_leaf & changed] = reason
-    reasons[old.is_leaf & changed & (fresh["rows"] == 0)] = "empty"
+    reasons[old.is_leaf & changed & (fresh["rows"] == 0)] = EMPTY
     return with_arrays(tree, evolve(old, **fresh, reason=reasons))
 
 
 def class_totals(sample: Sample) -> Floats:
     """The weight of each class."""
-    return Census.of(sample, Entries.root(sample)).sums.total().ravel()
+    return TrainingSets.of(sample).target_sums().sums.total().ravel()
 
 
 def class_factors(costs: Costs, counts: Floats) -> Floats:
@@ -69,18 +71,22 @@ def _figures(
     sample: Sample, criterion: Criterion | None, ends: Ends, nodes: Ints
 ) -> dict[str, Array]:
     """The fields of `NodeArrays` that leaves and forks share, for some nodes that have rows."""
-    classes, costs = sample.schema.classes, sample.schema.costs
-    factors = altered_priors(costs, class_totals(sample)) if costs.alter_priors else None
-    judge = criterion or (gini if classes else squared_error)
-    totals = Totals.join([tally(sample, rows, judge, factors)[0] for rows in _batches(ends, nodes)])
+    priors = Priors.of([sample.schema], lambda: class_totals(sample)[None])
+    judge = criterion or (gini if sample.schema.classes else squared_error)
+    parts = [summarise(sample, rows, judge, priors)[0] for rows in _batches(ends, nodes)]
+
+    def joined(name: str) -> Array:
+        return np.concatenate([getattr(part, name) for part in parts])
+
+    tables = joined("tables")
     return {
-        "prediction": costs.labels(costs.probabilities(totals.counts)) if classes else totals.value,
-        "rows": totals.tables[:, ROWS].astype(np.int64),
-        "weight": totals.tables[:, WEIGHT],
-        "counts": totals.counts,
-        "risk": totals.risk,
-        "impurity": np.full(len(nodes), np.nan) if criterion is None else totals.impurity,
-        "stats": totals.tables[:, STATS],
+        "prediction": joined("prediction"),
+        "rows": tables[:, ROWS].astype(np.int64),
+        "weight": tables[:, WEIGHT],
+        "counts": joined("counts"),
+        "risk": joined("risk"),
+        "impurity": np.full(len(nodes), np.nan) if criterion is None else joined("impurity"),
+        "stats": tables[:, STATS],
     }
 
 

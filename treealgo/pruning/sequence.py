@@ -8,7 +8,7 @@ import numpy as np
 from attrs import field, frozen
 
 from treealgo.arrays import Floats
-from treealgo.contracts.recipes import noted
+from treealgo.contracts.pruner import noted
 from treealgo.model.tree import Tree, derived, node_arrays, parents
 from treealgo.pruning.cutting import cut_where
 from treealgo.rounding import at_most

@@ -76,7 +76,7 @@ class cross_validated(Pruner):
     ) -> tuple[Floats, Floats]:
         """The held-out risk of each subtree of a path, and its standard error."""
         sample = training.sample
-        if training.regrow is None:
+        if training.regrow_many is None:
             raise ArgumentError(
                 f"{self!r} grows more trees like this one, and no algorithm of ours grew it. "
                 "Give one to grow them, as `algorithm=`."
@@ -101,6 +101,7 @@ class cross_validated(Pruner):
 
 def _fold_trees(training: Training, fold_of_row: Ints) -> Iterator[tuple[Tree, Sample]]:
     """For each fold, the tree of all the other rows, and the fold's own rows."""
+    assert training.regrow_many is not None
     sample = training.sample
     for folds in partition_all(max(_BLOCK_WEIGHTS // len(sample), 1), np.unique(fold_of_row)):
         is_held = np.equal.outer(folds, fold_of_row)

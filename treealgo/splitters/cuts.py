@@ -1,16 +1,14 @@
 """Two-way splits of a column whose values have an order."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal, get_args
 
 import numpy as np
 from attrs import field, frozen
 
-from treealgo.arrays import Array, Bools, Ints
-from treealgo.contracts import Candidates, Criterion, Histograms, Scale, Splitter, number
-from treealgo.contracts.cuts import halfway
+from treealgo.arrays import Array, Bools
+from treealgo.contracts import Cuts, Histogram, Splitter, number
 from treealgo.errors import ArgumentError, suggest
-from treealgo.model.schema import Column
 
 Place = Literal["midpoint", "below", "above", "below_midpoint", "raw_midpoint"]
 
@@ -31,6 +29,9 @@ class threshold(Splitter):
     charge for that choice: log₂(cuts) over the node's weight (Quinlan, 1996).
     With `max_bins`, a numeric column is first divided at its quantiles into that many bins.
     J48 tries no cut between values within `min_gap`, and lets t pass the midpoint by `slack`.
+
+    >>> ta.grow({"x": [1, 3]}, ["a", "b"], ta.cart(numeric="threshold(at='above')")).root.test
+    Threshold(feature='x', value=3, comparison='<')
     """
 
     fits = ("numeric", "ordered")
@@ -50,34 +51,32 @@ class threshold(Splitter):
     def strict(self) -> bool:
         return self.at in ("above", "raw_midpoint")
 
-    def candidates(self, histograms: Histograms, criterion: Criterion) -> Iterator[Candidates]:
-        cuts = histograms.cuts()
-        if self.min_gap:
-            below = np.arange(len(cuts)) + cuts.pair
-            low, high = histograms.bounds()
-            cuts = cuts.take(np.flatnonzero(self._apart(high[below], low[below + 1])))
-        return cuts.blocks()
+    def groupings(self, histogram: Histogram) -> Iterator[Bools]:
+        bins = np.arange(len(histogram))
+        is_cut = are_apart(histogram.highest[:-1], histogram.lowest[1:], self.min_gap)
+        for last_below in np.flatnonzero(is_cut):
+            yield bins > last_below
 
-    def tries_every_cut(self, scale: Scale) -> bool:
-        below, above = slice(None, -1), slice(1, None)
-        return not self.min_gap or bool(
-            self._apart(scale.highest(below), scale.lowest(above)).all()
-        )
+    def thresholds(self, cuts: Cuts) -> Sequence[Any] | Array:
+        match self.at:
+            case "midpoint":
+                return cuts.midpoints()
+            case "raw_midpoint":
+                return cuts.midpoints(strict=True, tidy=False)
+            case "below":
+                return cuts.below
+            case "above":
+                return cuts.above
+            case "below_midpoint":
+                reach = cuts.midpoints(tidy=not self.slack)
+                if cuts.below.dtype.kind == "f":
+                    reach = [middle + self.slack for middle in reach]
+                return cuts.training_values_up_to(reach)
 
-    def cut_values(self, column: Column, scale: Scale, below: Ints, above: Ints) -> list[Any]:
-        low, high = scale.highest(below), scale.lowest(above)
-        if self.at in ("midpoint", "raw_midpoint"):
-            return halfway(column, low, high, strict=self.strict, tidy=self.at == "midpoint")
-        if self.at == "below_midpoint":
-            middle = halfway(column, low, high, strict=False, tidy=not self.slack)
-            reach = np.array(middle) + self.slack if low.dtype.kind == "f" else middle
-            values = scale.highest(slice(None))
-            code = values.searchsorted(np.array(reach, object).astype(low.dtype), "right") - 1
-            code -= values[code].astype(object) > reach  # The cast may have rounded up.
-            low = values[np.clip(code, below, above - 1)]
-        cuts: list[Any] = ((high if self.strict else low) + 0).tolist()
-        return cuts
 
-    def _apart(self, low: Array, high: Array) -> Bools:
-        apart: Bools = low.astype(float) + self.min_gap < high
-        return apart
+def are_apart(low: Array, high: Array, min_gap: float) -> Bools:
+    """Whether neighbouring values are far enough apart to be cut."""
+    if not min_gap:  # As floats, two large integers could be equal.
+        return np.ones(len(low), bool)
+    apart: Bools = low.astype(float) + min_gap < high
+    return apart

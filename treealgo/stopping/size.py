@@ -5,8 +5,7 @@ from attrs import field, frozen
 
 from treealgo.arrays import Array, Bools, Floats
 from treealgo.contracts import Nodes, Splits, Stop, number
-from treealgo.contracts.shortcuts import is_outdated, withdraw
-from treealgo.contracts.stop import Floors
+from treealgo.contracts.stop import OnSizes
 from treealgo.rounding import TIE
 
 
@@ -43,20 +42,8 @@ class min_node_size(Stop):
         return nodes.rows < self.rows
 
 
-class _OnBranches(Stop):
-    """A rule whose `before` only saves the search of a node where `forbids` would leave nothing."""
-
-    __slots__ = ()
-
-    def __init_subclass__(cls) -> None:
-        super().__init_subclass__()
-        if is_outdated(cls, "before", "forbids"):
-            withdraw(cls, Stop, "before")
-            withdraw(cls, Stop, "limits_weight")
-
-
 @frozen
-class min_leaf_size(_OnBranches):
+class min_leaf_size(OnSizes):
     """Pass over a candidate that leaves a branch with fewer rows than this."""
 
     rows: int = number(whole=True)
@@ -68,15 +55,10 @@ class min_leaf_size(_OnBranches):
         small: Bools = splits.rows.min(-1) < self.rows
         return small
 
-    def floors(self, nodes: Nodes, rows: Floats, weight: Floats, numeric: Bools) -> Floors:
-        return self.rows, 0
-
 
 @frozen
-class min_leaf_weight(_OnBranches):
+class min_leaf_weight(OnSizes):
     """Pass over a candidate that leaves a branch with less weight than this."""
-
-    limits_weight = True
 
     weight: float = number()
 
@@ -87,44 +69,52 @@ class min_leaf_weight(_OnBranches):
         light: Bools = splits.weights.min(-1) < self.weight * (1 - TIE)
         return light
 
-    def floors(self, nodes: Nodes, rows: Floats, weight: Floats, numeric: Bools) -> Floors:
-        return 0, self.weight * (1 - TIE)
-
 
 @frozen
-class min_cases(_OnBranches):
+class min_cases(OnSizes):
     """C4.5's rule: at least two branches must have this many cases (Quinlan, 1993).
 
     A cut needs more in a large node: a tenth of the cases per class, up to 25. J48 compares with
     a fixed `slack`, and with `count_rows` also asks for twice that minimum in rows.
     """
 
-    limits_weight = True
-
     cases: float = number()
     slack: float = number(0, kw_only=True)
     count_rows: bool = field(default=False, kw_only=True)
 
     def before(self, nodes: Nodes) -> Bools:
-        return nodes.weight / nodes.root.case_weight < self._just_under(2 * self.cases)
+        return nodes.weight / nodes.root.case_weight < _just_under(2 * self.cases, self.slack)
 
     def forbids(self, splits: Splits) -> Bools:
-        placed = splits.rows.sum(-1), splits.weights.sum(-1)
-        rows, weight = self._floors(splits.pairs.nodes, *placed, ~splits.has_levels)
-        enough = (splits.weights >= np.asarray(weight)[:, None]).sum(-1) >= 2
-        forbidden: Bools = ~enough | (rows == np.inf)
+        least_rows, least_weight = least_for_cases(
+            self,
+            rows=splits.rows.sum(-1),
+            weight=splits.weights.sum(-1),
+            is_numeric=~splits.has_levels,
+            classes=splits.nodes.counts.shape[1],
+            case_weight=splits.case_weight,
+        )
+        large_enough = (splits.weights >= least_weight[:, None]).sum(-1)
+        forbidden: Bools = (large_enough < 2) | (least_rows == np.inf)
         return forbidden
 
-    def floors(self, nodes: Nodes, rows: Floats, weight: Floats, numeric: Bools) -> Floors:
-        return self._floors(nodes, rows, weight, numeric)
 
-    def _floors(self, nodes: Nodes, rows: Floats, weight: Floats, numeric: Bools) -> Floors:
-        case_weight = nodes.root.case_weight
-        share = 0.1 * (weight / case_weight) / max(1, nodes.counts.shape[1])
-        raised = numeric & (self._just_under(share) > self.cases)
-        least = np.where(raised, np.minimum(share, 25), self.cases)
-        too_few = self.count_rows & numeric & (rows < self._just_under(2 * least))
-        return np.where(too_few, np.inf, 0), self._just_under(least) * case_weight
+def least_for_cases(
+    rule: min_cases,
+    rows: Floats,
+    weight: Floats,
+    is_numeric: Bools,
+    classes: int,
+    case_weight: Floats | float,
+) -> tuple[Floats, Floats]:
+    """The least rows and weight of a branch, if the branches share these `rows` and `weight`."""
+    tenth = 0.1 * (weight / case_weight) / max(1, classes)
+    is_raised = is_numeric & (_just_under(tenth, rule.slack) > rule.cases)
+    cases = np.where(is_raised, np.minimum(tenth, 25), rule.cases)
+    too_few_rows = rule.count_rows & is_numeric & (rows < _just_under(2 * cases, rule.slack))
+    return np.where(too_few_rows, np.inf, 0), _just_under(cases, rule.slack) * case_weight
 
-    def _just_under(self, cases: Array | float) -> Array | float:
-        return cases * (1 - TIE) - self.slack
+
+def _just_under(cases: Array | float, slack: float) -> Floats:
+    under: Floats = np.multiply(cases, 1 - TIE) - slack
+    return under

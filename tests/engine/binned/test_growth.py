@@ -9,9 +9,9 @@ from tests.engine.binned.cases import ALGORITHMS, arguments, binned, mixed_table
 from treealgo.compiling import compiled
 from treealgo.data.sample import read_sample
 from treealgo.engine import shards
-from treealgo.engine.binned import binning, frontier, grids
-from treealgo.engine.survey import survey
+from treealgo.engine.binned import binning, grids
 from treealgo.stopping import max_depth
+from treealgo.survey import survey
 from treealgo.testing import strategies
 
 TABLE = mixed_table(600)
@@ -79,23 +79,6 @@ def test_training_rows_are_predicted_in_the_leaves_that_counted_them():
     nodes = list(ta.walk(tree))
     arrivals = np.bincount(ta.apply(tree, table), minlength=len(nodes))
     assert arrivals.tolist() == [0 if node.children else node.rows for node in nodes]
-
-
-def test_only_the_smaller_of_two_siblings_is_counted(monkeypatch):
-    counted, count_grid = [], frontier.steps.count_grid
-
-    def noting(*args):
-        grid = count_grid(*args)
-        counted.append(grid.sum())
-        return grid
-
-    monkeypatch.setattr(frontier.steps, "count_grid", noting)
-    rng = np.random.default_rng(0)
-    x = rng.random(2000)
-    ta.grow({"x": x}, rng.random(2000) < x, ta.cart(max_bins=16, stop=max_depth(3)))
-    assert counted[0] == 2000
-    assert len(counted) == 3
-    assert max(counted[1:]) <= 1000
 
 
 def test_whole_weights_act_as_repeated_rows():

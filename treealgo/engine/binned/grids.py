@@ -1,21 +1,20 @@
 """Dense histograms, as shards add them up, and their reading as `Histograms`."""
 
-from collections.abc import Callable, Iterator
-from itertools import pairwise
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 import numpy as np
 from attrs import frozen
 
 from treealgo.arrays import Array, Floats, Ints
-from treealgo.contracts import Algorithm, Histograms
-from treealgo.contracts.histograms import BLOCK
+from treealgo.compiling import expect_work
 from treealgo.engine.binned.binning import Bins
-from treealgo.engine.binned.kernels import occupied
-from treealgo.engine.binned.steps import Coded
-from treealgo.engine.shards import Shards
+from treealgo.engine.binned.kernels import occupied_bins
+from treealgo.engine.costs import Priors
+from treealgo.engine.histograms import BLOCK, Histograms, slices_of_load
+from treealgo.engine.partition import batches_within
 from treealgo.errors import DataError
-from treealgo.model.schema import Schema
+from treealgo.model.schema import Column
 from treealgo.threads import Threads
 
 T = TypeVar("T")
@@ -28,80 +27,68 @@ _NODE_LIMITS = 2**27, 2**30
 _MOST_ENTRIES = 2**17
 
 
-@frozen(eq=False)
-class Shared:
-    """What all the nodes of one tree share. `first` is `bins.first_cells()`."""
-
-    coded: Shards[Coded]
-    schema: Schema
-    bins: Bins
-    first: Ints
-    algorithm: Algorithm
-    factors: Floats | None
-    workers: Threads
-
-    def batches(self, rows: Floats, cell_bytes: int) -> Iterator[slice]:
-        """Divide nodes that have these rows into runs that are small enough to sum together."""
-        node_bytes = int(self.first[-1]) * cell_bytes
-        allowed = np.clip(8 * self.bins.rows * len(self.bins.scales), *_NODE_LIMITS)
-        if node_bytes > allowed:
-            sizes = np.diff(self.first) - 1
-            raise DataError(
-                f"The histograms of one node would take {node_bytes / 2**20:,.0f} MiB, and the "
-                f"limit for a table of this size is {allowed / 2**20:,.0f} MiB. Column "
-                f"{self.schema.features[sizes.argmax()].name!r} has the most bins, {sizes.max()}. "
-                "Lower max_bins, or use fewer columns, levels or classes."
-            )
-        most_nodes = max(1, MOST_BYTES // max(1, node_bytes))
-        before, begin = np.append(0, rows.cumsum()), 0
-        while begin < len(rows):
-            reach = before[begin] + max(self.bins.rows, _MOST_ENTRIES)
-            fitting = int(before.searchsorted(reach, "right")) - 1
-            end = min(max(fitting, begin + 1), begin + most_nodes)
-            yield slice(begin, end)
-            begin = end
+def batches_of_grids(
+    bins: Bins, columns: Sequence[Column], rows: Floats, cell_bytes: int
+) -> Iterator[slice]:
+    """Divide nodes that have these rows into batches that are small enough to sum together."""
+    node_bytes = int(bins.first_cell[-1]) * cell_bytes
+    allowed = np.clip(8 * bins.rows * len(columns), *_NODE_LIMITS)
+    if len(rows) and node_bytes > allowed:
+        sizes = np.diff(bins.first_cell) - 1
+        raise DataError(
+            f"The histograms of one node would take {node_bytes / 2**20:,.0f} MiB, and the "
+            f"limit for a table of this size is {allowed / 2**20:,.0f} MiB. Column "
+            f"{columns[int(sizes.argmax())].name!r} has the most bins, {sizes.max()}. "
+            "Lower max_bins, or use fewer columns, levels or classes."
+        )
+    most_nodes = MOST_BYTES // max(1, node_bytes)
+    return batches_within(np.append(0, rows.cumsum()), most_nodes, max(bins.rows, _MOST_ENTRIES))
 
 
 @frozen(eq=False)
 class Grid:
-    """The `sums` of nodes that have these `rows`, and are numbered from `base`.
+    """The `sums` of nodes that have these `rows`, and are numbered from `first_node`.
 
     Each cell holds a table or, if the type is an integer, the rows of each class.
     """
 
     sums: Array
     rows: Floats
-    base: int = 0
+    first_node: int = 0
 
     @property
-    def counted(self) -> bool:
+    def is_counts(self) -> bool:
         return self.sums.dtype.kind == "i"
 
-    def histograms(self, shared: Shared, features: Ints, use: Callable[[Histograms], T]) -> list[T]:
-        """See `Batch.histograms`."""
+    def histograms(
+        self,
+        bins: Bins,
+        priors: Priors,
+        features: Ints,
+        use: Callable[[Histograms], T],
+        threads: Threads,
+    ) -> list[T]:
+        """See `Partition.histograms`."""
         nodes, _, width = self.sums.shape
+        expect_work(self.sums.size)
         factors: Floats = np.zeros(0)
-        if self.counted:
-            factors = np.ones(width) if shared.factors is None else shared.factors
-        node, feature = np.arange(nodes).repeat(len(features)), np.tile(features, nodes)
-        bins = np.minimum(self.rows[node].astype(np.int64), np.diff(shared.first)[feature])
-        load = bins.cumsum() * (width + 2) // BLOCK
-        edges = [0, *(np.flatnonzero(np.diff(load)) + 1).tolist(), len(load)]
+        if self.is_counts:
+            factors = np.ones(width) if priors.altered is None else priors.altered[0]
+        node = np.arange(nodes).repeat(len(features))
+        feature = np.tile(features, nodes)
+        most_bins = np.minimum(self.rows[node].astype(np.int64), np.diff(bins.first_cell)[feature])
 
         def run(pairs: slice) -> list[T]:
-            kept, start, codes, tables, (known, gaps) = occupied(
-                self.sums,
-                shared.first,
-                node[pairs],
-                feature[pairs],
-                factors,
-                int(bins[pairs].sum()),
+            most = int(most_bins[pairs].sum())
+            kept, start, codes, tables, known, missing = occupied_bins(
+                self.sums, bins.first_cell, node[pairs], feature[pairs], factors, most
             )
             if not len(kept):
                 return []
-            which = self.base + node[pairs][kept], feature[pairs][kept]
-            columns, scales = shared.schema.features, shared.bins.scales
-            return [use(Histograms(columns, scales, *which, start, codes, tables, known, gaps))]
+            own_node = self.first_node + node[pairs][kept]
+            own_feature = feature[pairs][kept]
+            return [use(Histograms(own_node, own_feature, start, codes, tables, known, missing))]
 
-        tasks = [slice(*edge) for edge in pairwise(edges)]
-        return [each for some in shared.workers.map(run, tasks, int(bins.sum())) for each in some]
+        tasks = slices_of_load(most_bins * ((width + 2) / BLOCK))
+        results = threads.map(run, tasks, int(most_bins.sum()) * width)
+        return [result for some in results for result in some]

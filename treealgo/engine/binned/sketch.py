@@ -10,7 +10,7 @@ import numpy as np
 from attrs import frozen
 
 from treealgo.arrays import Array, Bools, Floats
-from treealgo.contracts import Scale
+from treealgo.engine.codes import Codebook
 from treealgo.rounding import TIE
 
 
@@ -51,7 +51,7 @@ class Sketch:
         spans = _in_order(kept, (finer.low, finer.high, finer.weight))
         return Sketch(*spans, self.shift, self.capacity)
 
-    def scale(self, bins: int) -> Scale:
+    def codebook(self, bins: int) -> Codebook:
         """Up to this many bins of about equal weight. A value that would fill two stands alone."""
         fresh = np.ones(len(self.low), bool)
         if len(self.low) > bins:
@@ -64,7 +64,7 @@ class Sketch:
             fresh[1:] = (quantile[1:] > quantile[:-1]) | heavy[1:] | heavy[:-1]
         low, high = self.low[fresh], self.high[np.roll(fresh, -1)]
         codes = np.arange(len(low))
-        return Scale(np.concatenate([low, high]), codes, codes + len(low))
+        return Codebook(np.concatenate([low, high]), codes, codes + len(low))
 
 
 def _in_order(*parts: tuple[Array, Array, Floats]) -> tuple[Array, Array, Floats]:

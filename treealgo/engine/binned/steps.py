@@ -1,49 +1,55 @@
-"""What a shard holds, and the pure steps that are applied to it. See `growth.shards`.
+"""What a shard holds, and the pure steps that are applied to it. See `engine.shards`.
 
-Each step takes its own arguments first, and then the shard's `Coded` rows and its `Held` entries.
+Each step takes its own arguments first, and then the shard's `BinnedRows` and `StoredEntries`.
 """
 
 import zlib
-from collections.abc import Sequence
 
 import numpy as np
 from attrs import evolve, frozen
 
 from treealgo.arrays import Array, Floats, Ints, offsets
-from treealgo.contracts import Plans, Statistic
+from treealgo.compiling import expect_work
+from treealgo.contracts import Statistic
 from treealgo.data.sample import Sample
-from treealgo.engine import routing
 from treealgo.engine.binned import kernels
 from treealgo.engine.binned.binning import Bins
-from treealgo.engine.census import Census, Sums, measure
-from treealgo.engine.entries import Amounts, Entries
-from treealgo.engine.parts import Parts
-from treealgo.engine.routing import UNPLACED
+from treealgo.engine.binned.kernels import NodeRows
+from treealgo.engine.coded_tests import UNPLACED, CodedTests
+from treealgo.engine.entries import Entries, WeightedTerms, measure
+from treealgo.engine.partition import CodedSurrogates
+from treealgo.engine.routing import Routing, move_to_children
+from treealgo.engine.slivers import Fractions
+from treealgo.engine.statistics import TargetSums
+from treealgo.engine.sums import Sums
 from treealgo.errors import DataError
 
 
 @frozen(eq=False)
-class Coded:
+class BinnedRows:
     """A shard's rows. `sample` has no features, and no weights if all are 1.
 
-    `codes` and `first` are as in `kernels.bins`. `order` is a checksum of the rows in their order.
+    `codes` and `first_cell` are as in `NodeRows`. `order` is a checksum of the rows in their order.
     """
 
     sample: Sample
     codes: Array
-    first: Ints
+    first_cell: Ints
     order: int
 
     def __sizeof__(self) -> int:
         side = (cells.values for cells in self.sample.side.values())
         return sum(each.nbytes for each in (self.codes, self.sample.y, self.sample.weights, *side))
 
+    def at(self, entries: "Entries | StoredEntries") -> NodeRows:
+        return NodeRows(self.codes, self.first_cell, entries.row, entries.start)
+
 
 @frozen(eq=False)
-class Held:
+class StoredEntries:
     """`Entries` as they are kept between steps: without `weight` if all weigh 1.
 
-    `row` counts the rows of the `Coded` that has this `order`.
+    `row` counts the `BinnedRows` that have this `order`.
     """
 
     row: Ints
@@ -54,150 +60,150 @@ class Held:
     def __sizeof__(self) -> int:
         return self.row.nbytes + (0 if self.weight is None else self.weight.nbytes)
 
-    def take(self, nodes: Ints) -> "Held":
+    def take(self, nodes: Ints) -> "StoredEntries":
         """The entries of these nodes, which ascend."""
         if len(nodes) == len(self.start) - 1:
             return self
-        begin, end = self.start[nodes], self.start[nodes + 1]
+        begin = self.start[nodes]
+        end = self.start[nodes + 1]
         stretches = list(map(slice, begin.tolist(), end.tolist()))
 
         def joined(whole: Array) -> Array:
             return np.concatenate([whole[stretch] for stretch in stretches])
 
         weight = None if self.weight is None else joined(self.weight)
-        return Held(joined(self.row), weight, offsets(end - begin), self.order)
+        return StoredEntries(joined(self.row), weight, offsets(end - begin), self.order)
 
-    def require_order_of(self, coded: Coded) -> None:
-        """Dask reads a partition again if its worker dies, and a shuffle need not repeat itself."""
-        if self.order != coded.order:
+    def begin_step(self, rows: BinnedRows) -> None:
+        """Every step passes here, in whichever process it runs."""
+        # Dask reads a partition again if its worker dies, and a shuffle need not repeat itself.
+        if self.order != rows.order:
             raise DataError(
                 "A partition of X was read again, and gave its rows in another order. "
                 "Write a shuffled or merged frame to Parquet first."
             )
+        expect_work(len(self.row) * rows.codes.shape[1])
 
-    def entries(self, coded: Coded) -> Entries:
-        self.require_order_of(coded)
+    def load(self, rows: BinnedRows) -> Entries:
+        self.begin_step(rows)
         weight = np.ones(len(self.row)) if self.weight is None else self.weight
         return Entries(self.row, weight, self.start)
 
 
 @frozen(eq=False)
 class Measure:
-    """How to measure the entries of some nodes: see `tally.census.measure`."""
+    """How to measure the entries of some nodes: see `entries.measure`."""
 
     statistic: Statistic
     means: Floats | None
-    factors: Floats | None
+    class_factors: Floats | None
 
-    def __call__(self, coded: Coded, entries: Entries) -> Amounts:
-        return measure(coded.sample, entries, self.statistic, self.means, self.factors)
+    def __call__(self, rows: BinnedRows, entries: Entries) -> WeightedTerms:
+        y = rows.sample.y[entries.row]
+        return measure(self.statistic, rows.sample, entries, y, self.means, self.class_factors)
 
 
-def encode(bins: Bins, sample: Sample) -> Coded:
+def encode(bins: Bins, sample: Sample) -> BinnedRows:
     # Copies, because a view would keep the whole table in memory.
     side = {name: evolve(cells, values=cells.values.copy()) for name, cells in sample.side.items()}
     weights = np.zeros(0) if (sample.weights == 1).all() else sample.weights.copy()
     rest = evolve(sample, features=(), y=sample.y.copy(), weights=weights, side=side)
-    codes, order = bins.codes(sample), 0
+    codes = bins.codes(sample)
+    order = 0
     for array in (codes, rest.y, weights, *(cells.values for cells in side.values())):
         order = zlib.crc32(array.ravel("K").data, order)
-    return Coded(rest, codes, bins.first_cells(), order)
+    return BinnedRows(rest, codes, bins.first_cell, order)
 
 
-def weighted_rows(coded: Coded) -> int:
-    return len(coded.sample.weights)
+def weighted_rows(rows: BinnedRows) -> int:
+    return len(rows.sample.weights)
 
 
-def root(coded: Coded) -> Held:
-    rows, weights = len(coded.sample), coded.sample.weights
-    start = np.array([0, rows])
-    return Held(
-        np.arange(rows, dtype=np.int32), weights if len(weights) else None, start, coded.order
-    )
+def root(rows: BinnedRows) -> StoredEntries:
+    count = len(rows.sample)
+    weight = rows.sample.weights.copy() if weighted_rows(rows) else None
+    return StoredEntries(np.arange(count, dtype=np.int32), weight, np.array([0, count]), rows.order)
 
 
-def census(coded: Coded, held: Held) -> Census:
-    return Census.of(coded.sample, held.entries(coded))
+def target_sums(rows: BinnedRows, stored: StoredEntries) -> TargetSums:
+    entries = stored.load(rows)
+    return TargetSums.of(entries, rows.sample.y[entries.row], len(rows.sample.schema.classes))
 
 
-def sums(measure: Measure, coded: Coded, held: Held) -> Sums | None:
-    entries = held.entries(coded)
-    return Sums.of(entries, measure(coded, entries)) if len(entries) else None
+def sums(measure: Measure, rows: BinnedRows, stored: StoredEntries) -> Sums | None:
+    entries = stored.load(rows)
+    return entries.add_up(measure(rows, entries)) if len(entries) else None
 
 
-def parts(nodes: Ints, coded: Coded, held: Held) -> Parts:
-    entries, weights = held.take(nodes).entries(coded), coded.sample.weights
-    return Parts.of(entries, weights[entries.row] if len(weights) else 1.0)
+def fractions(nodes: Ints, rows: BinnedRows, stored: StoredEntries) -> Fractions:
+    entries = stored.take(nodes).load(rows)
+    return Fractions.of(entries, rows.sample.weights[entries.row] if weighted_rows(rows) else 1.0)
 
 
-def count_grid(nodes: Ints, dtype: type, coded: Coded, held: Held) -> Array | None:
+def count_grid(nodes: Ints, dtype: type, rows: BinnedRows, stored: StoredEntries) -> Array | None:
     """The rows of each class in each bin."""
-    held.require_order_of(coded)
-    held, classes = held.take(nodes), len(coded.sample.schema.classes)
-    if not len(held.row):
+    stored = stored.take(nodes)
+    stored.begin_step(rows)
+    if not len(stored.row):
         return None
-    grid: Array = np.zeros((len(nodes), coded.first[-1], classes), dtype)
-    kernels.count(coded.codes, coded.first, held.row, held.start, coded.sample.y, grid)
+    classes = len(rows.sample.schema.classes)
+    grid: Array = np.zeros((len(nodes), rows.first_cell[-1], classes), dtype)
+    kernels.count_classes(rows.at(stored), rows.sample.y, grid)
     return grid
 
 
-def table_grid(nodes: Ints, measure: Measure, coded: Coded, held: Held) -> Floats | None:
+def table_grid(
+    nodes: Ints, measure: Measure, rows: BinnedRows, stored: StoredEntries
+) -> Floats | None:
     """The table of each bin."""
-    entries = held.take(nodes).entries(coded)
-    return _grid(coded, entries, measure(coded, entries)) if len(entries) else None
+    entries = stored.take(nodes).load(rows)
+    return _grid(rows, entries, measure(rows, entries)) if len(entries) else None
 
 
 def agreement_grid(
-    forks: Ints, plans: Plans, width: int, coded: Coded, held: Held
+    forks: Ints, tests: CodedTests, branches: int, rows: BinnedRows, stored: StoredEntries
 ) -> Floats | None:
     """The weight and the rows that each bin sends down each branch."""
-    entries = held.take(forks).entries(coded)
-    branch = _follow(coded, entries, [(np.arange(len(forks)), plans)])
-    return _grid(coded, entries, entries.by_branch(branch, width)) if len(entries) else None
+    entries = stored.take(forks).load(rows)
+    branch = _assign(rows, entries, tests)
+    return _grid(rows, entries, entries.by_branch(branch, branches)) if len(entries) else None
 
 
-def placed(forks: Ints, plans: Plans, coded: Coded, held: Held) -> Sums:
-    """The weight and the rows of every fork's branches in turn, and then of what has no branch."""
-    entries, first = held.take(forks).entries(coded), offsets(plans.branches)
-    branch = _follow(coded, entries, [(np.arange(len(forks)), plans)])
-    child = np.where(branch == UNPLACED, UNPLACED, first[:-1].repeat(entries.sizes()) + branch)
-    together = Entries(entries.row, entries.weight, np.array([0, len(entries)]))
-    return Sums.of(together, entries.by_branch(child, int(first[-1])))
+def branch_sums(forks: Ints, tests: CodedTests, rows: BinnedRows, stored: StoredEntries) -> Sums:
+    entries = stored.take(forks).load(rows)
+    return entries.branch_sums(_assign(rows, entries, tests), tests.branches)
 
 
-def divide(
+def split(
     forks: Ints,
-    attempts: Sequence[tuple[Ints, Plans]],
+    tests: CodedTests,
+    surrogates: CodedSurrogates | None,
     routes: Ints,
     shares: Floats,
     unweighted: bool,
-    coded: Coded,
-    held: Held,
-) -> Held:
-    """The entries of the children. The first of the `attempts` holds the forks' own plans."""
-    entries, first = held.take(forks).entries(coded), offsets(attempts[0][1].branches)
-    row, weight, start, _ = routing.divide(
-        entries.row, entries.weight, entries.start[:-1], entries.start[1:],
-        _follow(coded, entries, attempts), first, routes, shares,
-    )  # fmt: skip
-    return Held(row, None if unweighted else weight, start, coded.order)
+    rows: BinnedRows,
+    stored: StoredEntries,
+) -> StoredEntries:
+    """The entries of the children."""
+    entries = stored.take(forks).load(rows)
+    branch = _assign(rows, entries, tests)
+    if surrogates is not None:
+        kernels.assign(rows.at(entries), surrogates.fork, surrogates.tests, branch)
+    routing = Routing(
+        entries.start[:-1], entries.start[1:], offsets(tests.branches), routes, shares
+    )
+    row, weight, start, _ = move_to_children(entries.row, entries.weight, branch, routing)
+    return StoredEntries(row, None if unweighted else weight, start, rows.order)
 
 
-def _follow(coded: Coded, entries: Entries, attempts: Sequence[tuple[Ints, Plans]]) -> Ints:
-    """Each entry's branch, by the first plan for its node that has a place for it."""
+def _assign(rows: BinnedRows, entries: Entries, tests: CodedTests) -> Ints:
+    """Each entry's branch by the test of its node."""
     branch = np.full(len(entries), UNPLACED, np.int32)
-    for node, plans in attempts:
-        kernels.follow(
-            coded.codes, coded.first, entries.row, entries.start,
-            node, plans.feature, plans.gaps, plans.start, plans.runs, branch,
-        )  # fmt: skip
+    kernels.assign(rows.at(entries), np.arange(len(tests.feature)), tests, branch)
     return branch
 
 
-def _grid(coded: Coded, entries: Entries, amounts: Amounts) -> Floats:
-    grid = np.zeros((len(entries.start) - 1, coded.first[-1], amounts.width + 2))
-    kernels.accumulate(
-        coded.codes, coded.first, entries.row, entries.start,
-        amounts.slot, amounts.values, entries.weight, grid,
-    )  # fmt: skip
+def _grid(rows: BinnedRows, entries: Entries, terms: WeightedTerms) -> Floats:
+    grid = np.zeros((len(entries.start) - 1, rows.first_cell[-1], terms.width + 2))
+    kernels.add_tables(rows.at(entries), terms, grid)
     return grid

@@ -1,119 +1,141 @@
-"""The shortcut: offers from the compiled scan, without histograms or NumPy."""
+"""The shortcut: offers from the compiled scans, without histograms or NumPy."""
 
 import numpy as np
 from attrs import frozen
 
-from treealgo.arrays import Floats, Ints
-from treealgo.contracts import Nodes, Plans, Splits
-from treealgo.contracts.splits import Pairs, RawSource
-from treealgo.contracts.statistic import ROWS, WEIGHT
-from treealgo.engine.entries import Amounts
-from treealgo.engine.exact import keys as kernels
+from treealgo.arrays import Bools, Floats, Ints
+from treealgo.contracts import Algorithm, Splits
+from treealgo.contracts.algorithm import ranking_criterion, splitter_for
+from treealgo.contracts.splits import Pairs
+from treealgo.contracts.stop import acts
+from treealgo.engine.coded_tests import UNPLACED, CodedTests
+from treealgo.engine.codes import NUMERIC, Encoding
+from treealgo.engine.entries import WeightedTerms
 from treealgo.engine.exact import scans
-from treealgo.engine.exact.columns import Shared
-from treealgo.engine.exact.scans import ABOVE, BELOW, GAPS, TRIED
-from treealgo.engine.slivers import restrictions
+from treealgo.engine.exact.keys import NodeKeys, sizes_of_missing, sums_of_cuts
+from treealgo.engine.exact.scans import BestCuts, Rules, WholeCounts
+from treealgo.engine.fast_paths import (
+    ToCut,
+    comes_down_to_sizes,
+    least_sizes,
+    scan_formula,
+    tries_every_cut,
+)
+from treealgo.engine.nodes import NumberedNodes
+from treealgo.engine.search import Search
+from treealgo.threads import Threads
 
-_FORMULAS = {"gini": scans.GINI, "entropy": scans.ENTROPY, "squares": scans.SQUARES}
 _TASK_CELLS = 2**23
 
 
-@frozen(eq=False)
-class Stretches:
-    """The sorted keys of some nodes, and the amounts and weights of their entries."""
+class Scanner:
+    """Scans the features that it can, of some trees whose roots have `most_rows` or fewer.
 
-    keys: Ints
-    bounds: Ints
-    amounts: Amounts
-    weight: Floats
+    `has_missing` says which features have missing values. The trees `count_rows` if each row adds
+    just 1 to its class.
+    """
 
+    def __init__(
+        self,
+        algorithm: Algorithm,
+        encoding: Encoding,
+        has_missing: Bools,
+        most_rows: int,
+        *,
+        count_rows: bool,
+    ) -> None:
+        self.criterion = ranking_criterion(algorithm, algorithm.numeric)
+        self.formula = scan_formula(self.criterion)
+        self.has_missing = has_missing
+        is_served = np.zeros(len(has_missing), bool)
+        if self.formula is not None:
+            splitters = (splitter_for(algorithm, column) for column in encoding.columns)
+            is_served[:] = [
+                splitter.by_gain == algorithm.numeric.by_gain
+                and tries_every_cut(splitter, codebook)
+                for splitter, codebook in zip(splitters, encoding.codebooks, strict=True)
+            ]
+        if algorithm.missing.placement == "branch":  # A scan knows only two branches.
+            is_served &= ~has_missing
+        self.served = np.flatnonzero(is_served)
+        self.others = np.flatnonzero(~is_served)
 
-@frozen(eq=False)
-class Scanned:
-    """See `Found`, and `kernels.scans` for the columns of `found`."""
+        self.lookup = None  # See `WholeCounts`.
+        if count_rows and self.formula in (scans.GINI, scans.ENTROPY):
+            n = np.arange(1.0, most_rows + 1)
+            self.lookup = np.append(0, 1 / n if self.formula == scans.GINI else n * np.log2(n))
 
-    stretches: Stretches
-    nodes: Nodes
-    raw: RawSource
-    node: Ints
-    feature: Ints
-    score: Floats
-    found: Ints
+    def scan(self, search: Search, at: NodeKeys, terms: WeightedTerms, threads: Threads) -> Ints:
+        """See `Partition.scan`."""
+        if not len(self.served) or not comes_down_to_sizes(search.stop):
+            return np.arange(len(self.has_missing))
+        rules = self._rules(search, at, terms)
+        below, above, missing = np.empty((3, *search.score.shape), np.int64)
+        best = BestCuts(search.score, search.tried, below, above, missing)
+        whole = self._whole_counts(search, terms)
 
-    @property
-    def tried(self) -> Ints:
-        return self.found[:, TRIED]
+        def run(some: slice) -> None:
+            features = self.served[some]
+            if whole is not None:
+                has_missing = self.has_missing[features]
+                scans.scan_counts(at, features[~has_missing], whole, rules, best)
+                features = features[has_missing]
+            if len(features):
+                scans.scan(at, features, terms, rules, best)
 
-    def plans(self, chosen: Ints) -> Plans:
-        found = self.found.take(chosen, 0)
-        return Plans.cuts(
-            self.feature[chosen], found[:, BELOW], found[:, ABOVE], found[:, GAPS].copy()
+        cells = int(at.bounds[-1] - at.bounds[0]) * len(self.served)
+        threads.map(run, threads.divide(len(self.served), cells, _TASK_CELLS), cells)
+        search.sources.append(_Scanned(search.nodes, at, terms, best))  # Offers start at source 0.
+        return self.others
+
+    def _rules(self, search: Search, at: NodeKeys, terms: WeightedTerms) -> Rules:
+        assert self.formula is not None
+        nodes = search.nodes
+        placement = search.algorithm.missing.placement
+        least_rows: Floats = np.zeros(search.score.shape)
+        least_weight = least_rows
+        if acts(search.stop, "forbids"):
+            rows = least_rows + nodes.rows[:, None]
+            weight = least_weight + nodes.weight[:, None]
+            if placement == "aside" and self.has_missing.any():
+                missing_rows, missing_weight = sizes_of_missing(at, terms.weight)
+                rows -= missing_rows
+                weight -= missing_weight
+            to_cut = ToCut(nodes, rows, weight, search.encoding.role == NUMERIC)
+            least_rows, least_weight = least_sizes(search.stop, to_cut)
+        size = np.array(self.criterion.statistic.size(nodes.tables))
+        return Rules(
+            self.formula, least_rows, least_weight, size, nodes.tolerance, placement == "side"
         )
 
-    def splits(self, chosen: Ints) -> Splits:
-        node, feature, each = self.node[chosen], self.feature[chosen], np.arange(len(chosen))
-        at, amounts = self.stretches, self.stretches.amounts
-        tables = kernels.sides(
-            at.keys, at.bounds, node, feature, self.found[chosen, BELOW], amounts.slot,
-            amounts.values, at.weight, amounts.width,
-        )  # fmt: skip
-        side = self.found[chosen, GAPS]
-        joined = each[side >= 0]
-        tables[joined, side[joined]] += tables[joined, 2]
-        tables[joined, 2] = 0
-        pairs = Pairs(
-            self.nodes, node, feature, tables[:, 0] + tables[:, 1], tables[:, 2], self.raw
-        )
-        return Splits(tables[:, :2], pairs, each, lambda some: self.plans(chosen[some]))
+    def _whole_counts(self, search: Search, terms: WeightedTerms) -> WholeCounts | None:
+        """`None` unless every entry weighs 1, as one that was spread does not."""
+        if self.lookup is None or (self.has_missing.any() and terms.weight.min() < 1):
+            return None
+        y = terms.slot.astype(np.int16)  # It then fits a nearer cache.
+        return WholeCounts(y, search.nodes.counts.astype(np.int64), self.lookup)
 
 
-def scan(shared: Shared, at: Stretches, nodes: Nodes, raw: RawSource) -> Scanned | None:
-    """The offers of the features that the scan serves, unless a stopping rule needs more."""
-    algorithm, features = shared.algorithm, shared.scanned
-    floors = _floors(shared, at, nodes)
-    if floors is None:
-        return None
-    judge, gappy = algorithm.judge(algorithm.numeric), shared.gappy
-    shape = len(nodes), len(features)
-    score, found = np.empty(shape), np.empty((*shape, 4), np.int64)
-    where = _FORMULAS[str(judge.scan)], at.keys, at.bounds, features
-    results, amounts = (floors, nodes.tolerance, score, found), at.amounts
-    whole = len(shared.table) and (gappy is None or at.weight.min() == 1)
-    y = amounts.slot.astype(np.int16) if whole else amounts.slot  # It then fits a nearer cache.
+@frozen(eq=False)
+class _Scanned:
+    """The `Source` of a scan's offers. Their tables are summed only if a policy wants them."""
 
-    def by_counts(columns: Ints) -> None:
-        scans.scan_counts(*where, columns, y, nodes.counts.astype(np.int64), shared.table, *results)
+    nodes: NumberedNodes
+    at: NodeKeys
+    terms: WeightedTerms
+    best: BestCuts
 
-    def by_sums(columns: Ints) -> None:
-        rows = amounts.slot, amounts.values, at.weight, amounts.width
-        size = np.ascontiguousarray(judge.statistic.size(nodes.tables))
-        scans.scan(*where, columns, *rows, algorithm.missing.placement == "side", size, *results)
+    def tests(self, node: Ints, feature: Ints) -> CodedTests:
+        below = self.best.below[node, feature]
+        above = self.best.above[node, feature]
+        return CodedTests.cuts(feature, below, above, self.best.missing[node, feature])
 
-    def run(some: slice) -> None:
-        columns = np.arange(some.start, some.stop)
-        if whole and gappy is not None:
-            by_counts(columns[~gappy[features[some]]])
-            by_sums(columns[gappy[features[some]]])
-        else:
-            (by_counts if whole else by_sums)(columns)
-
-    cells = int(at.bounds[-1] - at.bounds[0]) * len(features)
-    shared.workers.map(run, shared.workers.shares(len(features), cells, _TASK_CELLS), cells)
-    node, column = np.divmod(np.arange(score.size), len(features))
-    offers = node, features[column], score.ravel(), found.reshape(-1, 4)
-    return Scanned(at, nodes, raw, *offers)
-
-
-def _floors(shared: Shared, at: Stretches, nodes: Nodes) -> Floats | None:
-    stop, features = restrictions(shared.algorithm, nodes), shared.scanned
-    result = np.zeros((2, len(nodes), len(features)))
-    if not stop.acts("forbids"):
-        return result
-    placed = result + nodes.tables[:, [ROWS, WEIGHT]].T[..., None]
-    if shared.algorithm.missing.placement == "aside" and shared.gappy is not None:
-        placed -= kernels.gap_sizes(at.keys, at.bounds, features, at.weight)
-    numeric = np.array([not nodes.root.schema.features[each].has_levels for each in features])
-    if (floors := stop.floors(nodes, placed[0], placed[1], numeric)) is None:
-        return None
-    result[0], result[1] = floors
-    return result
+    def splits(self, node: Ints, feature: Ints) -> Splits:
+        tables = sums_of_cuts(self.at, node, feature, self.best.below[node, feature], self.terms)
+        sides, aside = tables[:, :2], tables[:, 2]
+        side = self.best.missing[node, feature]
+        joined = np.flatnonzero(side != UNPLACED)
+        sides[joined, side[joined]] += aside[joined]
+        aside[joined] = 0
+        pairs = Pairs(self.nodes, node.view(), feature.view(), sides[:, 0] + sides[:, 1], aside)
+        return Splits(sides, pairs, np.arange(len(node)))

@@ -1,106 +1,266 @@
 """The best cut by Gini, entropy or squared error, straight from sorted keys (see `keys`).
 
-Each formula gives a group of rows a *term*, which is minus its size times its impurity, up to a
-sum over rows that cancels. A cut's *gain* is the terms of its sides less that of both together,
-and its score is that over the size of the node.
+Each formula gives a group of rows a *purity*, which is minus its size times its impurity, up to a
+sum over rows that cancels. A cut's *gain* is the purities of its sides less that of both together,
+and its score is that over the size of the node. A cut's *place* is the first key above it.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from treealgo.arrays import Floats, Ints
-from treealgo.compiling import helper, kernel
-from treealgo.engine.exact.keys import ENTRY, GAP, LONG, look_ahead
+from treealgo.compiling import INDEX, helper, kernel
+from treealgo.contracts.argmax import to_beat
+from treealgo.engine.coded_tests import UNPLACED
+from treealgo.engine.entries import WeightedTerms
+from treealgo.engine.exact.keys import ENTRY, LONG, NodeKeys, count_known, look_ahead
 from treealgo.rounding import TIE
 
 GINI, ENTROPY, SQUARES = range(3)
-# What is found for each pair besides a score: the codes either side of the best cut, the branch
-# of the gaps or -1, and how many candidates were admissible, or -1 if there were none at all.
-BELOW, ABOVE, GAPS, TRIED = range(4)
+# The groups that a sweep sums: the rows below a cut, those above, and each with the missing.
+_BELOW, _ABOVE, _BELOW_JOINED, _ABOVE_JOINED = range(4)
+
+
+class Rules(NamedTuple):
+    """What a scan goes by, besides the rows.
+
+    Each side of a cut needs `least_rows` and `least_weight`, of shape (nodes, features). Each node
+    has a `size` and a `tolerance`. Missing values are set aside, unless they `join_a_side`.
+    """
+
+    formula: int
+    least_rows: Floats
+    least_weight: Floats
+    size: Floats
+    tolerance: Floats
+    join_a_side: bool
+
+
+class BestCuts(NamedTuple):
+    """What a scan fills in, each of shape (nodes, features). `score` and `tried` are `Search`'s.
+
+    The best cut lies between the codes `below` and `above`, and sends missing values to `missing`.
+    """
+
+    score: Floats
+    tried: Ints
+    below: Ints
+    above: Ints
+    missing: Ints
+
+
+class WholeCounts(NamedTuple):
+    """Rows that all weigh 1: the class `y` of each entry, and the `counts` of each node.
+
+    `lookup[n]` is 1/n for Gini, and n·log₂n for entropy.
+    """
+
+    y: Ints
+    counts: Ints
+    lookup: Floats
+
+
+@kernel
+def scan_counts(
+    at: NodeKeys, features: Ints, rows: WholeCounts, rules: Rules, best: BestCuts
+) -> None:
+    """As `scan`, for features without missing values. Whole counts subtract exactly."""
+    keys, bounds = at
+    y, counts, lookup = rows
+    is_gini = rules.formula == GINI
+    below = np.zeros(counts.shape[1], np.int64)
+    for node in range(len(bounds) - 1):
+        size = bounds[node + 1] - bounds[node]
+        margin = rules.tolerance[node] * size
+        own_counts = counts[node]
+        together = 0.0
+        for count in own_counts:
+            together += count * count if is_gini else lookup[count]
+        for feature in features:
+            stretch = keys[feature, bounds[node] : bounds[node + 1]]
+            if stretch[0] >> 32 == stretch[-1] >> 32:
+                continue
+            least = max(1.0, rules.least_rows[node, feature], rules.least_weight[node, feature])
+            below[:] = 0
+            gain, place, tried = _sweep_counts(
+                is_gini, stretch, y, own_counts, below, lookup, math.ceil(min(least, size)),
+                together, margin,
+            )  # fmt: skip
+            best.score[node, feature] = gain / size
+            best.tried[node, feature] = tried
+            best.below[node, feature] = stretch[place - 1] >> 32
+            best.above[node, feature] = stretch[place] >> 32
+            best.missing[node, feature] = UNPLACED
 
 
 @helper
-def _scan_counts(
+def _sweep_counts(
     is_gini: bool,
     keys: Ints,
     y: Ints,
     counts: Ints,
     below: Ints,
-    table: Floats,
+    lookup: Floats,
     least: int,
     together: float,
     margin: float,
 ) -> tuple[float, int, int]:
-    """Move the keys one by one from the upper side to the lower. Returns as `_best_cut` does."""
-    size, lower, upper, logs = len(keys), 0, int(together), together
-    whole = together * table[size] if is_gini else together - table[size]
-    best, bar, place, cuts = whole, -np.inf, 0, 0
-    long_runs = 8 * ((keys[-1] >> 32) - (keys[0] >> 32)) < size
+    """Move the keys one by one from the upper side to the lower. Returns as `_best_cut` does.
+
+    `together` is Σn² for Gini, or Σn·log₂n for entropy, over the node's class `counts`.
+    """
+    size = len(keys)
+    whole = together * lookup[size] if is_gini else together - lookup[size]
+    best = whole
+    bar = -np.inf
+    place = tried = 0
+    has_long_runs = 8 * ((keys[-1] >> 32) - (keys[0] >> 32)) < size
+    # After key i, `below` has the class counts of the keys up to it. The Σn² of each side is in
+    # `lower` and `upper`, and the Σn·log₂n of both is in `logs`.
+    lower = 0
+    upper = int(together)
+    logs = together
     for i in range(size - least):
         if size > LONG:
             look_ahead(y, keys, i)
-        k = int(y[keys[i] & ENTRY]) & ENTRY
-        old = below[k] & ENTRY
-        rest, left, right = (counts[k] - old - 1) & ENTRY, i + 1, (size - 1 - i) & ENTRY
-        below[k] = old + 1
+        k = int(y[keys[i] & ENTRY]) & INDEX
+        was_below = below[k] & INDEX
+        still_above = (counts[k] - was_below - 1) & INDEX
+        below[k] = was_below + 1
         if is_gini:
-            lower, upper = lower + 2 * old + 1, upper - 2 * rest - 1
+            lower += 2 * was_below + 1
+            upper -= 2 * still_above + 1
         else:
-            logs += (table[old + 1] - table[old]) + (table[rest] - table[rest + 1])
-        fresh = keys[i] >> 32 != keys[left] >> 32
-        if long_runs and not fresh:
+            gained = lookup[was_below + 1] - lookup[was_below]
+            logs += gained + (lookup[still_above] - lookup[still_above + 1])
+
+        left = i + 1
+        right = (size - left) & INDEX
+        is_cut = keys[i] >> 32 != keys[left] >> 32
+        if has_long_runs and not is_cut:  # Otherwise this branch would cost more than it saves.
             continue
         if is_gini:
-            terms = lower * table[left] + upper * table[right]
+            purity = lower * lookup[left] + upper * lookup[right]
         else:
-            terms = logs - (table[left] + table[right])
-        cuts += int(fresh & (left >= least))
-        if terms > bar and fresh and left >= least:
-            best, bar, place = terms, terms + margin + TIE * abs(terms - whole), left
-    return best - whole if cuts else -np.inf, place, cuts
+            purity = logs - (lookup[left] + lookup[right])
+        tried += int(is_cut & (left >= least))
+        if purity > bar and is_cut and left >= least:
+            best = purity
+            bar = purity + margin + TIE * abs(purity - whole)
+            place = left
+    return best - whole if tried else -np.inf, place, tried
 
 
 @kernel
-def scan_counts(
-    formula: int,
-    keys: Ints,
-    bounds: Ints,
-    features: Ints,
-    columns: Ints,
-    y: Ints,
-    counts: Ints,
-    table: Floats,
-    floors: Floats,
-    tolerance: Floats,
-    score: Floats,
-    found: Ints,
-) -> None:
-    """As `scan`, for classes where every row weighs 1 and the features have no gaps.
-
-    Whole `counts` subtract exactly, so one sweep is enough. `table` holds 1/n for Gini, and
-    n·log₂n for entropy.
-    """
-    below = np.zeros(counts.shape[1], np.int64)
+def scan(at: NodeKeys, features: Ints, terms: WeightedTerms, rules: Rules, best: BestCuts) -> None:
+    """Fill in the `best` cut of these `features` at every node."""
+    keys, bounds = at
+    slot, values, weight, width = terms
+    longest = 0
     for node in range(len(bounds) - 1):
-        size, together = bounds[node + 1] - bounds[node], 0.0
-        for count in counts[node]:
-            together += count * count if formula == GINI else table[count]
-        for column in columns:
-            stretch = keys[features[column], bounds[node] : bounds[node + 1]]
-            score[node, column], found[node, column, TRIED] = -np.inf, -1
-            if stretch[0] >> 32 == stretch[-1] >> 32:
+        longest = max(longest, bounds[node + 1] - bounds[node])
+    purities = np.empty((4, longest))
+    sums = np.empty((8, width))
+    for node in range(len(bounds) - 1):
+        margin = rules.tolerance[node] * rules.size[node]
+        for feature in features:
+            stretch = keys[feature, bounds[node] : bounds[node + 1]]
+            count = count_known(stretch)
+            known = stretch[:count]
+            missing = stretch[count : len(stretch) if rules.join_a_side else count]
+            if count == 0 or (known[0] >> 32 == known[-1] >> 32 and len(missing) == 0):
                 continue
-            floor = max(1.0, floors[0, node, column], floors[1, node, column])
-            least, margin = math.ceil(min(floor, size)), tolerance[node] * size
-            below[:] = 0
-            gain, place, cuts = _scan_counts(
-                formula == GINI, stretch, y, counts[node], below, table, least, together, margin
+
+            # With a constant for the formula, each is compiled into a loop of its own.
+            if rules.formula == GINI:
+                alone = _sweep(GINI, known, missing, slot, values, sums, purities)
+            elif rules.formula == SQUARES:
+                alone = _sweep(SQUARES, known, missing, slot, values, sums, purities)
+            else:
+                alone = _sweep(ENTROPY, known, missing, slot, values, sums, purities)
+
+            least = rules.least_rows[node, feature], rules.least_weight[node, feature]
+            if len(missing):
+                gain, place, tried, side = _best_with_missing(
+                    known, missing, purities, alone, weight, least, margin
+                )
+            else:
+                places = _admissible(known, weight, least)
+                whole = purities[_BELOW, count - 1]
+                gain, place, tried = _best_cut(
+                    known, purities[_BELOW], purities[_ABOVE], places, whole, margin
+                )
+                side = UNPLACED
+            best.score[node, feature] = gain / rules.size[node]
+            best.tried[node, feature] = tried
+            best.below[node, feature] = known[place - 1] >> 32
+            best.above[node, feature] = stretch[place] >> 32
+            best.missing[node, feature] = side
+
+
+@helper
+def _sweep(
+    formula: int, known: Ints, missing: Ints, slot: Ints, values: Floats, sums: Floats, out: Floats
+) -> float:
+    """Note in `out[group, i]` the purity of the first i + 1 known keys, or of the last i + 1.
+
+    No side is found by subtraction, which could lose light rows. Returns the purity of the
+    `missing` keys alone.
+    """
+    sums[:] = alone = 0.0
+    below = above = below_joined = above_joined = (0.0, 0.0)
+    for key in missing:
+        entry = key & ENTRY
+        below_joined, alone = _add(formula, entry, slot, values, sums, _BELOW_JOINED, below_joined)
+        above_joined, alone = _add(formula, entry, slot, values, sums, _ABOVE_JOINED, above_joined)
+    for i in range(len(known)):
+        first = known[i] & ENTRY
+        last = known[(len(known) - 1 - i) & INDEX] & ENTRY
+        below, out[_BELOW, i] = _add(formula, first, slot, values, sums, _BELOW, below)
+        above, out[_ABOVE, i] = _add(formula, last, slot, values, sums, _ABOVE, above)
+        if len(missing):
+            below_joined, out[_BELOW_JOINED, i] = _add(
+                formula, first, slot, values, sums, _BELOW_JOINED, below_joined
             )
-            score[node, column] = gain / size
-            found[node, column, BELOW] = stretch[place - 1] >> 32
-            found[node, column, ABOVE] = stretch[place] >> 32
-            found[node, column, GAPS], found[node, column, TRIED] = -1, cuts
+            above_joined, out[_ABOVE_JOINED, i] = _add(
+                formula, last, slot, values, sums, _ABOVE_JOINED, above_joined
+            )
+    return alone
+
+
+@helper
+def _add(
+    formula: int,
+    entry: int,
+    slot: Ints,
+    values: Floats,
+    sums: Floats,
+    group: int,
+    running: tuple[float, float],
+) -> tuple[tuple[float, float], float]:
+    """Add an entry to a group. Returns the group's new `running` total and size, and its purity.
+
+    The total is Σw·d for squared error, and over the classes Σw² for Gini or Σw·log₂w for entropy.
+    `sums[group]` has the weight of each class, and `sums[group + 4]` its w·log₂w.
+    """
+    total, size = running
+    weight = values[entry, 0]
+    size += weight
+    if formula == SQUARES:
+        total += values[entry, 1]
+        return (total, size), total * (total / size)
+    k = slot[entry] & INDEX
+    old = sums[group, k]
+    sums[group, k] = old + weight
+    if formula == GINI:
+        total += weight * (2 * old + weight)
+        return (total, size), total / size
+    logged = _x_log_x(old + weight)
+    total += logged - sums[group + 4, k]
+    sums[group + 4, k] = logged
+    return (total, size), total - _x_log_x(size)
 
 
 @helper
@@ -109,175 +269,80 @@ def _x_log_x(x: float) -> float:
 
 
 @helper
-def _add(
-    formula: int,
-    entry: int,
-    slot: Ints,
-    amounts: Floats,
-    sums: Floats,
-    side: int,
-    running: tuple[float, float],
-) -> tuple[tuple[float, float], float]:
-    """Add an entry to a side. Returns the side's new `running` total and size, and its term."""
-    amount = amounts[entry, 0]
-    total, size = running[0], running[1] + amount
-    if formula == SQUARES:
-        total += amounts[entry, 1]
-        return (total, size), total * (total / size)
-    k = slot[entry] & ENTRY
-    old = sums[side, k]
-    sums[side, k] = old + amount
-    if formula == GINI:
-        total += amount * (2 * old + amount)
-        return (total, size), total / size
-    logged = _x_log_x(old + amount)
-    total += logged - sums[side + 4, k]
-    sums[side + 4, k] = logged
-    return (total, size), total - _x_log_x(size)
-
-
-@helper
-def _sweep(
-    formula: int, gaps: Ints, known: Ints, slot: Ints, amounts: Floats, sums: Floats, terms: Floats
-) -> float:
-    """Note the terms of the first i + 1 keys in `terms[0, i]`, and of the last in `terms[1, i]`.
-
-    Rows 2 and 3 have the same with the gaps joined. No side is found by subtraction, which could
-    lose light rows. Returns the gaps' own term.
-    """
-    sums[:] = alone = 0.0
-    low = high = low_joined = high_joined = (0.0, 0.0)
-    for key in gaps:
-        low_joined, alone = _add(formula, key & ENTRY, slot, amounts, sums, 2, low_joined)
-        high_joined, _ = _add(formula, key & ENTRY, slot, amounts, sums, 3, high_joined)
-    for i in range(len(known)):
-        first, last = known[i] & ENTRY, known[(len(known) - 1 - i) & ENTRY] & ENTRY
-        low, terms[0, i] = _add(formula, first, slot, amounts, sums, 0, low)
-        high, terms[1, i] = _add(formula, last, slot, amounts, sums, 1, high)
-        if len(gaps):
-            low_joined, terms[2, i] = _add(formula, first, slot, amounts, sums, 2, low_joined)
-            high_joined, terms[3, i] = _add(formula, last, slot, amounts, sums, 3, high_joined)
-    return alone
-
-
-@helper
-def _fewest(keys: Ints, from_end: bool, weight: Floats, rows: float, heft: float) -> int:
-    """How many keys it takes, from one end, to have this many rows and this much weight."""
-    count = 0
-    while heft > 0 and count < len(keys):
-        heft -= weight[keys[-1 - count if from_end else count] & ENTRY]
-        count += 1
-    return len(keys) + 1 if heft > 0 or rows > len(keys) else max(count, math.ceil(rows))
-
-
-@helper
-def _admissible(known: Ints, weight: Floats, rows: float, heft: float) -> tuple[int, int]:
-    """The first and the last key before which a cut leaves enough on both sides."""
-    from_end = _fewest(known, True, weight, rows, heft)
-    return _fewest(known, False, weight, rows, heft), len(known) - from_end
-
-
-@helper
 def _best_cut(
-    known: Ints, up: Floats, down: Floats, first: int, last: int, whole: float, margin: float
+    known: Ints, below: Floats, above: Floats, places: tuple[int, int], whole: float, margin: float
 ) -> tuple[float, int, int]:
-    """Of the cuts before the keys `first` to `last`: the best gain, its key, and their number."""
-    best, bar, place, cuts = -np.inf, -np.inf, 0, 0
-    first, last = max(first, 1), min(last, len(known) - 1)
-    before, after = known[first - 1 :], known[first:]
-    lower, upper = up[first - 1 :], down[: len(known) - first][::-1]
+    """Of the cuts between two `places`: the best gain, its place, and how many there are."""
+    first = max(places[0], 1)
+    last = min(places[1], len(known) - 1)
+    # These four line up, so that item i of each belongs to the cut at place `first + i`.
+    keys_below = known[first - 1 :]
+    keys_above = known[first:]
+    lower = below[first - 1 :]
+    upper = above[: len(known) - first][::-1]
+    best = bar = -np.inf
+    place = tried = 0
     for i in range(last + 1 - first):
-        fresh, gain = before[i] >> 32 != after[i] >> 32, lower[i] + upper[i] - whole
-        cuts += int(fresh)
-        if gain > bar and fresh:
-            best, bar, place = gain, gain + margin + TIE * abs(gain), first + i
-    return best, place, cuts
+        is_cut = keys_below[i] >> 32 != keys_above[i] >> 32
+        gain = lower[i] + upper[i] - whole
+        tried += int(is_cut)
+        if gain > bar and is_cut:
+            best = gain
+            bar = to_beat(gain, margin)
+            place = first + i
+    return best, place, tried
 
 
 @helper
-def _scan_with_gaps(
+def _best_with_missing(
     known: Ints,
-    gaps: Ints,
-    terms: Floats,
+    missing: Ints,
+    purities: Floats,
     alone: float,
     weight: Floats,
-    rows: float,
-    heft: float,
+    least: tuple[float, float],
     margin: float,
 ) -> tuple[float, int, int, int]:
-    """Try the gaps below each cut, then above it, and last alone. Also returns their side."""
-    count, whole, gap_weight = len(known), terms[2, len(known) - 1], 0.0
-    for key in gaps if heft > 0 else gaps[:0]:
-        gap_weight += weight[key & ENTRY]
-    first, last = _admissible(known, weight, rows, heft)
-    helped = _admissible(known, weight, rows - len(gaps), heft - gap_weight)
-    best, place, tried = _best_cut(known, terms[2], terms[1], helped[0], last, whole, margin)
-    gain, other, cuts = _best_cut(known, terms[0], terms[3], first, helped[1], whole, margin)
-    side, slack = 0, margin + TIE * abs(gain)
-    if cuts and gain > best + (-slack if other < place else slack):
+    """Try the missing values below each cut, then above it, and last alone. Adds their side."""
+    count = len(known)
+    whole = purities[_BELOW_JOINED, count - 1]
+    missing_weight = 0.0
+    if least[1] > 0:
+        for key in missing:
+            missing_weight += weight[key & ENTRY]
+    # The side that they join needs that much less of the known rows.
+    first, last = _admissible(known, weight, least)
+    helped = _admissible(known, weight, (least[0] - len(missing), least[1] - missing_weight))
+
+    best, place, tried = _best_cut(
+        known, purities[_BELOW_JOINED], purities[_ABOVE], (helped[0], last), whole, margin
+    )
+    side = 0
+    gain, other, more = _best_cut(
+        known, purities[_BELOW], purities[_ABOVE_JOINED], (first, helped[1]), whole, margin
+    )
+    slack = margin + TIE * abs(gain)
+    if more and gain > best + (-slack if other < place else slack):  # The lower cut wins a tie.
         best, place, side = gain, other, 1
-    apart, gain = first <= count and helped[0] == 0, terms[0, count - 1] + alone - whole
-    if apart and gain > best + margin + TIE * abs(gain):
+    can_stand_alone = first <= count and helped[0] == 0
+    gain = purities[_BELOW, count - 1] + alone - whole
+    if can_stand_alone and gain > best + margin + TIE * abs(gain):
         best, place, side = gain, count, 1
-    return best, place, tried + cuts + int(apart), side
+    return best, place, tried + more + int(can_stand_alone), side
 
 
-@kernel
-def scan(
-    formula: int,
-    keys: Ints,
-    bounds: Ints,
-    features: Ints,
-    columns: Ints,
-    slot: Ints,
-    amounts: Floats,
-    weight: Floats,
-    width: int,
-    either_side: bool,
-    size: Floats,
-    floors: Floats,
-    tolerance: Floats,
-    score: Floats,
-    found: Ints,
-) -> None:
-    """Fill in `score` and `found` for these `columns`, which hold `features`, at every node.
+@helper
+def _admissible(known: Ints, weight: Floats, least: tuple[float, float]) -> tuple[int, int]:
+    """The first and the last place of a cut that leaves each side the `least` rows and weight."""
+    return _fewest(known, False, weight, least), len(known) - _fewest(known, True, weight, least)
 
-    `floors` has the least rows and weight of a side: (2, nodes, columns). Gaps are set aside, or
-    tried on `either_side`.
-    """
-    longest = 0
-    for node in range(len(bounds) - 1):
-        longest = max(longest, bounds[node + 1] - bounds[node])
-    terms, sums = np.empty((4, longest)), np.empty((8, width))
-    for node in range(len(bounds) - 1):
-        for column in columns:
-            stretch = keys[features[column], bounds[node] : bounds[node + 1]]
-            count = len(stretch)
-            while count and stretch[count - 1] >> 32 == GAP:
-                count -= 1
-            known, gaps = stretch[:count], stretch[count : len(stretch) if either_side else count]
-            score[node, column], found[node, column, TRIED] = -np.inf, -1
-            if count == 0 or (known[0] >> 32 == known[-1] >> 32 and len(gaps) == 0):
-                continue
-            rows, heft = floors[0, node, column], floors[1, node, column]
-            margin = tolerance[node] * size[node]
-            # With a constant for the formula, each gets a loop of its own.
-            if formula == GINI:
-                alone = _sweep(GINI, gaps, known, slot, amounts, sums, terms)
-            elif formula == SQUARES:
-                alone = _sweep(SQUARES, gaps, known, slot, amounts, sums, terms)
-            else:
-                alone = _sweep(ENTROPY, gaps, known, slot, amounts, sums, terms)
-            if len(gaps):
-                gain, place, tried, side = _scan_with_gaps(
-                    known, gaps, terms, alone, weight, rows, heft, margin
-                )
-            else:
-                (first, last), side = _admissible(known, weight, rows, heft), -1
-                gain, place, tried = _best_cut(
-                    known, terms[0], terms[1], first, last, terms[0, count - 1], margin
-                )
-            score[node, column] = gain / size[node]
-            found[node, column, BELOW] = known[place - 1] >> 32
-            found[node, column, ABOVE] = stretch[place] >> 32
-            found[node, column, GAPS], found[node, column, TRIED] = side, tried
+
+@helper
+def _fewest(keys: Ints, from_end: bool, weight: Floats, least: tuple[float, float]) -> int:
+    """How many keys it takes, from one end, to have the `least` rows and weight."""
+    rows, lacking = least
+    count = 0
+    while lacking > 0 and count < len(keys):
+        lacking -= weight[keys[-1 - count if from_end else count] & ENTRY]
+        count += 1
+    return len(keys) + 1 if lacking > 0 or rows > len(keys) else max(count, math.ceil(rows))

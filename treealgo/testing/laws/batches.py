@@ -8,15 +8,15 @@ import numpy as np
 from toolz import groupby
 
 from treealgo.arrays import Array
-from treealgo.contracts import Algorithm, Nodes, Splits, Stop
-from treealgo.contracts.criterion import scores
-from treealgo.contracts.policy import blaming
-from treealgo.contracts.stop import verdicts
+from treealgo.contracts import Algorithm, Nodes, Splits
+from treealgo.contracts.asking import ask
+from treealgo.contracts.criterion import ask_scores
+from treealgo.contracts.stop import acts, alternatives
 from treealgo.errors import PolicyError
 from treealgo.testing.laws.law import close, law, scale
 from treealgo.testing.plain.candidates import list_candidates
 from treealgo.testing.plain.rows import Candidate, Subset
-from treealgo.testing.plain.views import arrays_in, as_nodes, as_splits
+from treealgo.testing.plain.views import as_nodes, as_splits
 from treealgo.testing.table import Table
 
 # About this many members of a batch are also asked about alone.
@@ -27,12 +27,8 @@ _ALONE = 4
 def batch_untouched(algorithm: Algorithm, table: Table) -> None:
     """A criterion or a stopping rule does not write to what it is shown."""
     try:
-        for policy, ask, batch in _questions(algorithm, table):
-            before = [array.copy() for array in arrays_in(batch)]
-            ask(batch)
-            for old, new in zip(before, arrays_in(batch), strict=True):
-                if not np.array_equal(old, new, equal_nan=True):
-                    raise AssertionError(f"{policy!r} changed\n{old}\ninto\n{new}")
+        for _, question, batch in _questions(algorithm, table):
+            question(batch)  # Every array in a batch is read-only.
     except PolicyError as error:
         if "read-only" in str(error):  # Any other error is for `well_defined` to report.
             raise
@@ -41,8 +37,8 @@ def batch_untouched(algorithm: Algorithm, table: Table) -> None:
 @law
 def well_defined(algorithm: Algorithm, table: Table) -> None:
     """There is one answer for each candidate or node, and never NaN, even if a class is absent."""
-    for policy, ask, batch in _questions(algorithm, table):
-        answer = ask(batch)
+    for policy, question, batch in _questions(algorithm, table):
+        answer = question(batch)
         if answer.shape != (len(batch),) or np.isnan(answer).any():
             raise AssertionError(f"{policy!r} answered {answer} to a batch of {len(batch)}.")
 
@@ -50,13 +46,13 @@ def well_defined(algorithm: Algorithm, table: Table) -> None:
 @law
 def batch_independence(algorithm: Algorithm, table: Table) -> None:
     """The answer for a candidate or a node does not depend on the others, or on its place."""
-    for policy, ask, batch in _questions(algorithm, table):
-        together = ask(batch)
+    for policy, question, batch in _questions(algorithm, table):
+        together = question(batch)
         backwards = np.arange(len(batch))[::-1]
         alone = backwards[:: len(batch) // _ALONE + 1, None]
         for some in (backwards, *alone):
             part = batch.take(some)
-            apart = ask(part)
+            apart = question(part)
             if not close(apart, together[some], scale(part)):
                 raise AssertionError(
                     f"{policy!r} answered {together[some]} for numbers {some} of a batch of "
@@ -90,20 +86,17 @@ def _questions(
     criterion = algorithm.criterion
     for candidates in batches(algorithm, table):
         splits = as_splits(candidates)
-        yield criterion, partial(scores, criterion), splits
-        for rule in algorithm.stop.alternatives:
-            if rule.acts("before"):
+        yield criterion, partial(ask_scores, criterion), splits
+        for rule in alternatives(algorithm.stop):
+            if acts(rule, "before"):
                 nodes = as_nodes(list(dict.fromkeys(each.rows for each in candidates)))
-                yield rule, partial(verdicts, rule, "before"), nodes
-            if rule.acts("forbids"):
-                yield rule, partial(verdicts, rule, "forbids"), splits
-            if rule.acts("after"):
-                score = scores(criterion, splits)
-                winners = as_splits(candidates, score=score, gain=scores(criterion.gain, splits))
+                yield rule, partial(ask, rule.before, dtype=bool), nodes
+            if acts(rule, "forbids"):
+                yield rule, partial(ask, rule.forbids, dtype=bool), splits
+            if acts(rule, "after") or acts(rule, "budget"):
+                score = ask_scores(criterion, splits)
+                winners = as_splits(
+                    candidates, score=score, gain=ask_scores(criterion.gain, splits)
+                )
                 if len(allowed := np.flatnonzero(score > -np.inf)):
-                    yield rule, partial(_ask_budget, rule), winners.take(allowed)
-
-
-def _ask_budget(rule: Stop, splits: Splits) -> Array:
-    with blaming(rule):
-        return np.asarray(rule.budget(splits), float)
+                    yield rule, partial(ask, rule.budget, dtype=float), winners.take(allowed)

@@ -5,7 +5,7 @@ from attrs import evolve
 
 from treealgo.arrays import Array, Floats
 from treealgo.contracts import Algorithm
-from treealgo.contracts.criterion import scores
+from treealgo.contracts.criterion import ask_scores
 from treealgo.testing.laws.batches import batches, read_root
 from treealgo.testing.laws.law import ROUNDING, close, law, scale
 from treealgo.testing.plain.candidates import every_subset, rank
@@ -51,7 +51,7 @@ def declared_nonnegative(algorithm: Algorithm, table: Table) -> None:
     if not criterion.nonnegative:
         return
     for splits in map(as_splits, batches(algorithm, table)):
-        score = scores(criterion, splits)
+        score = ask_scores(criterion, splits)
         for bad in np.flatnonzero((score < -ROUNDING * scale(splits)) & (score > -np.inf)):
             raise AssertionError(
                 f"{criterion!r} scores {score[bad]} for branches that hold\n{splits.stats[bad]}\n"
@@ -74,8 +74,8 @@ def declared_symmetric(algorithm: Algorithm, table: Table) -> None:
         swap = {first: other, other: first}
         swapped = batches(plain, evolve(table, y=[swap.get(label, label) for label in table.y]))
         for one, two in zip(given, map(as_splits, swapped), strict=True):
-            before = scores(criterion, one)
-            after = scores(criterion, two)
+            before = ask_scores(criterion, one)
+            after = ask_scores(criterion, two)
             for bad in np.flatnonzero(~np.isclose(before, after, ROUNDING, ROUNDING * scale(one))):
                 raise AssertionError(
                     f"{criterion!r} scores {before[bad]} for\n{one.stats[bad]}\n"
@@ -120,4 +120,4 @@ def _score(rows: Subset, branches: list[Array]) -> Floats:
     """The scores of made-up splits, which pass for splits of the first feature."""
     name = next(iter(rows.features))
     candidates = [Candidate(rows, name, branch.astype(int)) for branch in branches]
-    return scores(rows.algorithm.criterion, as_splits(candidates))
+    return ask_scores(rows.algorithm.criterion, as_splits(candidates))

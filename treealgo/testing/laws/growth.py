@@ -10,6 +10,7 @@ from attrs import asdict, evolve, frozen
 
 from treealgo.arrays import Bools
 from treealgo.contracts import Algorithm, Pruner, Splitter, Training
+from treealgo.contracts.stop import acts
 from treealgo.data.sample import Sample
 from treealgo.growth import grow
 from treealgo.model.nodes import AnyNode, Fork
@@ -138,7 +139,7 @@ def relabelled_classes(algorithm: Algorithm, table: Table) -> None:
     found = list(differences(one, other, lambda node: shape(node) | _test(node)))
     decided = [how for mine, theirs, how in found if not _are_tied(mine, theirs)]
     # Under a leaf budget, a tie in one place changes what is left for the others.
-    if decided and not (algorithm.stop.acts("budget") and len(decided) < len(found)):
+    if decided and not (acts(algorithm.stop, "budget") and len(decided) < len(found)):
         raise unlike(decided[0], one, other, ("As given", f"With the classes renamed {renamed}"))
 
 

@@ -4,13 +4,13 @@ import numpy as np
 from attrs import evolve
 
 from treealgo.contracts import Selector
+from treealgo.contracts.asking import overrides
 from treealgo.model.nodes import Fork
 from treealgo.testing.laws.law import ROUNDING, scale
 from treealgo.testing.plain.candidates import MOST_SIDES
 from treealgo.testing.plain.choice import score_allowed
 from treealgo.testing.plain.routing import Unknown, as_candidate, lawful_routes
 from treealgo.testing.plain.rows import Subset
-from treealgo.testing.plain.surrogates import max_surrogates
 from treealgo.testing.plain.views import as_node
 
 
@@ -22,7 +22,7 @@ def fault_in_routes(fork: Fork, rows: Subset, recounted: bool) -> str | None:
     policy = rows.algorithm.missing
     if isinstance(policy, Unknown) or not len(rows.row):
         return None
-    if fork.surrogates and not max_surrogates(policy):
+    if fork.surrogates and not policy.max_surrogates:
         return f"has surrogates, and {policy!r} seeks none"
 
     weights = np.array([child.weight for child in fork.children])
@@ -51,7 +51,7 @@ def _is_best_place(fork: Fork, rows: Subset) -> bool:
         return False
     own = as_candidate(fork, rows)
     # A score may depend on the order of the branches, which a selector may since have changed.
-    if own.branches > MOST_SIDES or rows.algorithm.selector.overrides(Selector, "mirrors"):
+    if own.branches > MOST_SIDES or overrides(rows.algorithm.selector, Selector, "mirrors"):
         return True
     is_missing = rows.bin(own.feature) < 0
     sides = [evolve(own, branch=np.where(is_missing, to, own.branch)) for to in range(own.branches)]

@@ -8,17 +8,18 @@ from attrs import evolve
 from toolz import frequencies
 
 from treealgo.contracts import Algorithm
-from treealgo.contracts.stop import verdicts
+from treealgo.contracts.asking import ask
+from treealgo.contracts.stop import acts, alternatives
 from treealgo.data.matching import read_sample_like
 from treealgo.model.conditions import Groups, Intervals, Test, Threshold
 from treealgo.model.nodes import AnyNode, Fork, Leaf
+from treealgo.model.reasons import EMPTY, INSEPARABLE
 from treealgo.model.tree import Tree, walk
 from treealgo.prediction.predict import apply
 from treealgo.stopping import pure
 from treealgo.testing.laws.law import ROUNDING, close
 from treealgo.testing.laws.missing import fault_in_routes
-from treealgo.testing.plain.choice import INSEPARABLE, appraise, blame, is_inseparable, search
-from treealgo.testing.plain.grower import EMPTY
+from treealgo.testing.plain.choice import appraise, blame, is_inseparable, search
 from treealgo.testing.plain.routing import as_candidate, is_recounted, meets, place, visit
 from treealgo.testing.plain.rows import Subset
 from treealgo.testing.plain.views import as_node, as_splits
@@ -105,19 +106,19 @@ def purity(tree: Tree, root: Subset) -> None:
 
 def stopping_honoured(tree: Tree, root: Subset) -> None:
     """Before pruning, no fork is one that a stopping rule would have prevented."""
-    rules = root.algorithm.stop.alternatives
+    rules = alternatives(root.algorithm.stop)
     forks: list[tuple[float, str, int]] = []
     for name, fork, rows in visit(tree, root):
         if not isinstance(fork, Fork):
             continue
         split = as_candidate(fork, rows)
         gain = 0.0
-        if root.algorithm.stop.acts("after"):
+        if acts(root.algorithm.stop, "after") or acts(root.algorithm.stop, "budget"):
             _, allowed = search(rows, split.feature)
             _, gain = appraise(split, max(allowed, 1))
         shown = as_splits([split], score=[fork.score or 0.0], gain=[gain])
         for rule in rules:
-            if verdicts(rule, "before", as_node(rows))[0] or verdicts(rule, "forbids", shown)[0]:
+            if ask(rule.before, as_node(rows), bool)[0] or ask(rule.forbids, shown, bool)[0]:
                 raise AssertionError(f"{name} is {fork}, which {rule!r} does not allow.")
         budget, blamed = min((float(rule.budget(shown)[0]), repr(rule)) for rule in rules)
         forks.append((budget, blamed, len(fork.children)))
@@ -167,8 +168,10 @@ def _is_true(reason: str, rows: Subset) -> bool:
         return is_inseparable(evolve(rows, features=exact))
     if rows.row_weight and reason == blame(rows):
         return all(search(rows, name)[0] is None for name in exact)
-    rules = {repr(rule): rule for rule in (pure(), *algorithm.stop.alternatives)}
-    if (rule := rules.get(reason)) and not (rule.acts("forbids") or rule.acts("after")):
-        return bool(verdicts(rule, "before", as_node(rows))[0])
+    rules = {repr(rule): rule for rule in (pure(), *alternatives(algorithm.stop))}
+    if (rule := rules.get(reason)) and not any(
+        acts(rule, at) for at in ("forbids", "after", "budget")
+    ):
+        return bool(ask(rule.before, as_node(rows), bool)[0])
     others = blame(rows), repr(algorithm.criterion), repr(algorithm.selector)
     return reason in (*rules, *others) or bool(reason and algorithm.prune)

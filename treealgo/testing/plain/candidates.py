@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from treealgo.arrays import Array, Bools, Ints
-from treealgo.contracts import Criterion, Splitter
+from treealgo.contracts import Criterion
 from treealgo.model.schema import Name
 from treealgo.rounding import TIE
 from treealgo.splitters import multiway, one_vs_rest, subsets, threshold
@@ -17,6 +17,8 @@ from treealgo.testing.plain.views import as_histogram, sorting_keys
 # In a candidate with more branches than this, missing values try only the heaviest.
 MOST_SIDES = 32
 _MOST_ORDERS = 16
+# The built-in splitters share code with the engine, so their groupings are spelt out again here.
+_SPELT_OUT = [each.groupings for each in (threshold, multiway, one_vs_rest, subsets)]
 
 
 def list_candidates(rows: Subset, name: Name) -> Iterator[Candidate]:
@@ -69,8 +71,8 @@ def _groupings(rows: Subset, name: Name) -> Iterable[Any]:
     splitter = rows.splitter(name)
     bins = rows.bins[name]
     each = np.arange(len(bins))
-    if type(splitter).groupings is not Splitter.groupings:
-        return splitter.groupings(as_histogram(rows, name))
+    if type(splitter).groupings not in _SPELT_OUT:
+        return splitter.groupings(as_histogram(rows, name, judge(rows, name)))
     match splitter:
         case threshold(min_gap=gap):
             low = rows.features[name].low[bins]
@@ -89,10 +91,8 @@ def _groupings(rows: Subset, name: Name) -> Iterable[Any]:
             if len(bins) <= splitter.exact_up_to and not (splitter.sort and is_exact_if_sorted):
                 return every_subset(len(bins))
             if len(keys) > _MOST_ORDERS:
-                totals = as_histogram(rows, name).stats.sum(0)[: len(keys)]
+                totals = as_histogram(rows, name, judge(rows, name)).stats.sum(0)[: len(keys)]
                 keys = keys[np.argsort(-totals, kind="stable")[:_MOST_ORDERS]]
             ranks = [rank(key, TIE * np.abs(key).max()) for key in keys]
             return [places >= cut for places in ranks for cut in each[1:]]
-    raise NotImplementedError(
-        f"{splitter!r} must define `groupings` to be searched by brute force."
-    )
+    raise NotImplementedError(splitter)

@@ -7,15 +7,15 @@ import numpy as np
 from attrs import evolve, frozen
 
 from treealgo.arrays import Floats
-from treealgo.contracts.criterion import scores
-from treealgo.contracts.stop import verdicts
+from treealgo.contracts.asking import ask
+from treealgo.contracts.criterion import ask_scores
+from treealgo.contracts.stop import acts, alternatives
+from treealgo.model.reasons import INSEPARABLE, SLIVERS
 from treealgo.model.schema import Name
 from treealgo.rounding import TIE
 from treealgo.testing.plain.candidates import judge, list_candidates
 from treealgo.testing.plain.rows import Candidate, Subset
 from treealgo.testing.plain.views import as_node, as_offers, as_splits
-
-INSEPARABLE = "inseparable"
 
 
 @frozen(eq=False)
@@ -31,9 +31,9 @@ class Winner:
 def choose(rows: Subset) -> Winner | str:
     """The split of these rows, or the reason that they are a leaf."""
     algorithm = rows.algorithm
-    rules = algorithm.stop.alternatives
+    rules = alternatives(algorithm.stop)
     for rule in rules:
-        if verdicts(rule, "before", as_node(rows))[0]:
+        if ask(rule.before, as_node(rows), bool)[0]:
             return repr(rule)
 
     offers = [search(rows, name) for name in rows.features]
@@ -82,8 +82,8 @@ def score_allowed(alike: list[Candidate]) -> Floats:
     rows = alike[0].rows
     splits = as_splits(alike)
     has_slivers = (splits.weights >= rows.row_weight * (1 - TIE)).sum(-1) < 2
-    forbidden = verdicts(rows.algorithm.stop, "forbids", splits) | has_slivers
-    return scores(judge(rows, alike[0].feature), splits, forbidden)
+    forbidden = ask(rows.algorithm.stop.forbids, splits, bool) | has_slivers
+    return ask_scores(judge(rows, alike[0].feature), splits, forbidden)
 
 
 def appraise(best: Candidate | None, allowed: int) -> tuple[float, float]:
@@ -99,10 +99,10 @@ def appraise(best: Candidate | None, allowed: int) -> tuple[float, float]:
         shown = as_splits([best], charge=[math.log2(allowed) / cases])
     else:
         shown = as_splits([best])
-    score = float(scores(criterion, shown)[0])
+    score = float(ask_scores(criterion, shown)[0])
     if score == -math.inf or criterion.gain is criterion:
         return score, score
-    return score, float(scores(criterion.gain, shown)[0])
+    return score, float(ask_scores(criterion.gain, shown)[0])
 
 
 def is_inseparable(rows: Subset) -> bool:
@@ -112,7 +112,7 @@ def is_inseparable(rows: Subset) -> bool:
 
 def blame(rows: Subset) -> str:
     """The reason of a leaf at which every candidate is forbidden."""
-    names = [repr(rule) for rule in rows.algorithm.stop.alternatives if rule.acts("forbids")]
+    names = [repr(rule) for rule in alternatives(rows.algorithm.stop) if acts(rule, "forbids")]
     if rows.row_weight:
-        names.append("slivers")
+        names.append(SLIVERS)
     return " | ".join(names) or repr(rows.algorithm.criterion)

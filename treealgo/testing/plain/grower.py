@@ -12,6 +12,7 @@ from treealgo.data.kinds import KindChoice
 from treealgo.errors import ArgumentError
 from treealgo.model.conditions import Surrogate
 from treealgo.model.nodes import AnyNode, Fork, Leaf
+from treealgo.model.reasons import EMPTY
 from treealgo.model.schema import Name
 from treealgo.model.tree import Tree
 from treealgo.testing.plain.choice import Winner, choose
@@ -23,8 +24,6 @@ from treealgo.testing.plain.thresholds import as_test
 from treealgo.testing.plain.views import as_node
 
 Path: TypeAlias = tuple[int, ...]
-
-EMPTY = "empty"
 
 
 def brute_force(

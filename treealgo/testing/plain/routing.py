@@ -8,7 +8,7 @@ from attrs import frozen
 
 from treealgo.arrays import Floats, Ints
 from treealgo.contracts import Algorithm, Missing
-from treealgo.contracts.missing import routes
+from treealgo.contracts.missing import ask_routes
 from treealgo.model.arrays import SPREAD, STAY
 from treealgo.model.conditions import Among, Between, Condition, Test
 from treealgo.model.nodes import AnyNode, Fork, Route
@@ -59,7 +59,7 @@ def ask_route(
     policy: Missing, point: Literal["route", "fallback"], weights: Any, sizes: Any
 ) -> Route:
     """A policy's route at a fork whose branches have these weights and numbers of rows."""
-    route = int(routes(policy, point, as_branches(weights, sizes))[0])
+    route = int(ask_routes(getattr(policy, point), as_branches(weights, sizes))[0])
     return _ROUTES.get(route, route)
 
 

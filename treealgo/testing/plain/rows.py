@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 from attrs import evolve, frozen
 
-from treealgo.arrays import Array, Floats, Ints
+from treealgo.arrays import Array, Floats, Ints, read_only
 from treealgo.contracts import Algorithm, Splitter
+from treealgo.contracts.algorithm import splitter_for
+from treealgo.contracts.stop import alternatives, is_on_sizes
 from treealgo.data.sample import Sample, read_sample
 from treealgo.growth import grow
 from treealgo.model.schema import Name
 from treealgo.rounding import TIE, VOTE_TOLERANCE
-from treealgo.stopping import max_depth
+from treealgo.stopping import max_depth, min_cases, min_leaf_weight
 from treealgo.testing.plain.features import Feature
 from treealgo.testing.plain.weighing import drop_ignored, weigh
 
@@ -56,7 +58,7 @@ class Subset:
         return evolve(self, row=self.row[kept], weight=weight[kept], path=(*self.path, branch))
 
     def splitter(self, name: Name) -> Splitter:
-        return self.algorithm.splitter(self.features[name].column)
+        return splitter_for(self.algorithm, self.features[name].column)
 
     def bin(self, name: Name) -> Ints:
         """Each row's bin in a feature, or -1 if its value is missing."""
@@ -98,14 +100,15 @@ class Subset:
         criterion = self.algorithm.criterion
         if self.sample.schema.classes or not criterion.raw:
             return None
-        return criterion.describe(self.y, self.weight.copy())
+        return criterion.describe(read_only(self.y), read_only(self.weight))
 
     @cached_property
     def row_weight(self) -> float:
         """The weight below which a branch has only slivers of rows, or 0 if none can."""
         shares = self.weight / self.sample.weights[self.row]
         is_whole = shares >= 1 - TIE
-        if is_whole.all() or any(rule.limits_weight for rule in self.algorithm.stop.alternatives):
+        on_sizes = filter(is_on_sizes, alternatives(self.algorithm.stop))
+        if is_whole.all() or any(isinstance(r, min_leaf_weight | min_cases) for r in on_sizes):
             return 0.0
         return float(min([self.weight.sum() / shares.sum(), *self.weight[is_whole]]))
 

@@ -7,11 +7,11 @@ from attrs import frozen
 
 from treealgo.arrays import Floats, Ints
 from treealgo.contracts import Missing
-from treealgo.missing import surrogates
 from treealgo.model.schema import Name
 from treealgo.rounding import TIE
 from treealgo.testing.plain.candidates import rank
 from treealgo.testing.plain.rows import Candidate
+from treealgo.testing.plain.views import as_surrogate
 
 _MOST_BRANCHES = 64
 # A surrogate must rest on this many rows on each side of a cut, or in agreement on levels.
@@ -29,25 +29,20 @@ class Found:
     dissent: int
 
 
-def max_surrogates(policy: Missing) -> int:
-    return policy.limit if isinstance(policy, surrogates) else 0
-
-
 def _admits(policy: Missing, found: Found) -> bool:
-    return (
-        not isinstance(policy, surrogates) or policy.perfect or found.has_order or found.dissent > 1
-    )
+    shown = as_surrogate(found.has_order, found.agreement, found.adjusted, found.dissent)
+    return bool(policy.admits(shown)[0])
 
 
 def find_surrogates(primary: Candidate) -> list[Found]:
     """The best few: by agreement, and the earliest column on a tie."""
     policy = primary.rows.algorithm.missing
-    if not max_surrogates(policy) or primary.branches > _MOST_BRANCHES:
+    if not policy.max_surrogates or primary.branches > _MOST_BRANCHES:
         return []
     each = (_imitate(primary, name) for name in primary.rows.features if name != primary.feature)
     admitted = [found for found in each if found and _admits(policy, found)]
     order = rank([-found.agreement for found in admitted], TIE).argsort()
-    return [admitted[position] for position in order[: max_surrogates(policy)]]
+    return [admitted[position] for position in order[: policy.max_surrogates]]
 
 
 def _imitate(primary: Candidate, name: Name) -> Found | None:

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from treealgo.contracts import Splitter
+from treealgo.contracts.splitter import ask_thresholds
 from treealgo.data.cells import decode
 from treealgo.model.conditions import Comparison, Groups, Intervals, Presence, Test, Threshold
 from treealgo.splitters import threshold
 from treealgo.testing.plain.features import Feature
 from treealgo.testing.plain.rows import Candidate
+from treealgo.testing.plain.views import as_cut
 
 
 def as_test(split: Candidate, *, is_surrogate: bool = False) -> tuple[Test, list[int]]:
@@ -54,6 +56,8 @@ def _place(feature: Feature, splitter: Splitter, below: int, above: int) -> Any:
     high = feature.low[above].item()
     digits = 7 if feature.low.dtype == np.float32 else 15
     match splitter:
+        case _ if type(splitter).thresholds not in (Splitter.thresholds, threshold.thresholds):
+            (cut,) = ask_thresholds(splitter, as_cut(feature, below, above))
         case threshold(at="below"):
             cut = low
         case threshold(at="above"):

@@ -1,21 +1,32 @@
 """All that policies are shown of some rows. No other file of the kit builds such a view."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-from attrs import astuple, evolve, fields
+from attrs import astuple, evolve
 
 from treealgo.arrays import Array, Floats, Ints
-from treealgo.contracts import Branches, Histogram, Nodes, Offers, Rows, Scale, Splits
-from treealgo.contracts.nodes import Root
+from treealgo.contracts import (
+    Branches,
+    Criterion,
+    Cuts,
+    Histogram,
+    Nodes,
+    Offers,
+    RawRows,
+    Rows,
+    Splits,
+    Surrogates,
+)
+from treealgo.contracts.nodes import Roots
 from treealgo.contracts.splits import Pairs
 from treealgo.contracts.statistic import STATS
 from treealgo.model.schema import Name
 from treealgo.rounding import TIE
+from treealgo.testing.plain.features import Feature
 from treealgo.testing.plain.rows import Candidate, Subset
 from treealgo.testing.plain.weighing import alter_priors
 
@@ -37,7 +48,10 @@ def as_node(rows: Subset) -> Nodes:
     for branch in rows.path:
         key = (key * _KEY_STEP + branch + 1) % 2**64
     node = Nodes(
-        root=Root(sample.schema, len(sample), float(sample.weights.sum()), everything.predict()[1]),
+        Roots.of(
+            [sample.schema], [len(sample)], [float(sample.weights.sum())], [everything.predict()[1]]
+        ),
+        tree=np.array([0]),
         tables=table,
         counts=np.array([rows.counts]),
         risk=np.array([risk]),
@@ -56,9 +70,8 @@ def as_nodes(subsets: Sequence[Subset]) -> Nodes:
     nodes = [as_node(rows) for rows in subsets]
     if len(nodes) == 1:
         return nodes[0]
-    names = [each.name for each in fields(Nodes) if each.name not in ("root", "row_weight")]
-    joined = {name: np.concatenate([getattr(node, name) for node in nodes]) for name in names}
-    return Nodes(nodes[0].root, **joined)
+    roots, *arrays = zip(*(astuple(node, recurse=False) for node in nodes), strict=True)
+    return Nodes(roots[0], *map(np.concatenate, arrays))
 
 
 def as_splits(candidates: Sequence[Candidate], **known: Any) -> Splits:
@@ -75,13 +88,12 @@ def as_splits(candidates: Sequence[Candidate], **known: Any) -> Splits:
     )
     tables = sums[:, 1:].copy()
 
-    def raw(node: int, feature: int) -> tuple[Array, Floats, Ints]:
-        rows = subsets[node]
-        return rows.y, rows.weight.copy(), np.arange(len(rows.row))
-
-    def plans(some: Ints) -> Any:
-        branch = np.array([candidates[each].branch for each in some])
-        return SimpleNamespace(branch_of=lambda rows: branch[:, rows])
+    def raw(chosen: Ints) -> Iterator[RawRows]:
+        asked = (candidates[each] for each in chosen)
+        for (rows, _), some in groupby(asked, lambda each: (each.rows, each.feature)):
+            order = rows.y.argsort()
+            branch = np.array([each.branch[order] for each in some])
+            yield RawRows(rows.y[order], rows.weight[order], branch)
 
     pairs = Pairs(
         nodes=as_nodes(subsets),
@@ -89,25 +101,45 @@ def as_splits(candidates: Sequence[Candidate], **known: Any) -> Splits:
         feature=np.array([names.index(each.feature) for each in candidates]),
         placed=tables.sum(1),
         aside=sums[:, 0].copy(),
-        raw=raw if subsets[0].algorithm.criterion.raw else None,
         # A split that a law makes up may have more branches than its feature has values.
         bins=np.maximum([_count_bins(c.rows, c.feature) for c in candidates], tables.shape[1]),
     )
     arrays = {name: np.array(values, float) for name, values in known.items()}
-    return Splits(tables, pairs, np.arange(len(candidates)), plans, **arrays)
+    return Splits(
+        tables,
+        pairs,
+        np.arange(len(candidates)),
+        raw if subsets[0].algorithm.criterion.raw else None,
+        **arrays,
+    )
 
 
 def as_offers(rows: Subset, score: Sequence[float], gain: Sequence[float]) -> Offers:
     return Offers(as_node(rows), np.array([score]), np.array([gain]))
 
 
-def as_histogram(rows: Subset, name: Name) -> Histogram:
+def as_histogram(rows: Subset, name: Name, criterion: Criterion) -> Histogram:
     feature = rows.features[name]
     bins = np.array(rows.bins[name])
     tables = (bins[:, None] == rows.bin(name)) @ _measure(rows)
-    each = np.arange(len(feature.low))
-    scale = Scale(np.concatenate([feature.low, feature.high]), each, each + len(each))
-    return Histogram(feature.column, tables, scale, bins, rows.sample.schema.costs.case_weight)
+    case_weight = rows.sample.schema.costs.case_weight
+    return Histogram(
+        feature.column, tables, feature.low[bins], feature.high[bins], criterion, case_weight
+    )
+
+
+def as_cut(feature: Feature, below: int, above: int) -> Cuts:
+    """The one cut between these two bins."""
+
+    def floor(points: Any) -> Array:
+        values = feature.high[below:above]
+        return values[[max(0, sum(value <= points[0] for value in values.tolist()) - 1)]]
+
+    return Cuts(feature.column, feature.high[[below]], feature.low[[above]], floor)
+
+
+def as_surrogate(has_order: bool, agreement: float, adjusted: float, dissent: float) -> Surrogates:
+    return Surrogates(np.array([has_order]), *np.array([[agreement], [adjusted], [dissent]]))
 
 
 def as_branches(weights: Any, sizes: Any) -> Branches:
@@ -121,19 +153,14 @@ def sorting_keys(rows: Subset, part: Ints) -> Floats:
     return rows.algorithm.criterion.statistic.orders(tables)
 
 
-def arrays_in(batch: Nodes | Splits) -> list[Array]:
-    """Every array that a policy could reach through a batch."""
-    holders = (batch,) if isinstance(batch, Nodes) else (batch, batch.pairs, batch.pairs.nodes)
-    held = [each for holder in holders for each in astuple(holder, recurse=False)]
-    return [each for each in held if isinstance(each, np.ndarray)]
-
-
 @lru_cache(maxsize=8)
 def _measure(rows: Subset) -> Floats:
     """What each row adds to a table: its statistic times its weight, its weight, and 1."""
     count = len(rows.row)
     centre = None if rows.sample.schema.classes else np.full(count, rows.mean)
-    terms = rows.algorithm.criterion.statistic.measure(Rows(rows.y, rows.sample, rows.row, centre))
+    terms = rows.algorithm.criterion.statistic.measure(
+        Rows(rows.y, rows.sample, rows.row.view(), centre)
+    )
     values = np.ones((count, 1)) if terms.values is None else terms.values
     slot = np.zeros(count, int) if terms.slot is None else terms.slot
     stats = np.zeros((count, terms.width))

@@ -1,0 +1,89 @@
+"""Calling a policy: what it is shown is read-only, and what it answers is checked."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar, Self, TypeVar
+
+import numpy as np
+
+from treealgo.arrays import Array, Ints
+from treealgo.errors import PolicyError, TreeAlgoError
+
+
+class ReadOnly:
+    """Base of the attrs classes that policies are shown. It locks the arrays in their fields."""
+
+    __slots__ = ()
+
+    def __attrs_post_init__(self) -> None:
+        for field in self.__attrs_attrs__:  # type: ignore[attr-defined]
+            if isinstance(value := getattr(self, field.name), np.ndarray):
+                value.setflags(write=False)
+
+
+class Batch(ReadOnly):
+    """Nodes, candidates or forks, about each of which a policy gives one answer."""
+
+    __slots__ = ()
+    _member: ClassVar[str]
+
+    def __len__(self) -> int:
+        raise NotImplementedError
+
+    def _by_tree(self) -> list[tuple[Ints, Self]]:
+        """The members of each tree: their positions, and a batch of just them."""
+        raise NotImplementedError
+
+
+B = TypeVar("B", bound=Batch)
+
+
+class SeveralTrees(BaseException):
+    """A policy wants one figure of "the" training set, from a batch of trees that differ in it.
+
+    `ask` then repeats the question tree by tree. This is no `Exception`, so that a policy's own
+    `except` cannot swallow it.
+    """
+
+
+def ask(question: Callable[..., Any], batch: B, dtype: type, *more: Any) -> Array:
+    """Call a policy's method on a batch, and return its one bool, int or float for each member."""
+    if not len(batch):
+        return np.zeros(0, dtype)
+    policy = getattr(question, "__self__", question)
+    try:
+        with naming_errors(policy):
+            answer = np.asarray(question(batch, *more))
+    except SeveralTrees:
+        answer = np.empty(len(batch), dtype)
+        for members, of_one_tree in batch._by_tree():
+            answer[members] = ask(question, of_one_tree, dtype, *more)
+    if answer.shape != (len(batch),) or answer.dtype.kind not in _KINDS[dtype]:
+        raise PolicyError(
+            f"{policy!r} returned {answer.dtype} values of shape {answer.shape}. "
+            f"It must return one {dtype.__name__} for each {batch._member}: shape ({len(batch)},)."
+        )
+    return answer.astype(dtype, copy=False)
+
+
+_KINDS: dict[type, str] = {bool: "b", int: "iu", float: "biuf"}
+
+
+class naming_errors:
+    """A block that runs a policy's own code, and puts its name to whatever goes wrong."""
+
+    __slots__ = ("policy",)
+
+    def __init__(self, policy: object) -> None:
+        self.policy = policy
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, Exception) and not isinstance(error, TreeAlgoError | MemoryError):
+            raise PolicyError(f"{self.policy!r} raised {type(error).__name__}: {error}") from error
+
+
+def overrides(policy: object, base: type, method: str) -> bool:
+    """Whether a policy has its own version of a method, in place of the default in `base`."""
+    return getattr(type(policy), method) is not getattr(base, method)

@@ -1,0 +1,228 @@
+"""From the builder's log to finished trees. The arrays of all the trees are made at once."""
+
+from itertools import pairwise
+
+import numpy as np
+from attrs import fields
+
+from treealgo.arrays import Array, Ints, offsets, spans
+from treealgo.compiling import expect_work, kernel
+from treealgo.contracts import Branches
+from treealgo.contracts.missing import ask_routes
+from treealgo.contracts.statistic import ROWS, STATS, WEIGHT
+from treealgo.engine.budget import replay
+from treealgo.engine.builder import Builder, Forks
+from treealgo.engine.coded_tests import UNPLACED, CodedTests
+from treealgo.engine.decoding import NO_ROWS, Leads, decode_tests
+from treealgo.engine.partition import CodedSurrogates
+from treealgo.model.arrays import STAY, NodeArrays, objects
+from treealgo.model.conditions import Surrogate
+from treealgo.model.reasons import EMPTY
+from treealgo.model.tree import Tree, tree_of_arrays
+
+
+def finish_trees(builder: Builder) -> list[Tree]:
+    """Decode the tests, give levels without rows their empty leaves, and put nodes in preorder."""
+    _, refused = replay(builder.claims, builder.trees)
+    forks = _join(builder.forks, refused)
+    builder.footprint.check_tests(forks.tests, primary=True)
+    tests, leads = decode_tests(
+        forks.tests, forks.tree, builder.encoding, builder.algorithm, primary=True
+    )
+    shape = _Shape(builder, forks, leads)
+
+    tables = shape.gather([each.tables for each in builder.statistics], 0.0)
+    if np.may_share_memory(builder.statistics[0].counts, builder.statistics[0].tables):
+        counts = tables[:, STATS]
+    else:
+        counts = shape.gather([each.counts for each in builder.statistics], 0.0)
+    prediction = shape.gather([each.prediction for each in builder.statistics], 0)
+    prediction[shape.empty] = prediction[shape.parent_of_empty]
+
+    reason = np.full(shape.size + 1, None)
+    for leaves in builder.leaves:
+        reason[shape.place[leaves.number]] = leaves.reason
+    reason[shape.place[list(refused)]] = list(refused.values())
+    reason[shape.empty] = EMPTY
+
+    unseen = _fallbacks(builder, forks)
+    missing = np.where(forks.tests.missing == UNPLACED, unseen, forks.tests.missing)
+    everything = NodeArrays(
+        after=shape.after,
+        prediction=prediction,
+        rows=tables[:, ROWS].astype(np.int64),
+        weight=tables[:, WEIGHT],
+        counts=counts,
+        risk=shape.gather([each.risk for each in builder.statistics], 0.0),
+        impurity=shape.gather([each.impurity for each in builder.statistics], np.nan),
+        stats=tables[:, STATS],
+        reason=reason,
+        test=shape.of_forks(objects(tests), None),
+        score=shape.of_forks(forks.score, np.nan),
+        missing=shape.of_forks(shape.renumber(missing), STAY),
+        unseen=shape.of_forks(shape.renumber(unseen), STAY),
+        surrogates=shape.of_forks(_surrogates(builder, forks, shape), ()),
+    )
+
+    recipe = repr(builder.algorithm)
+    whole = {field.name: getattr(everything, field.name) for field in fields(NodeArrays)}
+    trees = []
+    for schema, (begin, end) in zip(builder.encoding.schemas, shape.bounds, strict=True):
+        arrays = NodeArrays(**{name: array[begin:end] for name, array in whole.items()})
+        trees.append(tree_of_arrays(arrays, schema, recipe, builder.algorithm))
+    return trees
+
+
+class _Shape:
+    """Where each of the builder's nodes goes, when the trees stand in preorder one after another.
+
+    `place` has that for each node number. A node that the leaf budget never reached goes to a
+    spare place at the end. The places in `empty` are those of the leaves without rows.
+    """
+
+    def __init__(self, builder: Builder, forks: Forks, leads: list[Leads]) -> None:
+        # Where a test orders its branches otherwise than growth did, note the order that it wants.
+        branches = forks.tests.branches
+        usual = {each for each in set(leads) if each == tuple(range(len(each)))}
+        self.reordered = {
+            fork: (*own, *range(max(own) + 1, branches[fork]))  # Missing values stay last.
+            for fork, own in enumerate(leads)
+            if own not in usual
+        }
+        sizes = branches.copy()
+        sizes[list(self.reordered)] = [len(order) for order in self.reordered.values()]
+        start = offsets(sizes)
+        children = spans(forks.first, forks.first + sizes)
+        for fork, order in self.reordered.items():
+            own = np.array(order)
+            numbers = np.where(own == NO_ROWS, NO_ROWS, forks.first[fork] + own)
+            children[start[fork] : start[fork + 1]] = numbers
+
+        # The empty leaves get the next numbers.
+        is_empty = children == NO_ROWS
+        count = builder.size + np.count_nonzero(is_empty)
+        children[is_empty] = np.arange(builder.size, count)
+        begin, end = np.zeros((2, count), np.int64)
+        begin[forks.number] = start[:-1]
+        end[forks.number] = start[1:]
+
+        expect_work(int(count))
+        self.place, self.after, self.size = _preorder(builder.trees, begin, end, children)
+        self.bounds = list(pairwise([*self.place[: builder.trees].tolist(), self.size]))
+        self.empty = self.place[builder.size :]
+        self.parent_of_empty = self.place[forks.number.repeat(sizes)[is_empty]]
+        self._forks = self.place[forks.number]
+
+    def gather(self, parts: list[Array], if_empty: float) -> Array:
+        """An array in preorder, from its parts in the order of the node numbers."""
+        whole = np.full((self.size + 1, *parts[0].shape[1:]), if_empty, parts[0].dtype)
+        first = 0
+        for part in parts:
+            whole[self.place[first : first + len(part)]] = part
+            first += len(part)
+        return whole
+
+    def of_forks(self, values: Array, at_leaves: object) -> Array:
+        whole = np.empty(self.size + 1, values.dtype)
+        whole.fill(at_leaves)
+        whole[self._forks] = values
+        return whole
+
+    def renumber(self, routes: Ints) -> Ints:
+        """A route for each fork, from growth's branches to the positions of the children."""
+        routes = routes.copy()
+        for fork, order in self.reordered.items():
+            if routes[fork] >= 0:
+                routes[fork] = order.index(int(routes[fork]))
+        return routes
+
+
+@kernel
+def _preorder(trees: int, begin: Ints, end: Ints, children: Ints) -> tuple[Ints, Ints, int]:
+    """Each node's place; for each place, where its subtree ends in its tree; and how many are used.
+
+    Node i has the `children` from `begin[i]` to `end[i]`, and their numbers are higher than its.
+    """
+    sizes = np.ones(len(begin), np.int64)
+    for node in range(len(begin) - 1, -1, -1):
+        for i in range(begin[node], end[node]):
+            sizes[node] += sizes[children[i]]
+
+    total = 0
+    for root in range(trees):
+        total += sizes[root]
+    place = np.full(len(begin), total)
+    root_place = np.zeros(len(begin), np.int64)
+    for root in range(trees):
+        place[root] = root_place[root] = place[root - 1] + sizes[root - 1] if root else 0
+
+    # A node that is reached has its place before its turn comes, since its parent came earlier.
+    after = np.zeros(total + 1, np.int64)
+    for node in range(len(begin)):
+        if place[node] == total:
+            continue
+        after[place[node]] = place[node] - root_place[node] + sizes[node]
+        following = place[node] + 1
+        for i in range(begin[node], end[node]):
+            place[children[i]] = following
+            root_place[children[i]] = root_place[node]
+            following += sizes[children[i]]
+    return place, after, total
+
+
+def _join(log: list[Forks], refused: dict[int, str]) -> Forks:
+    """All the forks, but those that are leaves for want of budget."""
+    none = np.zeros(0, np.int64)
+    log = log or [Forks(none, none, none, np.zeros(0), CodedTests.cuts(none, none, none))]
+    number = np.concatenate([forks.number for forks in log])
+    is_made = ~np.isin(number, list(refused)) if refused else np.ones(len(number), bool)
+    made = np.flatnonzero(is_made)
+    tests = CodedTests.join([forks.tests for forks in log])
+    return Forks(
+        number=number[made],
+        tree=np.concatenate([forks.tree for forks in log])[made],
+        first=np.concatenate([forks.first for forks in log])[made],
+        score=np.concatenate([forks.score for forks in log])[made],
+        tests=tests.take(made) if refused else tests,
+        surrogates=_join_surrogates(log, is_made),
+    )
+
+
+def _join_surrogates(log: list[Forks], is_made: Array) -> CodedSurrogates | None:
+    forks_before = offsets(np.array([len(forks.number) for forks in log]))
+    parts = [(first, forks.surrogates) for first, forks in zip(forks_before, log, strict=False)]
+    found = [(first, part) for first, part in parts if part is not None]
+    if not found:
+        return None
+    fork = np.concatenate([first + part.fork for first, part in found])
+    kept = np.flatnonzero(is_made[fork])
+    return CodedSurrogates(
+        fork=offsets(is_made)[fork[kept]],
+        tests=CodedTests.join([part.tests for _, part in found]).take(kept),
+        agreement=np.concatenate([part.agreement for _, part in found])[kept],
+        adjusted=np.concatenate([part.adjusted for _, part in found])[kept],
+    )
+
+
+def _fallbacks(builder: Builder, forks: Forks) -> Ints:
+    """Where each fork sends, in prediction, a row that nothing else places."""
+    branches = forks.tests.branches
+    sizes = np.concatenate([each.tables[:, WEIGHT:] for each in builder.statistics])
+    weight, rows = sizes[spans(forks.first, forks.first + branches)].T.copy()
+    return ask_routes(builder.algorithm.missing.fallback, Branches(offsets(branches), weight, rows))
+
+
+def _surrogates(builder: Builder, forks: Forks, shape: _Shape) -> Array:
+    """A tuple of surrogates for each fork."""
+    by_fork: list[tuple[Surrogate, ...]] = [()] * len(forks.number)
+    if (found := forks.surrogates) is not None:
+        builder.footprint.check_tests(found.tests, primary=False)
+        tests, leads = decode_tests(
+            found.tests, forks.tree[found.fork], builder.encoding, builder.algorithm, primary=False
+        )
+        figures = found.fork.tolist(), found.agreement.tolist(), found.adjusted.tolist()
+        for test, branches, fork, agreement, adjusted in zip(tests, leads, *figures, strict=True):
+            if fork in shape.reordered:
+                branches = tuple(map(shape.reordered[fork].index, branches))
+            by_fork[fork] += (Surrogate(test, branches, agreement, adjusted),)
+    return objects(by_fork)

@@ -1,0 +1,171 @@
+"""The trees while they grow: a log of their nodes, which are numbered as they come."""
+
+from typing import Any
+
+import numpy as np
+from attrs import define, frozen
+
+from treealgo.arrays import Array, Bools, Floats, Ints, offsets
+from treealgo.contracts import Algorithm, Policy
+from treealgo.contracts.algorithm import splitter_for
+from treealgo.contracts.asking import ask
+from treealgo.contracts.nodes import Roots
+from treealgo.contracts.statistic import ROWS, WEIGHT
+from treealgo.contracts.stop import rules_at
+from treealgo.engine.budget import Claim, replay
+from treealgo.engine.coded_tests import FIRST, CodedTests
+from treealgo.engine.codes import MISSING
+from treealgo.engine.limits import Footprint
+from treealgo.engine.nodes import NumberedNodes
+from treealgo.engine.partition import CodedSurrogates, Partition
+from treealgo.engine.progress import Progress
+from treealgo.engine.statistics import NodeStatistics
+from treealgo.engine.winners import Winners
+from treealgo.rounding import TIE
+
+# A child's key is its parent's times this odd number, plus its branch.
+_KEY_STEP = np.uint64(0x9E3779B97F4A7C15)
+
+
+@define(eq=False)
+class Forks:
+    """Some forks: the `number` and the `tree` of each, and the number of its `first` child."""
+
+    number: Ints
+    tree: Ints
+    first: Ints
+    score: Floats
+    tests: CodedTests
+    surrogates: CodedSurrogates | None = None
+
+
+@frozen(eq=False)
+class Leaves:
+    """Some leaves, with a `reason` for each or one for them all."""
+
+    number: Ints
+    reason: Any
+
+
+class Builder:
+    """Notes which nodes become leaves and which forks. The root of tree i is node i."""
+
+    def __init__(self, roots: Partition, algorithm: Algorithm) -> None:
+        self.algorithm = algorithm
+        self.encoding = roots.encoding
+        self.size = 0
+        self.statistics: list[NodeStatistics] = []
+        self.leaves: list[Leaves] = []
+        self.forks: list[Forks] = []
+        self.claims: dict[int, Claim] = {}
+
+        tables = roots.statistics.tables
+        rows = tables[:, ROWS].astype(int).tolist()
+        weight = tables[:, WEIGHT].tolist()
+        self.trees = len(tables)
+        self.footprint = Footprint(algorithm, self.encoding.columns, sum(rows), tables.shape[1])
+        self._roots = Roots.of(self.encoding.schemas, rows, weight, roots.statistics.risk.tolist())
+        self._weight = sum(weight)
+        self._budget_rules = rules_at(algorithm.stop, "budget")
+        self._depth = 0
+
+    def add_roots(self, statistics: NodeStatistics) -> NumberedNodes:
+        tree = np.arange(self.trees)
+        return self._add(statistics, tree, np.zeros_like(tree), np.ones(self.trees, np.uint64))
+
+    def close(self, nodes: NumberedNodes, where: Bools, reason: Policy | Array) -> NumberedNodes:
+        """Make leaves of some nodes, because of a policy or for a reason each. Return the rest."""
+        if not np.count_nonzero(where):
+            return nodes
+        why = repr(reason) if isinstance(reason, Policy) else reason[where]
+        self.leaves.append(Leaves(nodes.number[where], why))
+        self.footprint.entries -= nodes.rows[where].sum()
+        return nodes.take((~where).nonzero()[0])
+
+    def within_budget(self, nodes: NumberedNodes) -> NumberedNodes:
+        """Those of the nodes that a leaf budget may still reach. The others need no reason."""
+        if not self.claims:
+            return nodes
+        reached, _ = replay(self.claims, self.trees)
+        is_unreached = np.array([number not in reached for number in nodes.number.tolist()])
+        return self.close(nodes, is_unreached, np.full(len(nodes), None))
+
+    def add_forks(self, nodes: NumberedNodes, winners: Winners) -> CodedTests:
+        """Make forks of these nodes, and return their tests. `add_children` must come next."""
+        tests = winners.tests(nodes)
+        self.footprint.add_forks(tests)
+        first = self.size + offsets(tests.branches)[:-1]
+        self.forks.append(Forks(nodes.number, nodes.tree, first, winners.score(nodes), tests))
+        if self._budget_rules:
+            self._claim(nodes, winners)
+        return tests
+
+    def add_children(
+        self, parents: NumberedNodes, surrogates: CodedSurrogates | None, children: NodeStatistics
+    ) -> NumberedNodes:
+        """Add the children of the latest forks."""
+        forks = self.forks[-1]
+        forks.surrogates = surrogates
+        self.footprint.entries -= parents.rows.sum()
+        branches = forks.tests.branches
+        parent = np.arange(len(parents)).repeat(branches)
+        branch = self.size + np.arange(len(parent)) - forks.first[parent]
+        key = parents.key[parent] * _KEY_STEP + (branch + 1).view(np.uint64)
+        return self._add(children, parents.tree[parent], parents.depth[parent] + 1, key)
+
+    def progress(self, unsettled: list[NumberedNodes]) -> Progress:
+        """How far growth has come, if the last of these batches is about to be searched."""
+        if unsettled:
+            self._depth = int(unsettled[-1].depth[0])
+        weight = sum(float(nodes.weight.sum()) for nodes in unsettled)
+        return Progress(self.size, self._depth, max(0.0, 1 - weight / self._weight))
+
+    def _add(
+        self, statistics: NodeStatistics, tree: Ints, depth: Ints, key: Array
+    ) -> NumberedNodes:
+        position = np.arange(len(tree))
+        tolerance = np.zeros(len(tree))
+        nodes = NumberedNodes(
+            self._roots,
+            tree=tree,
+            tables=statistics.tables,
+            counts=statistics.counts,
+            risk=statistics.risk,
+            impurity=statistics.impurity,
+            pure=statistics.pure,
+            tolerance=tolerance.view(),  # The criterion needs the nodes to work it out.
+            depth=depth,
+            key=key,
+            magnitudes=statistics.magnitudes,
+            number=self.size + position,
+            position=position,
+        )
+        if self.encoding.columns:
+            scale = ask(self.algorithm.criterion.scale, nodes, float)
+            np.fmax(TIE * scale, self.algorithm.tolerance, out=tolerance)
+        self.statistics.append(statistics)
+        self.size += len(tree)
+        self.footprint.entries += nodes.rows.sum()
+        return nodes
+
+    def _claim(self, nodes: NumberedNodes, winners: Winners) -> None:
+        forks = self.forks[-1]
+        tests = forks.tests
+        names = [repr(rule) for rule in self._budget_rules]
+        budgets = np.array([winners.ask(rule.budget, nodes, float) for rule in self._budget_rules])
+        tightest = budgets.argmin(0)
+        priority = forks.score * nodes.weight
+        is_on_levels = tests.last_runs()[:, FIRST] != MISSING
+        levels_with_rows = tests.run_counts()
+        for i, number in enumerate(forks.number.tolist()):
+            column = self.encoding.schemas[forks.tree[i]].features[tests.feature[i]]
+            branches = leaves = int(tests.branches[i])
+            if is_on_levels[i] and splitter_for(self.algorithm, column).every_level:
+                leaves += len(column.levels) - int(levels_with_rows[i])
+            self.claims[number] = Claim(
+                priority=float(priority[i]),
+                children=range(forks.first[i], forks.first[i] + branches),
+                leaves=leaves - 1,
+                limit=float(budgets[tightest[i], i]),
+                rule=names[tightest[i]],
+            )

@@ -1,0 +1,73 @@
+"""Codes: the numbers that stand for a column's distinct values, bins or levels while trees grow."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from attrs import field, frozen
+
+from treealgo.arrays import Array, Bools, Ints
+from treealgo.model.schema import Column, Schema
+
+# The code of a missing value, which sorts after every other.
+MISSING = 2**31 - 1
+# The parts of an algorithm that split columns.
+NUMERIC, CATEGORICAL, ORDERED = range(3)
+
+
+@frozen(eq=False)
+class Codebook:
+    """What the codes of a column stand for: the values from `lowest` to `highest`.
+
+    The two differ only in a binned column. A column with levels has its codes as values.
+    """
+
+    _values: Array
+    _low: Ints
+    _high: Ints
+
+    @classmethod
+    def of_levels(cls, column: Column) -> "Codebook":
+        codes = np.arange(len(column.levels))
+        return cls(codes, codes, codes)
+
+    def __len__(self) -> int:
+        return len(self._low)
+
+    def lowest(self, codes: Ints | slice) -> Array:
+        return self._values[self._low[codes]]
+
+    def highest(self, codes: Ints | slice) -> Array:
+        return self._values[self._high[codes]]
+
+
+@frozen(eq=False)
+class Encoding:
+    """What the codes mean to some trees that grow together.
+
+    Codes are those of the whole table, which has these `columns` and `codebooks`. But a tree must
+    show no trace of the rows that it gave no weight. So each has its own schema in `schemas`, and
+    `present(feature)` says which codes its rows have, as (trees, codes). That is `None` for a
+    tree that has all the rows.
+    """
+
+    columns: Sequence[Column]
+    codebooks: Sequence[Codebook]
+    schemas: Sequence[Schema]
+    present: Callable[[int], Bools] | None = None
+    # For each feature, whether it is NUMERIC, CATEGORICAL or ORDERED.
+    role: Ints = field(init=False)
+
+    @role.default
+    def _find_roles(self) -> Ints:
+        roles = {"categorical": CATEGORICAL, "boolean": CATEGORICAL, "ordered": ORDERED}
+        return np.array([roles.get(column.kind, NUMERIC) for column in self.columns], np.int64)
+
+
+def codes_present(codes: Ints, count: int, is_used: Bools) -> Bools:
+    """Which of `count` codes each tree has, given each row's code and the rows that it uses."""
+    known = np.flatnonzero((codes >= 0) & (codes < count))
+    rows = known[codes[known].argsort(kind="stable")]
+    first = np.flatnonzero(np.diff(codes[rows], prepend=-1))
+    present = np.zeros((len(is_used), count), bool)
+    present[:, codes[rows[first]]] = np.logical_or.reduceat(is_used[:, rows], first, axis=1)
+    return present

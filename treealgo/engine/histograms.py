@@ -1,0 +1,131 @@
+"""Many histograms at once, and the candidate splits that are made of them."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from attrs import frozen
+
+from treealgo.arrays import Bools, Floats, Ints, offsets, spans
+from treealgo.compiling import INDEX, kernel
+from treealgo.contracts.splits import take_tables
+from treealgo.engine.coded_tests import BRANCH, UNPLACED, CodedTests
+
+# The numbers in one block of candidates. NumPy's temporaries should stay in the cache.
+BLOCK = 2**17
+
+
+@frozen(eq=False)
+class Candidates:
+    """A block of ways to split: their `tables`, of shape (candidates, branches, table).
+
+    `pair` says which histogram each comes from. The candidates of a histogram are consecutive,
+    and the earliest wins a tie. `tests` spells out the few that are asked for.
+    """
+
+    pair: Ints
+    tables: Floats
+    tests: Callable[[Ints], CodedTests]
+
+    def __len__(self) -> int:
+        return len(self.pair)
+
+    def take(self, chosen: Ints) -> "Candidates":
+        tables = take_tables(self.tables, chosen)
+        return Candidates(self.pair[chosen], tables, lambda some: self.tests(chosen[some]))
+
+    def blocks(self) -> Iterator["Candidates"]:
+        """The same candidates, in pieces of a good size to score."""
+        pieces = min(len(self), max(1, round(self.tables.size / BLOCK)))
+        for piece in range(pieces):
+            yield self._slice(len(self) * piece // pieces, len(self) * (piece + 1) // pieces)
+
+    def _slice(self, begin: int, end: int) -> "Candidates":
+        some = slice(begin, end)
+        return Candidates(self.pair[some], self.tables[some], lambda i: self.tests(begin + i))
+
+
+@frozen(eq=False)
+class Histograms:
+    """The i-th histogram is of `feature[i]` at `node[i]`, and has at least one bin.
+
+    Its bins are those from `start[i]` to `start[i + 1]`, each with a code and a table.
+    `known[i]` is their sum, and `missing[i]` the table of the node's other rows.
+    """
+
+    node: Ints
+    feature: Ints
+    start: Ints
+    codes: Ints
+    tables: Floats
+    known: Floats
+    missing: Floats
+
+    def __len__(self) -> int:
+        return len(self.node)
+
+    def sizes(self) -> Ints:
+        return self.start[1:] - self.start[:-1]
+
+    def bins(self, pairs: Ints) -> Ints:
+        return spans(self.start[pairs], self.start[pairs + 1])
+
+    def by_size(self, among: Bools) -> Iterator[tuple[Ints, Ints]]:
+        """Those of these histograms that have equally many bins, two or more, and their bins."""
+        sizes = np.where(among, self.sizes(), 0)
+        for size in np.unique(sizes[sizes > 1]):
+            pairs = np.flatnonzero(sizes == size)
+            yield pairs, self.start[pairs, None] + np.arange(size)
+
+    def cuts(self) -> Candidates:
+        """Every cut between neighbouring bins."""
+        tables, pair = sums_either_side(self.tables, self.start)
+
+        def tests(chosen: Ints) -> CodedTests:
+            below = chosen + pair[chosen]  # Each earlier histogram has one bin more than cuts.
+            feature = self.feature[pair[chosen]]
+            return CodedTests.cuts(feature, self.codes[below], self.codes[below + 1])
+
+        return Candidates(pair, tables.transpose(2, 0, 1), tests)
+
+    def tests(self, pairs: Ints, branch: Ints | Bools) -> CodedTests:
+        """A test for each of `pairs`, given the branch of each of their `bins` in turn."""
+        codes = self.codes[self.bins(pairs)]
+        start = offsets(self.sizes()[pairs])
+        runs = np.stack([codes, codes, branch], 1, dtype=np.int64)
+        branches = np.maximum.reduceat(runs[:, BRANCH], start[:-1]) + 1
+        return CodedTests(self.feature[pairs], branches, np.full(len(pairs), UNPLACED), start, runs)
+
+
+@kernel
+def sums_either_side(tables: Floats, start: Ints) -> tuple[Floats, Ints]:
+    """The sums below and above each cut between two bins, as (2, table, cuts), and its histogram.
+
+    Each side is summed from its own end, because a total less a heavy side can lose a light one.
+    """
+    pairs = len(start) - 1
+    width = tables.shape[1]
+    sides = np.empty((2, width, len(tables) - pairs))
+    pair_of = np.empty(len(tables) - pairs, np.int64)
+    for pair in range(pairs):
+        # The cut above bin b has the number b - pair.
+        first = start[pair]
+        last = start[pair + 1] - 1
+        for b in range(first, last):
+            pair_of[(b - pair) & INDEX] = pair
+        for k in range(width):
+            below = above = 0.0
+            for i in range(last - first):
+                up = (first + i) & INDEX
+                down = (last - i) & INDEX
+                below += tables[up, k]
+                above += tables[down, k]
+                sides[0, k, (up - pair) & INDEX] = below
+                sides[1, k, (down - 1 - pair) & INDEX] = above
+    return sides, pair_of
+
+
+def slices_of_load(load: Floats) -> list[slice]:
+    """Consecutive slices of some items, each of which has a total `load` of about 1 or less."""
+    edges = np.flatnonzero(np.diff(load.cumsum().astype(int))) + 1
+    ends = [0, *edges.tolist(), len(load)]
+    return list(map(slice, ends, ends[1:]))

@@ -1,0 +1,73 @@
+"""Reading the arguments of `grow_many`."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from treealgo.arrays import Array
+from treealgo.contracts import Statistic
+from treealgo.data.cells import Cells, read_cells
+from treealgo.data.checks import MAX_MAGNITUDE, check_weights
+from treealgo.data.kinds import KindChoice
+from treealgo.data.sample import Sample, has_own_levels, read_sample
+from treealgo.engine.codes import codes_present
+from treealgo.errors import DataError
+from treealgo.model.schema import Name
+
+
+def read_weight_rows(
+    X: Any, y: Any, statistic: Statistic, weights: Any, kinds: Mapping[Name, KindChoice] | None
+) -> tuple[Sample, Array]:
+    """The rows that some tree gives weight, and their weights: (trees, rows)."""
+    weights = _as_matrix(weights)
+    is_used = weights.any(0) if len(weights) else np.ones(weights.shape[1], bool)
+    table = read_sample(X, y, statistic.task, weights=is_used, side=statistic.side, kinds=kinds)
+    return table, weights if is_used.all() else weights[:, is_used]
+
+
+def by_classes(table: Sample, weights: Array) -> Iterator[tuple[list[int], Sample, Array]]:
+    """The trees whose rows have the same classes and side levels, with their table and weights.
+
+    Those decide the width of the sums, which the nodes of one batch must share.
+    """
+    target = Cells(table.schema.target, table.y, declared=table.has_declared_classes)
+    is_used = weights > 0
+    present = [
+        codes_present(cells.values, len(cells.column.levels), is_used)
+        for cells in (target, *table.side.values())
+        if has_own_levels(cells)
+    ]
+    alike: dict[bytes, list[int]] = {}
+    for tree in range(len(weights)):
+        alike.setdefault(b"".join(has[tree].tobytes() for has in present), []).append(tree)
+    if len(alike) == 1:
+        yield list(range(len(weights))), table, weights
+        return
+    for trees in alike.values():
+        rows: Array = np.any(is_used[trees], axis=0)
+        yield trees, table.narrowed(rows), weights[trees][:, rows]
+
+
+def _as_matrix(weights: Any) -> Array:
+    """Whole numbers and booleans keep their type, which may take an eighth of the memory."""
+    cure = "Give a matrix of numbers, with a row for each tree and a column for each row of X."
+    try:
+        matrix = np.asarray(weights)
+        if matrix.dtype.kind not in "biuf" or np.ma.is_masked(weights):
+            matrix = np.ma.filled(np.ma.array(weights, float), np.nan)
+    except (TypeError, ValueError):
+        raise DataError(f"weights is {weights!r:.80}. {cure}") from None
+    if matrix.ndim != 2:
+        raise DataError(f"weights has shape {matrix.shape}. {cure}")
+
+    # The least weight that is not 0 is NaN or too low in a row with a NaN or a negative weight.
+    most = matrix.max(1, initial=0).astype(float)
+    least = matrix.min(1, where=matrix != 0, initial=1).astype(float)
+    is_sound = (most > 0) & (most <= MAX_MAGNITUDE) & (least >= 1 / MAX_MAGNITUDE)
+    for tree in np.flatnonzero(~is_sound):
+        try:
+            check_weights(read_cells("weights", matrix[tree]))
+        except DataError as error:
+            raise DataError(f"For tree {tree}: {error}") from None
+    return matrix

@@ -1,0 +1,94 @@
+"""What the loop asks of whatever holds the rows. It gets sums, and never the rows themselves.
+
+The rows may be sorted columns in memory (`exact`), or bins in shards on any machine (`binned`).
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Protocol, TypeVar
+
+from attrs import frozen
+
+from treealgo.arrays import Array, Floats, Ints, offsets
+from treealgo.contracts import Branches
+from treealgo.engine.coded_tests import CodedTests
+from treealgo.engine.codes import Encoding
+from treealgo.engine.histograms import Histograms
+from treealgo.engine.nodes import NumberedNodes
+from treealgo.engine.search import Search
+from treealgo.engine.slivers import Fractions
+from treealgo.engine.statistics import NodeStatistics
+from treealgo.engine.sums import Sums
+
+T = TypeVar("T")
+
+
+@frozen(eq=False)
+class CodedSurrogates:
+    """Surrogate splits in order of preference. Each belongs to the `fork` with that position."""
+
+    fork: Ints
+    tests: CodedTests
+    agreement: Floats
+    adjusted: Floats
+
+
+class Partition(Protocol):
+    """Which entries are at which of some nodes. It is scratch, and changes as it is used.
+
+    `batches` turns it to one batch of open nodes after another. For each batch the loop calls
+    `scan` and `histograms` to search it, `assign` to make forks, and `split` for their children.
+    """
+
+    encoding: Encoding
+    statistics: NodeStatistics
+
+    def batches(self, nodes: NumberedNodes) -> Iterator[NumberedNodes]:
+        """Keep these nodes and forget the others. Yield them, few enough at a time to search."""
+
+    def scan(self, search: Search) -> Ints:
+        """Record the offers that a compiled scan can find, and return the other features."""
+
+    def histograms(self, features: Ints, use: Callable[[Histograms], T]) -> list[T]:
+        """Apply `use` to the histograms of these features at every node, some at a time.
+
+        A pair is left out if all its rows have the same code, even that of a missing value.
+        """
+
+    def raw(self, node: int, feature: int) -> tuple[Array, Floats, Ints]:
+        """The targets, weights and codes of a node's rows."""
+
+    def fractions(self, nodes: NumberedNodes) -> Fractions | None:
+        """How much of its rows each node has, or `None` if all are known to be whole."""
+
+    def assign(self, forks: Ints, tests: CodedTests) -> bool:
+        """Give a branch to each row of these nodes that its test places. Say if that is all."""
+
+    def branches(self) -> Branches:
+        """The rows that have a branch."""
+
+    def agreement(self, use: Callable[[Histograms], T], branches: int) -> list[T]:
+        """Apply `use` to histograms of every feature at every fork, of `Entries.by_branch`."""
+
+    def split(
+        self, surrogates: CodedSurrogates | None, routes: Ints, shares: Floats
+    ) -> "Partition":
+        """The forks' children. A row without a branch follows `surrogates`, or else `routes`.
+
+        `shares` has each child's part of a row that is spread.
+        """
+
+
+def as_branches(sums: Sums, tests: CodedTests) -> Branches:
+    """From `Entries.branch_sums`."""
+    weight, rows = sums.total().reshape(-1, 2)[:-1].T.copy()
+    return Branches(offsets(tests.branches), weight, rows)
+
+
+def batches_within(bounds: Array, most_nodes: int, most_entries: int) -> Iterator[slice]:
+    """Divide nodes, whose entries have these `bounds`, into batches. Each has at least one node."""
+    first = 0
+    while first < len(bounds) - 1:
+        fitting = int(bounds.searchsorted(bounds[first] + most_entries, "right")) - 1
+        end = max(min(fitting, first + most_nodes), first + 1)
+        yield slice(first, end)
+        first = end

@@ -1,0 +1,159 @@
+"""The encoded table, and the training sets that trees draw from it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Self
+
+import numpy as np
+from attrs import define, evolve, frozen
+
+from treealgo.arrays import Array, Bools, Floats
+from treealgo.contracts import Algorithm
+from treealgo.data.sample import Sample, has_own_levels
+from treealgo.engine.codes import codes_present
+from treealgo.engine.entries import Entries
+from treealgo.engine.exact.sorting import SortedColumns, sort_columns
+from treealgo.engine.shards import Shards
+from treealgo.engine.statistics import TargetSums
+from treealgo.model.schema import Column, Schema
+from treealgo.threads import Threads
+
+# Trees grow together in chunks of about this many cells. That bounds the memory, and is enough
+# to spread the cost of Python over many nodes.
+CHUNK_CELLS = 2**21
+
+# From a table to a factor for the weight of each row in each tree: (trees, rows).
+Factors = Callable[[Sample], Array]
+
+
+@define(eq=False)
+class EncodedTable:
+    """A `sample`, and a code for each of its cells. It `is_shared` if several trees grow on it."""
+
+    sample: Sample
+    is_shared: bool = False
+    _columns: SortedColumns | None = None
+
+    def sorted_columns(self, threads: Threads) -> SortedColumns:
+        """They are sorted on first use, because growth on bins never needs that."""
+        columns = self._columns or sort_columns(self.sample, threads)
+        if self.is_shared:
+            self._columns = columns
+        return columns
+
+
+@frozen(eq=False)
+class TrainingSets:
+    """What each of some trees learns from: a row of `weights` over the `table`, and a schema.
+
+    A row of weight 0 is not in the set, and leaves no trace in its tree.
+    """
+
+    table: EncodedTable
+    weights: Floats
+    schemas: Sequence[Schema]
+
+    @classmethod
+    def of(cls, sample: Sample) -> "TrainingSets":
+        """The one set that is the whole sample."""
+        return cls(EncodedTable(sample), sample.weights[None], [sample.schema])
+
+    @property
+    def may_have_light_rows(self) -> bool:
+        return bool(((self.weights > 0) & (self.weights < 1)).any())
+
+    def sample(self, tree: int) -> Sample:
+        """The rows of one set, in its own schema."""
+        sample = evolve(self.table.sample, weights=self.weights[tree])
+        if not sample.weights.all():
+            sample = sample.take(sample.weights > 0)
+        return sample.encoded_for(self.schemas[tree])
+
+    def target_sums(self) -> TargetSums:
+        return _target_sums(self.table.sample, self.weights)
+
+    def scaled(self, factors: Factors) -> Self:
+        return evolve(self, weights=self.weights * factors(self.table.sample))
+
+    def without(self, rows: Sequence[Bools | None]) -> Self:
+        """Each set less some of its own rows."""
+        weights = self.weights.copy()
+        for own, left_out in zip(weights, rows, strict=True):
+            if left_out is not None:
+                own[np.flatnonzero(own)[left_out]] = 0
+        return evolve(self, weights=weights)
+
+
+@frozen(eq=False)
+class ShardedSet:
+    """One training set whose rows lie in `shards`, as on a cluster. Only sums come from them."""
+
+    shards: Shards[Sample]
+    schemas: Sequence[Schema]
+    may_have_light_rows: bool
+
+    def target_sums(self) -> TargetSums:
+        return self.shards.sum(_target_sums)
+
+    def scaled(self, factors: Factors) -> Self:
+        shards = self.shards.map(partial(_scaled, factors))
+        return evolve(self, shards=shards, may_have_light_rows=True)
+
+
+def training_sets(
+    table: Sample | ShardedSet, weights: Array | None, algorithm: Algorithm
+) -> Iterator[TrainingSets | ShardedSet]:
+    """A set for each row of `weights`, in chunks that can grow together."""
+    if isinstance(table, ShardedSet) or weights is None:
+        yield table if isinstance(table, ShardedSet) else TrainingSets.of(table)
+        return
+    shared = EncodedTable(table, is_shared=len(weights) > 1)
+    chunk = max(1, CHUNK_CELLS // _cells_of_a_tree(table))
+    if algorithm.numeric.max_bins:  # Each tree has bins of its own, and so codes of its own.
+        chunk = 1
+    for first in range(0, len(weights), chunk):
+        some = np.asarray(weights[first : first + chunk], float)
+        yield TrainingSets(shared, some, _own_schemas(table, some > 0))
+
+
+def _cells_of_a_tree(sample: Sample) -> int:
+    """Each row may get a node to itself, with a sum for each class and a branch for each level."""
+    schema = sample.schema
+    levels = max((len(column.levels) for column in schema.features), default=0)
+    return len(sample) * max(1, len(schema.features), len(schema.classes), levels)
+
+
+def _own_schemas(sample: Sample, is_used: Bools) -> list[Schema]:
+    """Each tree's schema, without the levels that none of its rows has. Equal ones are shared."""
+    present = {
+        feature: codes_present(cells.values, len(cells.column.levels), is_used)
+        for feature, cells in enumerate(sample.features)
+        if has_own_levels(cells)
+    }
+    schemas: dict[bytes, Schema] = {}
+    keys = [
+        b"".join(has[tree].tobytes() for has in present.values()) for tree in range(len(is_used))
+    ]
+    for tree, key in enumerate(keys):
+        if key not in schemas:
+            features = list(sample.schema.features)
+            for feature, has in present.items():
+                features[feature] = _with_levels(features[feature], has[tree])
+            schemas[key] = evolve(sample.schema, features=tuple(features))
+    return [schemas[key] for key in keys]
+
+
+def _with_levels(column: Column, is_kept: Bools) -> Column:
+    if is_kept.all():
+        return column
+    return evolve(column, levels=tuple(column.levels[code] for code in np.flatnonzero(is_kept)))
+
+
+def _target_sums(sample: Sample, weights: Floats | None = None) -> TargetSums:
+    entries = Entries.of_roots(sample.weights[None] if weights is None else weights)
+    return TargetSums.of(entries, sample.y[entries.row], len(sample.schema.classes))
+
+
+def _scaled(factors: Factors, sample: Sample) -> Sample:
+    sample = evolve(sample, weights=sample.weights * factors(sample)[0])
+    return sample if sample.weights.all() else sample.take(sample.weights > 0)

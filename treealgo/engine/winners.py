@@ -1,0 +1,91 @@
+"""The offer that the selector chose at each node, or the reason that it chose none."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from attrs import evolve, frozen
+
+from treealgo.arrays import Array, Floats, Ints
+from treealgo.contracts import Offers, Selector, Splits
+from treealgo.contracts.asking import ask, overrides
+from treealgo.contracts.stop import rules_at
+from treealgo.engine.coded_tests import CodedTests
+from treealgo.engine.nodes import NumberedNodes
+from treealgo.engine.search import Search
+from treealgo.model.reasons import INSEPARABLE, SLIVERS
+
+
+@frozen(eq=False)
+class Winners:
+    """`feature` has the selector's choice for each node of a batch, or -1.
+
+    The methods take some `nodes` of that batch, each of which has a winner.
+    """
+
+    search: Search
+    offers: Offers
+    feature: Ints
+
+    def score(self, nodes: NumberedNodes) -> Floats:
+        return self.offers.score[nodes.position, self.feature[nodes.position]]
+
+    def ask(
+        self, question: Callable[..., Any], nodes: NumberedNodes, dtype: type, *more: Any
+    ) -> Array:
+        """A policy's answer about each winner."""
+        answers: Array = np.empty(len(self.feature), dtype)
+        for node, splits in self._splits if len(nodes) else ():
+            answers[node] = ask(question, splits, dtype, *more)
+        return answers[nodes.position]
+
+    def tests(self, nodes: NumberedNodes) -> CodedTests:
+        """The test of each winner, with its branches in the order that the selector wants."""
+        node = nodes.position
+        feature = self.feature[node]
+        parts = self.search.by_source(node, feature)
+        tests = CodedTests.join([source.tests(node[some], feature[some]) for some, source in parts])
+        if len(parts) > 1:
+            tests = tests.take(np.concatenate([some for some, _ in parts]).argsort())
+        algorithm = self.search.algorithm
+        if overrides(algorithm.selector, Selector, "mirrors"):
+            wanted = self.ask(algorithm.selector.mirrors, nodes, bool, algorithm.criterion)
+            tests = tests.mirrored(wanted)
+        return tests
+
+    def why_none(self) -> Array:
+        """For each node, what to blame if it has no winner."""
+        reasons = np.full(len(self.feature), None)
+        if len(node := np.flatnonzero(self.feature < 0)):
+            tried = self.search.tried[node].max(1, initial=-1)
+            reasons[node] = why_no_offer(self.search, node, tried)
+            has_offers = (self.offers.score[node] > -np.inf).any(1)
+            reasons[node[has_offers]] = repr(self.search.algorithm.selector)
+        return reasons
+
+    @cached_property
+    def _splits(self) -> list[tuple[Ints, Splits]]:
+        """The winners as policies see them, in batches that have one number of branches."""
+        node = np.flatnonzero(self.feature >= 0)
+        batches = []
+        for some, source in self.search.by_source(node, self.feature[node]):
+            cells = node[some], self.feature[node[some]]
+            splits = source.splits(*cells)
+            score, gain = self.offers.score[cells], self.offers.gain[cells]
+            batches.append((node[some], evolve(splits, score=score, gain=gain)))
+        return batches
+
+
+def why_no_offer(search: Search, node: Ints, tried: Ints) -> Array:
+    """What to blame where these nodes have no offer, though `tried` candidates were admissible."""
+    criterion = repr(search.algorithm.criterion)
+    forbidders = [repr(rule) for rule in rules_at(search.algorithm.stop, "forbids")]
+    row_weight = search.nodes.row_weight
+    has_slivers = False if row_weight is None else row_weight[node] > 0
+
+    reasons = np.full(len(node), criterion, object)
+    reasons[tried == 0] = " | ".join(forbidders) or criterion
+    reasons[(tried == 0) & has_slivers] = " | ".join([*forbidders, SLIVERS])
+    reasons[tried < 0] = INSEPARABLE
+    return reasons
