@@ -31,8 +31,9 @@ def prune(
     weights: Any = None,
     algorithm: Algorithm | str | None = None,
 ) -> Tree:
-    """Apply a pruner, or several in turn, to a grown tree. The tree given is unchanged.
+    """Apply a pruner, or several in turn, to a grown `tree`. The tree given is unchanged.
 
+    - `pruner`: a pruner, its registered name, or a list of those.
     - `X`, `y`, `weights`: as for `grow`, if a pruner needs rows. `reduced_error` wants held-out
       rows, and the others want the training rows. `y` may be left out if it is a column of `X`.
     - `algorithm`: the one that grew a loaded tree, if its recipe names an unknown policy.
@@ -65,10 +66,14 @@ def cp_table(
     seed: int = 0,
     algorithm: Algorithm | str | None = None,
 ) -> tuple[Subtree, ...]:
-    """The nested subtrees of a tree, from the root alone to the largest, as rpart lists them.
+    """The nested subtrees of a `tree`, from the root alone to the largest, as rpart lists them.
 
     They are those of `complexity_pass` if that pruned the tree, and otherwise of `cost_complexity`.
-    Given the training rows, each also has the risk that `cross_validated` finds for it.
+
+    - `X`, `y`, `weights`: the training rows, as for `grow`. Given those, each subtree also has the
+      risk that `cross_validated` finds for it. `y` may be left out if it is a column of `X`.
+    - `folds`, `seed`: the number of folds of that cross-validation, and what draws them.
+    - `algorithm`: the one that grew a loaded tree, if its recipe names an unknown policy.
 
     >>> tree = ta.grow({"x": [1, 2, 3, 4]}, ["a", "a", "a", "b"])
     >>> [(row.cp, row.splits, row.rel_error) for row in ta.cp_table(tree)]

@@ -1,8 +1,4 @@
-"""The classic algorithms, each a short composition of public policies.
-
-Every preset takes `criterion` and `prune`, which replace its own, and `stop`, which adds to its
-own rules. Any other part of an `Algorithm` can be replaced by name too.
-"""
+"""The classic algorithms, each a short composition of public policies."""
 
 from collections.abc import Sequence
 from numbers import Integral
@@ -24,7 +20,13 @@ __all__ = ["c45", "cart", "id3", "j48", "rpart"]
 
 
 def id3(**changes: Any) -> Algorithm:
-    """ID3 (Quinlan, 1986): information gain, one branch for each level, and no pruning."""
+    """ID3 (Quinlan, 1986): information gain, one branch for each level, and no pruning.
+
+    `changes` replace parts of the `Algorithm` by name, except that `stop` adds to its rules.
+
+    >>> ta.grow({"x": list("pqr")}, list("abb"), ta.id3(stop="max_depth(3)"))
+    <Tree for 'y': leaves=3, depth=1>
+    """
     algorithm = Algorithm(
         criterion=entropy,
         numeric=threshold(),
@@ -40,7 +42,16 @@ def id3(**changes: Any) -> Algorithm:
 def c45(
     *, confidence: float = 0.25, min_cases: float = 2, subtree_raising: bool = True, **changes: Any
 ) -> Algorithm:
-    """C4.5 (Quinlan, 1993 and 1996): gain ratio, fractional rows, and error-based pruning."""
+    """C4.5 (Quinlan, 1993 and 1996): gain ratio, fractional rows, and error-based pruning.
+
+    - `confidence`: the level at which pruning bounds a leaf's errors. A lower one prunes more.
+    - `min_cases`: a split needs two branches that each have this many cases.
+    - `subtree_raising`: whether pruning may put a fork's largest child in its place.
+    - `changes`: parts of the `Algorithm` to replace, by name. `stop` adds to its rules.
+
+    >>> ta.grow({"x": range(8)}, list("aaaabbbb"), ta.c45(confidence=0.1)).root.test
+    Threshold(feature='x', value=3, comparison='<=')
+    """
     algorithm = Algorithm(
         criterion=gain_ratio,
         numeric=threshold(at="below_midpoint", by_gain=True),
@@ -55,7 +66,14 @@ def c45(
 
 
 def cart(*, max_bins: int | None = None, **changes: Any) -> Algorithm:
-    """CART (Breiman et al., 1984): Gini, two branches at every fork, and no pruning."""
+    """CART (Breiman et al., 1984): Gini, two branches at every fork, and no pruning.
+
+    - `max_bins`: if given, a numeric column is cut only between this many bins of its quantiles.
+    - `changes`: parts of the `Algorithm` to replace, by name. `stop` adds to its rules.
+
+    >>> ta.grow({"x": [1, 2, 3]}, [1.5, 1.5, 4.0], ta.cart(criterion="squared_error")).root.test
+    Threshold(feature='x', value=2.5, comparison='<=')
+    """
     algorithm = Algorithm(
         criterion=gini,
         numeric=threshold(max_bins=max_bins),
@@ -71,7 +89,16 @@ def cart(*, max_bins: int | None = None, **changes: Any) -> Algorithm:
 def j48(
     *, confidence: float = 0.25, min_cases: float = 2, subtree_raising: bool = True, **changes: Any
 ) -> Algorithm:
-    """C4.5 as Weka's J48 does it. Like J48, it collapses even a tree that is not pruned."""
+    """C4.5 as Weka's J48 does it. Like J48, it collapses even a tree that is not pruned.
+
+    - `confidence` (-C): the level at which pruning bounds a leaf's errors. A lower one prunes more.
+    - `min_cases` (-M): a split needs two branches that each have this many cases.
+    - `subtree_raising` (off with -S): whether pruning may put a fork's largest child in its place.
+    - `changes`: parts of the `Algorithm` to replace, by name. `stop` adds to its rules.
+
+    >>> ta.grow({"x": range(8)}, list("aaaabbbb"), ta.j48(min_cases=5))
+    <Tree for 'y': leaves=1, depth=0>
+    """
     slack = 1e-6
     pruner = error_based(confidence=confidence, subtree_raising=subtree_raising, slack=slack)
     algorithm = evolve(
@@ -101,8 +128,17 @@ def rpart(
 ) -> Algorithm:
     """CART as R's rpart does it.
 
-    `minsplit` is 20, or three times `minbucket` if only that is given. `minbucket` is a third of
-    `minsplit` unless it is given.
+    - `cp`: pruning keeps a split only if it saves more than this share of the root's risk.
+    - `minsplit`: the fewest rows in a fork. By default 20, or three times a given `minbucket`.
+    - `minbucket`: the fewest rows in a branch. By default a third of `minsplit`.
+    - `maxdepth`: the depth at which growth ends. The root has depth 0.
+    - `maxsurrogate`: how many surrogate splits each fork keeps for missing values.
+    - `priors`: the shares of the classes in the population, by label or in class order.
+    - `loss`: the cost of each mistake, as `loss[true][predicted]` in class order.
+    - `changes`: parts of the `Algorithm` to replace, by name. `stop` adds to its rules.
+
+    >>> ta.grow({"x": range(8)}, list("aaaabbbb"), ta.rpart(minsplit=4)).root.test
+    Threshold(feature='x', value=3.5, comparison='<')
     """
     for name, value in {"minsplit": minsplit, "minbucket": minbucket}.items():
         if not (value is None or (isinstance(value, Integral) and int(value) >= 0)):

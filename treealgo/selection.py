@@ -27,7 +27,11 @@ def _names(value: Name | Iterable[Name]) -> tuple[Name, ...]:
 
 @frozen
 class best(Selector):
-    """The offer with the best score. The earliest column wins a tie."""
+    """The offer with the best score. The earliest column wins a tie.
+
+    >>> ta.grow({"u": [1, 2], "v": [1, 2]}, ["a", "b"], ta.cart(selector="best")).root.test.feature
+    'u'
+    """
 
     def select(self, offers: Offers) -> Ints:
         return offers.best()
@@ -35,7 +39,13 @@ class best(Selector):
 
 @frozen
 class lower_mean_first(best):
-    """The best offer, with the branch that has the lower mean response first, as in rpart."""
+    """The best offer, with the branch that has the lower mean response first, as in rpart.
+
+    For classes, the response is the position of the class.
+
+    >>> ta.grow({"x": [1, 2]}, ["b", "a"], ta.cart(selector="lower_mean_first")).root.test
+    Threshold(feature='x', value=1.5, comparison='>')
+    """
 
     def mirrors(self, splits: Splits, criterion: Criterion) -> Bools:
         mean = criterion.statistic.mean(splits.tables)
@@ -51,6 +61,11 @@ class above_average_gain(Selector):
 
     The average leaves out features with 0.3 levels or more for each training case, unless all
     have that many. Cases are counted by weight or, as J48 does, with `count_rows`.
+
+    >>> X, y = {"u": [0, 1, 1, 1, 1, 1, 1, 1], "v": [0, 0, 0, 0, 1, 1, 1, 1]}, list("aaababbb")
+    >>> ratio = ta.cart(criterion="gain_ratio", selector="above_average_gain")
+    >>> ta.grow(X, y, ratio).root.test.feature  # "u" has the better ratio, but less gain.
+    'v'
     """
 
     slack: float = number(0, kw_only=True)
@@ -73,7 +88,14 @@ class above_average_gain(Selector):
 class subsample(Selector):
     """Let `then` choose among some features, drawn afresh at each node (Breiman, 2001).
 
-    `features` is a count, or a share as a float. Those with no offer do not use up the draw.
+    - `features`: a count, or a share as a float. Those with no offer do not use up the draw.
+    - `seed`: with the path to a node, it decides that node's draw.
+    - `then`: the selector that chooses among the features drawn.
+
+    >>> X, y = {"u": [1, 2], "v": [1, 2]}, ["a", "b"]
+    >>> draws = [ta.cart(selector=ta.selection.subsample(1, seed=seed)) for seed in range(4)]
+    >>> [ta.grow(X, y, draw).root.test.feature for draw in draws]
+    ['v', 'u', 'v', 'v']
     """
 
     features: int | float = number()
@@ -104,7 +126,12 @@ class subsample(Selector):
 
 @frozen
 class forced(Selector):
-    """Split on `features[d]` at depth d wherever it makes an offer, and elsewhere ask `then`."""
+    """Split on `features[d]` at depth d wherever it makes an offer, and elsewhere ask `then`.
+
+    >>> X, y = {"u": [1, 2, 3], "v": [1, 2, 1]}, list("abb")
+    >>> ta.grow(X, y, ta.cart(selector=ta.selection.forced(["v"]))).root.test.feature
+    'v'
+    """
 
     features: tuple[Name, ...] = field(converter=_names)
     then: Selector = field(default=best(), converter=_selector, kw_only=True)
@@ -126,12 +153,13 @@ class forced(Selector):
 
 @frozen(getstate_setstate=False)
 class selector(FromFunction, Selector):
-    """Make a selector from a function that takes `Offers`, and returns a feature for each node.
+    """Make a selector from a `function` that takes `Offers`, and picks a feature for each node.
+
+    It returns the position of a feature that made an offer, or -1 for a leaf.
 
     >>> @ta.selection.selector
-    ... def first_with_any_gain(offers):
-    ...     useful = offers.gain > 0.01
-    ...     return np.where(useful.any(1), useful.argmax(1), -1)
+    ... def best_with_some_gain(offers):
+    ...     return offers.best(offers.gain > 0.01)
     """
 
     decorator = "selector"

@@ -42,7 +42,13 @@ def _placed_share(splits: Splits) -> Floats:
 
 @frozen
 class ChiSquare(Named, Criterion):
-    """Pearson's χ², Σ(observed − expected)² / expected (Mingers, 1989)."""
+    """Pearson's χ², Σ(observed − expected)² / expected (Mingers, 1989).
+
+    The sum is over the cases of each class in each branch, and independence gives the expected.
+
+    >>> ta.criteria.chi_square.score(ta.contracts.Splits.of([[[3, 1], [1, 3]]]))
+    array([2.])
+    """
 
     concave = True
 
@@ -52,7 +58,13 @@ class ChiSquare(Named, Criterion):
 
 @frozen
 class GStatistic(Named, Criterion):
-    """The likelihood ratio G, 2·Σ observed·ln(observed / expected) (Mingers, 1989)."""
+    """The likelihood ratio G, 2·Σ observed·ln(observed / expected) (Mingers, 1989).
+
+    The sum is over the cases of each class in each branch, and independence gives the expected.
+
+    >>> ta.criteria.g_statistic.score(ta.contracts.Splits.of([[[3, 1], [1, 3]]])).round(3)
+    array([2.093])
+    """
 
     concave = True
 
@@ -68,6 +80,9 @@ class Twoing(Named, Criterion):
 
     It is computed as ¼·ΣP(b)·(Σ|p(c | b) − p(c)|)², which is the same for two branches b and
     extends to more.
+
+    >>> ta.criteria.twoing.score(ta.contracts.Splits.of([[[3, 1], [1, 3]]]))
+    array([0.0625])
     """
 
     concave = True
@@ -101,6 +116,9 @@ class Hellinger(Named, _ClassDistance):
     """The Hellinger distance √Σ(√P(b | +) − √P(b | −))² (Cieslak and Chawla, 2008).
 
     It ignores how rare a class is. With more than two classes, + is the one that scores best.
+
+    >>> ta.criteria.hellinger.score(ta.contracts.Splits.of([[[3, 1], [1, 3]]])).round(3)
+    array([0.518])
     """
 
     def distance(self, one: Floats, rest: Floats) -> Floats:
@@ -114,6 +132,9 @@ class KolmogorovSmirnov(Named, _ClassDistance):
 
     With more branches it is ½·Σ|P(b | +) − P(b | −)|. With more than two classes, + is the one
     that scores best.
+
+    >>> ta.criteria.kolmogorov_smirnov.score(ta.contracts.Splits.of([[[3, 1], [1, 3]]]))
+    array([0.5])
     """
 
     def distance(self, one: Floats, rest: Floats) -> Floats:
@@ -132,7 +153,13 @@ class JointEntropy(Criterion):
 
 @frozen
 class Mantaras(Named, ratio):
-    """One less the normalised distance of López de Mántaras (1991): gain over joint entropy."""
+    """One less the normalised distance of López de Mántaras (1991): gain over joint entropy.
+
+    The score is information gain / H(branch, class).
+
+    >>> ta.criteria.mantaras.score(ta.contracts.Splits.of([[[3, 1], [1, 3]]])).round(3)
+    array([0.104])
+    """
 
     concave = True
 

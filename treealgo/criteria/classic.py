@@ -20,7 +20,11 @@ def bits(p: Floats) -> Floats:
 
 @frozen
 class Gini(Named, Impurity):
-    """The fall in Gini impurity, 1 − Σp² (Breiman et al., 1984)."""
+    """The fall in Gini impurity, 1 − Σp² (Breiman et al., 1984).
+
+    >>> ta.criteria.gini.score(ta.contracts.Splits.of([[[3, 1], [1, 3]]]))
+    array([0.125])
+    """
 
     concave = True
 
@@ -31,7 +35,11 @@ class Gini(Named, Impurity):
 
 @frozen
 class Entropy(Named, Impurity):
-    """Information gain: the fall in entropy, −Σp·log₂p (Quinlan, 1986)."""
+    """Information gain: the fall in entropy, −Σp·log₂p (Quinlan, 1986).
+
+    >>> ta.criteria.entropy.score(ta.contracts.Splits.of([[[3, 1], [1, 3]]])).round(3)
+    array([0.189])
+    """
 
     concave = True
 
@@ -41,7 +49,14 @@ class Entropy(Named, Impurity):
 
 @frozen
 class SquaredError(Named, Impurity):
-    """The fall in the variance of a numeric target (Breiman et al., 1984)."""
+    """The fall in the variance of a numeric target (Breiman et al., 1984).
+
+    The variance is the mean of (y − ȳ)², and a node predicts its mean ȳ.
+
+    >>> tree = ta.grow({"x": [1, 2, 3, 4]}, [1, 1, 5, 5], ta.cart(criterion="squared_error"))
+    >>> tree.root.prediction, tree.root.score
+    (3.0, 4.0)
+    """
 
     concave = True
     statistic = moments
@@ -53,7 +68,13 @@ class SquaredError(Named, Impurity):
 
 @frozen
 class SplitInformation(Named, Criterion):
-    """The entropy of the branches' weights. Rows that are set aside count as one more branch."""
+    """The entropy of the branches' weights. Rows that are set aside count as one more branch.
+
+    With the share w of the weight in each branch, it is −Σw·log₂w (Quinlan, 1993).
+
+    >>> ta.criteria.split_information.score(ta.contracts.Splits.of([[[3, 1], [1, 3]]]))
+    array([1.])
+    """
 
     statistic = any_statistic
 
@@ -80,6 +101,9 @@ class GainRatio(Named, ratio):
     """Information gain over the split's own entropy (Quinlan, 1993).
 
     It is the textbook's ratio, and pays for a cut only if the splitter asks, as C4.5's does.
+
+    >>> ta.criteria.gain_ratio.score(ta.contracts.Splits.of([[[2, 0], [2, 0], [0, 4]]])).round(3)
+    array([0.667])
     """
 
     pays_for_cuts = False
@@ -87,7 +111,12 @@ class GainRatio(Named, ratio):
 
 @frozen
 class UncertaintyCoefficient(Named, ratio):
-    """Information gain over the entropy of the classes, which some textbooks call gain ratio."""
+    """Information gain over the entropy of the classes, which some textbooks call gain ratio.
+
+    >>> splits = ta.contracts.Splits.of([[[2, 0], [2, 0], [0, 4]]])
+    >>> ta.criteria.uncertainty_coefficient.score(splits)
+    array([1.])
+    """
 
 
 gini = Gini()

@@ -27,7 +27,14 @@ def _as_rule(value: Any) -> Stop:
 
 @frozen
 class ratio(Composite):
-    """One score over another, or 0 where the other is 0. Its gain is the numerator."""
+    """The score of `numerator` over that of `denominator`, or 0 where that is 0.
+
+    Each is a criterion or its name. The ratio's gain is the numerator.
+
+    >>> gini_ratio = ta.criteria.ratio("gini", "split_information")
+    >>> gini_ratio.score(ta.contracts.Splits.of([[[4, 0], [0, 4]], [[2, 0], [2, 4]]])).round(3)
+    array([0.5  , 0.205])
+    """
 
     numerator: Criterion = field(converter=as_criterion)
     denominator: Criterion = field(converter=as_criterion)
@@ -52,10 +59,14 @@ class ratio(Composite):
 
 @frozen
 class charged(OfOne):
-    """A gain in bits, less a charge for choosing a cut (Quinlan, 1996).
+    """The gain in bits that `criterion` gives, less a charge for choosing a cut (Quinlan, 1996).
 
     The charge is log₂(admissible cuts) over the node's cases, and a feature's best cut pays it.
     If that cut does not earn its charge, the feature makes no offer. Groups of levels pay nothing.
+
+    >>> tree = ta.grow({"x": [1, 2, 3, 4]}, list("aabb"), ta.cart(criterion="charged(entropy)"))
+    >>> round(tree.root.score, 3)  # One bit, less log₂(3) / 4.
+    0.604
     """
 
     pays_for_cuts = True
@@ -69,7 +80,14 @@ class charged(OfOne):
 
 @frozen
 class weighted_sum(OfMany):
-    """The sum of some criteria's scores, each times its weight. A negative weight is a penalty."""
+    """The sum of the scores of some `criteria`, each times its entry in `weights`.
+
+    A negative weight makes a penalty.
+
+    >>> penalised = ta.criteria.weighted_sum(["entropy", "split_information"], [1, -0.25])
+    >>> penalised.score(ta.contracts.Splits.of([[[4, 0], [0, 4]]]))
+    array([0.75])
+    """
 
     weights: tuple[float, ...] = field(converter=frozen_value)
 
@@ -111,7 +129,12 @@ class weighted_sum(OfMany):
 
 @frozen
 class by_depth(OfMany):
-    """Score with `criteria[d]` at depth d, and with the last of them from there on down."""
+    """Score with `criteria[d]` at depth d, and with the last of them from there on down.
+
+    >>> mixed = ta.criteria.by_depth(["entropy", "gini"])
+    >>> mixed.score(ta.contracts.Splits.of([[[4, 0], [0, 4]]] * 3, depth=[0, 1, 2])).tolist()
+    [1.0, 0.5, 0.5]
+    """
 
     @property
     def concave(self) -> bool:
@@ -132,12 +155,9 @@ class by_depth(OfMany):
 
 @frozen
 class constrained(OfOne):
-    """A criterion that scores -inf wherever a stopping rule would pass over the candidate.
+    """The score of `criterion`, or -inf where a stopping `rule` would pass over the candidate.
 
-    >>> @ta.stopping.forbids
-    ... def lopsided(splits):
-    ...     return splits.weights.min(-1) < 0.2 * splits.weights.sum(-1)
-    >>> even = ta.criteria.constrained("gini", lopsided)
+    >>> even = ta.criteria.constrained("gini", "min_leaf_size(2)")
     >>> even.score(ta.contracts.Splits.of([[[4, 0], [0, 4]], [[1, 0], [3, 4]]])).tolist()
     [0.5, -inf]
     """

@@ -17,7 +17,12 @@ from treealgo.errors import ArgumentError
 
 @frozen
 class AnyStatistic(Named, ClassWeights):
-    """For a criterion that reads only weights and rows, and so combines with any other."""
+    """For a criterion that reads only weights and rows, and so combines with any other.
+
+    >>> @ta.criterion(statistic=ta.criteria.any_statistic)
+    ... def evenness(splits):
+    ...     return splits.weights.min(-1) / splits.weights.sum(-1)
+    """
 
 
 any_statistic = AnyStatistic()

@@ -22,9 +22,14 @@ from treealgo.model.schema import Column, Name
 class per_cost(OfOne):
     """EG2's preference for cheap features: (2^score − 1) / (cost + 1)^power (Núñez, 1991).
 
-    `costs` maps names of features to costs, and any other feature is free. EG2's score is in bits.
-    For one in other units, `bits=False` puts the score itself in place of 2^score − 1. A score
-    below zero is left as it is.
+    - `criterion`: what gives the score. A score below zero is left as it is.
+    - `costs`: a dict from names of features to their costs. Any other feature is free.
+    - `power`: how much the costs count. At 0 they count for nothing.
+    - `bits`: whether the score is in bits, as EG2's is. If not, it takes the place of 2^score − 1.
+
+    >>> thrifty = ta.criteria.per_cost("entropy", {"scan": 3})
+    >>> thrifty.score(ta.contracts.Splits.of([[[4, 0], [0, 4]]], feature="scan"))
+    array([0.25])
     """
 
     costs: Mapping[Name, float] = field(converter=frozen_value)

@@ -83,16 +83,17 @@ def impurity(
     nonnegative: bool = True,
     **unknown: Any,
 ) -> Any:
-    """Make the criterion that scores the fall in an impurity.
+    """Make the criterion that scores the fall in an impurity: the node's, less its branches' mean.
 
-    The function reduces the last axis of an array of class proportions, or of the means of
-    another `statistic`. The other arguments declare properties, as on `Criterion`.
+    - `function`: it reduces the last axis of an array of class proportions, which is its own copy.
+    - `statistic`: what is summed. With another than `classes`, the function gets its means.
+    - `concave`: whether, for two classes or a mean, the best subsets of levels are a sorted cut.
+    - `symmetric`: whether the score stays the same when the classes change places.
+    - `nonnegative`: whether every score is at least zero.
 
-    >>> @ta.impurity
+    >>> @ta.impurity(concave=True)
     ... def error_rate(p):
     ...     return 1 - p.max(-1)
-    >>> error_rate.score(ta.contracts.Splits.of([[[4, 0], [0, 4]]]))
-    array([0.5])
     """
     _refuse(unknown)
     make = partial(
@@ -120,9 +121,18 @@ def criterion(
     raw: bool = False,
     **unknown: Any,
 ) -> Any:
-    """Make a criterion from a function that takes `Splits` and returns a score for each.
+    """Make a criterion from a function that scores a batch of candidates.
 
-    The other arguments declare properties, as on `Criterion`.
+    - `function`: it takes `Splits`, and returns a score for each. Higher wins, and -inf forbids.
+    - `statistic`: what is summed over the rows of each branch, to give `splits.stats`.
+    - `concave`: whether, for two classes or a mean, the best subsets of levels are a sorted cut.
+    - `symmetric`: whether the score stays the same when the classes change places.
+    - `nonnegative`: whether every score that is not -inf is at least zero.
+    - `raw`: whether the function calls `splits.raw()`. That rules out bins and Dask.
+
+    >>> @ta.criterion
+    ... def purest_branch(splits):
+    ...     return (splits.stats.max(-1) / splits.weights).max(-1)
     """
     _refuse(unknown)
     make = partial(
@@ -143,9 +153,15 @@ def statistic(*, task: Task = ..., side: _Side = ...) -> Callable[[Function], St
 def statistic(
     function: Function | None = None, /, *, task: Task = "classification", side: _Side = ()
 ) -> Any:
-    """Make a statistic from a function that takes `Rows` and returns a vector for each row.
+    """Make a statistic: a vector for each row, whose weighted sums a criterion then sees.
 
-    `side` names the columns that it reads with `rows.side`. No split will use them.
+    - `function`: it takes `Rows`, and returns an array of shape (rows, width).
+    - `task`: "classification" if `rows.y` is to hold the positions of classes, or "regression".
+    - `side`: the names of the columns that it reads with `rows.side`. No split will use them.
+
+    >>> @ta.statistic(task="regression", side="exposure")
+    ... def claims_and_exposure(rows):
+    ...     return np.stack([rows.y, rows.side("exposure")], 1)
     """
     if task not in ("classification", "regression"):
         raise ArgumentError(f"task is {task!r}. Give 'classification' or 'regression'.")

@@ -27,7 +27,11 @@ def _deformed_log(x: Floats, power: float) -> Floats:
 
 @frozen
 class Misclassification(Named, Impurity):
-    """The fall in the error rate, 1 − max p (Breiman et al., 1984)."""
+    """The fall in the error rate, 1 − max p (Breiman et al., 1984).
+
+    >>> ta.criteria.misclassification.score(ta.contracts.Splits.of([[[3, 1], [1, 3]]]))
+    array([0.25])
+    """
 
     concave = True
 
@@ -41,6 +45,9 @@ class Dkm(Named, Impurity):
     """The fall in Σ√(p(1 − p)) (Dietterich, Kearns and Mansour, 1996).
 
     The source has two classes, for which this is 2√(p(1 − p)).
+
+    >>> ta.criteria.dkm.score(ta.contracts.Splits.of([[[3, 1], [1, 3]]])).round(3)
+    array([0.134])
     """
 
     concave = True
@@ -54,7 +61,10 @@ class Dkm(Named, Impurity):
 class tsallis(Impurity):
     """The fall in Tsallis entropy, (1 − Σp^q) / (q − 1) (Maszczyk and Duch, 2008).
 
-    At q = 1 it is entropy in nats, and at q = 2 it is Gini impurity.
+    `q` is the order. At 1 this is entropy in nats, and at 2 it is Gini impurity.
+
+    >>> ta.criteria.tsallis(q=2).score(ta.contracts.Splits.of([[[3, 1], [1, 3]]]))
+    array([0.125])
     """
 
     concave = True
@@ -70,7 +80,11 @@ class tsallis(Impurity):
 class renyi(Impurity):
     """The fall in Rényi entropy, log₂(Σp^α) / (1 − α) (Maszczyk and Duch, 2008).
 
-    At α = 1 it is information gain. Above that it is not concave, and a score can be negative.
+    `alpha` is the order α. At 1 this is information gain. Above that it is not concave, and a
+    score can be negative.
+
+    >>> ta.criteria.renyi(alpha=2).score(ta.contracts.Splits.of([[[3, 1], [1, 3]]])).round(3)
+    array([0.322])
     """
 
     alpha: float = number(2, most=1000)

@@ -61,6 +61,9 @@ class PoissonDeviance(Named, Impurity):
 
     As in scikit-learn, a branch of nothing but zeros is forbidden: it would predict a rate of 0,
     which any later count refutes with infinite deviance.
+
+    >>> ta.grow({"x": [1, 2, 3]}, [0, 1, 1], ta.cart(criterion="poisson_deviance")).root.test.value
+    2.5
     """
 
     statistic = PoissonSums()
@@ -89,6 +92,9 @@ class AbsoluteError(Named, Criterion):
     """The fall in the mean of |y − median|. Nodes predict their median (Breiman et al., 1984).
 
     It reads raw rows, so its time grows with the square of their number.
+
+    >>> ta.grow({"x": [1, 2, 3]}, [1, 2, 90], ta.cart(criterion="absolute_error")).root.prediction
+    2.0
     """
 
     raw = True

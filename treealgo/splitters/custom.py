@@ -11,7 +11,10 @@ from treealgo.contracts.policy import FromFunction
 
 @frozen(getstate_setstate=False)
 class splitter(FromFunction, Splitter):
-    """Make a splitter from a function that takes a `Histogram` and yields groupings of its bins.
+    """Make a splitter from a `function` that takes a `Histogram` and yields groupings of its bins.
+
+    A grouping gives a branch number to every bin. In a column without levels, the numbers may not
+    fall from one bin to the next.
 
     >>> @ta.splitters.splitter
     ... def at_the_median(histogram):

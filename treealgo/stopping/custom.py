@@ -10,7 +10,7 @@ from treealgo.contracts.policy import FromFunction
 
 @frozen(getstate_setstate=False)
 class before(FromFunction, Stop):
-    """Make a rule from a function that takes `Nodes`, and says which are not to be searched.
+    """Make a rule from a `function` that takes `Nodes`, and says which are not to be searched.
 
     >>> @ta.stopping.before
     ... def nearly_pure(nodes):
@@ -25,7 +25,12 @@ class before(FromFunction, Stop):
 
 @frozen(getstate_setstate=False)
 class forbids(FromFunction, Stop):
-    """Make a rule from a function that takes `Splits`, and says which candidates to pass over."""
+    """Make a rule from a `function` that takes `Splits`, and says which candidates to pass over.
+
+    >>> @ta.stopping.forbids
+    ... def lopsided(splits):
+    ...     return splits.weights.min(-1) < 0.1 * splits.weights.sum(-1)
+    """
 
     decorator = "forbids"
 
@@ -35,7 +40,12 @@ class forbids(FromFunction, Stop):
 
 @frozen(getstate_setstate=False)
 class after(FromFunction, Stop):
-    """Make a rule from a function that takes the winning `Splits`, and says which to refuse."""
+    """Make a rule from a `function` that takes the winning `Splits`, and says which to refuse.
+
+    >>> @ta.stopping.after
+    ... def feeble(splits):
+    ...     return splits.score < 0.2 * splits.nodes.impurity
+    """
 
     decorator = "after"
 

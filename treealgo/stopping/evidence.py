@@ -26,9 +26,13 @@ class _OnClasses(Stop):
 
 @frozen
 class significance(_OnClasses):
-    """Refuse a winner unless a χ² test of branch against class gives p < alpha (Quinlan, 1986).
+    """Refuse a winner unless a χ² test of branch against class gives p < `alpha` (Quinlan, 1986).
 
-    The p-value takes no account of the winner's being the best of many candidates.
+    The test has (branches − 1)·(classes present − 1) degrees of freedom. The p-value takes no
+    account of the winner's being the best of many candidates.
+
+    >>> ta.grow({"x": [1, 2, 3, 4]}, list("aabb"), ta.cart(stop="significance(0.01)")).root.reason
+    'significance(alpha=0.01)'
     """
 
     alpha: float = number(0.05, most=1)
@@ -45,6 +49,9 @@ class mdl(_OnClasses):
 
     With N cases, entropy H and k classes present, and H_b and k_b in each of B branches, it must
     have N·gain > log₂(N − 1) + log₂((2^B − 1)^k − 2) − k·H + Σk_b·H_b. The source has B = 2.
+
+    >>> ta.grow({"x": [1, 2, 3, 4]}, list("abab"), ta.cart(stop="mdl")).root.reason
+    'mdl()'
     """
 
     def after(self, splits: Splits) -> Bools:

@@ -16,6 +16,9 @@ class pure(Stop):
     """Do not split a node whose rows all have the same target.
 
     With `slack`, a node is also pure if its other classes have fewer cases than that together.
+
+    >>> [leaf.reason for leaf in ta.leaves(ta.grow({"x": [1, 2, 3, 4]}, list("aabb")))]
+    ['pure()', 'pure()']
     """
 
     slack: float = number(0, kw_only=True)
@@ -30,7 +33,11 @@ class pure(Stop):
 
 @frozen
 class min_impurity(Stop):
-    """Do not split a node whose impurity is below this."""
+    """Do not split a node whose impurity, as the criterion measures it, is below `impurity`.
+
+    >>> ta.grow({"x": [1, 2, 3, 4]}, list("aaab"), ta.cart(stop="min_impurity(0.4)")).root.reason
+    'min_impurity(0.4)'
+    """
 
     impurity: float = number(least=-math.inf)
 
@@ -45,7 +52,13 @@ class min_impurity(Stop):
 
 @frozen
 class min_risk(Stop):
-    """Do not split a node whose risk is at most this share of the root's."""
+    """Do not split a node whose risk is at most this `share` of the root's.
+
+    A node's risk is the cost of its prediction: its misclassified weight, or its squared errors.
+
+    >>> ta.grow({"x": [1, 2, 3, 4]}, list("aabc"), ta.cart(stop="min_risk(0.5)"))
+    <Tree for 'y': leaves=2, depth=1>
+    """
 
     share: float = number()
 
@@ -55,9 +68,12 @@ class min_risk(Stop):
 
 @frozen
 class min_gain(Stop):
-    """Refuse a winner whose score is below this.
+    """Refuse a winner whose score is below `gain`.
 
     With `weighted`, the score is first multiplied by the node's share of the training weight.
+
+    >>> ta.grow({"x": [1, 2, 3, 4]}, list("abab"), ta.cart(stop="min_gain(0.2)")).root.reason
+    'min_gain(0.2)'
     """
 
     gain: float = number(least=-math.inf)
@@ -71,7 +87,12 @@ class min_gain(Stop):
 
 @frozen
 class no_gain(Stop):
-    """Refuse a winner whose score is zero."""
+    """Refuse a winner whose score is zero, up to the tolerance for ties.
+
+    >>> xor = {"u": [0, 0, 1, 1], "v": [0, 1, 0, 1]}
+    >>> ta.grow(xor, list("abba"), ta.cart(stop="no_gain")).root.reason
+    'no_gain()'
+    """
 
     def after(self, splits: Splits) -> Bools:
         nil: Bools = np.abs(splits.score) <= splits.tolerance

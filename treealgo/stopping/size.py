@@ -11,7 +11,11 @@ from treealgo.rounding import TIE
 
 @frozen
 class max_depth(Stop):
-    """Do not split a node at this depth. The root has depth 0."""
+    """Do not split a node at this `depth`. The root has depth 0.
+
+    >>> ta.grow({"x": [1, 2, 3, 4]}, list("abcd"), ta.cart(stop="max_depth(1)"))
+    <Tree for 'y': leaves=2, depth=1>
+    """
 
     depth: int = number(whole=True)
 
@@ -21,7 +25,11 @@ class max_depth(Stop):
 
 @frozen
 class max_leaves(Stop):
-    """Split best first, by score times weight, until a split would exceed this many leaves."""
+    """Split best first, by score times weight, until a split would exceed this many `leaves`.
+
+    >>> ta.grow({"x": [1, 2, 3, 4]}, list("abcd"), ta.cart(stop="max_leaves(3)"))
+    <Tree for 'y': leaves=3, depth=2>
+    """
 
     leaves: int = number(least=1, whole=True)
 
@@ -34,7 +42,11 @@ class max_leaves(Stop):
 
 @frozen
 class min_node_size(Stop):
-    """Do not split a node with fewer rows than this."""
+    """Do not split a node with fewer `rows` than this.
+
+    >>> ta.grow({"x": [1, 2, 3, 4]}, list("abcd"), ta.cart(stop="min_node_size(4)"))
+    <Tree for 'y': leaves=2, depth=1>
+    """
 
     rows: int = number(whole=True)
 
@@ -44,7 +56,11 @@ class min_node_size(Stop):
 
 @frozen
 class min_leaf_size(OnSizes):
-    """Pass over a candidate that leaves a branch with fewer rows than this."""
+    """Pass over a candidate that leaves a branch with fewer `rows` than this.
+
+    >>> ta.grow({"x": [1, 2, 3, 4]}, list("abbb"), ta.cart(stop="min_leaf_size(2)")).root.test.value
+    2.5
+    """
 
     rows: int = number(whole=True)
 
@@ -58,7 +74,12 @@ class min_leaf_size(OnSizes):
 
 @frozen
 class min_leaf_weight(OnSizes):
-    """Pass over a candidate that leaves a branch with less weight than this."""
+    """Pass over a candidate that leaves a branch with less `weight` than this.
+
+    >>> algorithm = ta.cart(stop="min_leaf_weight(2)")
+    >>> ta.grow({"x": [1, 2, 3]}, list("abb"), algorithm, weights=[1, 1, 2]).root.test.value
+    2.5
+    """
 
     weight: float = number()
 
@@ -72,10 +93,14 @@ class min_leaf_weight(OnSizes):
 
 @frozen
 class min_cases(OnSizes):
-    """C4.5's rule: at least two branches must have this many cases (Quinlan, 1993).
+    """C4.5's rule: at least two branches must have this many `cases` (Quinlan, 1993).
 
     A cut needs more in a large node: a tenth of the cases per class, up to 25. J48 compares with
     a fixed `slack`, and with `count_rows` also asks for twice that minimum in rows.
+
+    >>> tree = ta.grow({"x": list("ppqqr")}, list("aabbc"), ta.id3(stop="min_cases(2)"))
+    >>> [child.rows for child in tree.root.children]
+    [2, 2, 1]
     """
 
     cases: float = number()
