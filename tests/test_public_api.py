@@ -1,7 +1,8 @@
 """A program that follows the manual keeps working, apart from the breaks in the changelog.
 
-`public_api.txt` has a line for each public name, member and command-line option. Run this file to
-record additions. To record a break, give its upgrade step in the changelog and delete its line.
+`public_api.txt` has a line for each name, member and command-line option that the manual shows. Run
+this file to record additions. To record a break, give its upgrade step in the changelog and delete
+its line.
 """
 
 import importlib
@@ -17,13 +18,62 @@ import treealgo as ta
 from treealgo.cli.app import app
 
 RECORD = Path(__file__).with_name("public_api.txt")
-REFERENCE = Path(__file__).parents[1] / "docs" / "api.md"
+ROOT = Path(__file__).parents[1]
+MANUAL = [
+    page
+    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md"))
+    if page.name not in ("architecture.md", "changelog.md")
+]
 EXTRAS = ("dask", "plot", "sklearn", "study", "testing")
 # Only the library makes these, so their members are public and their constructors are not.
 HANDED = {
-    *("Branches", "Forks", "Histogram", "Histograms", "Nodes", "Offers", "RawRows", "Rows"),
-    *("Scale", "Splits", "Training", "Progress", "Registration", "Study", "Subtree"),
+    *("Branches", "Cuts", "Histogram", "Nodes", "Offers", "RawRows", "Rows", "Splits"),
+    *("Surrogates", "Training", "Progress", "Registration", "Study", "Subtree"),
 }
+
+
+def sections(page):
+    """For each heading of a page, the words in the code spans and examples below it."""
+    found = [set()]
+    for piece in re.findall(r"```.*?```|`[^`]+`|^#", page.read_text("utf-8"), re.S | re.M):
+        if piece == "#":
+            found.append(set())
+        found[-1].update(re.findall(r"\w+", piece))
+    return found
+
+
+SECTIONS = [words for page in MANUAL for words in sections(page)]
+
+
+def is_shown(name):
+    """Whether one section of the manual has both a member and its owner.
+
+    The member alone would not do, since words such as `rows` and `take` have many owners.
+    """
+    path = re.sub(r"\(.*?\)|\[.*?\]", "", name).split(".")
+    wanted = set(path[-2:] if path[0] == "treealgo" else path)
+    return any(wanted <= words for words in SECTIONS)
+
+
+def shown_to_policies():
+    """Values that policies are shown, and whose classes have no public name."""
+    found = {}
+
+    @ta.stopping.before
+    def look(nodes):
+        found["nodes.root"] = nodes.root
+        return nodes.pure
+
+    class looks(ta.contracts.Pruner):
+        needs_rows = True
+
+        def prune(self, tree, training):
+            found["sample"] = training.sample
+            found["sample.features[0]"] = training.sample.features[0]
+            return tree
+
+    ta.grow({"x": [1, 2]}, ["a", "b"], ta.cart(stop=look, prune=looks()))
+    return found
 
 
 def results():
@@ -86,14 +136,15 @@ def members(name, cls):
 def surface():
     """Each public name, with its parameters if it takes any."""
     found = {}
+    owners = {name: type(value) for name, value in (results() | shown_to_policies()).items()}
     for name, value in everything_exported():
         makes = inspect.isclass(value) and not issubclass(value, Exception)
         called = inspect.isroutine(value) or (makes and value.__name__ not in HANDED)
         found[name] = parameters(value) if called else None
         if makes:
-            found |= members(name, value)
-    for name, value in results().items():
-        found |= members(name, type(value))
+            owners[name] = value
+    for owner, cls in owners.items():
+        found |= {name: takes for name, takes in members(owner, cls) if is_shown(name)}
     for name, command in typer.main.get_command(app).commands.items():
         options = [word for each in command.params for word in each.opts if word.startswith("-")]
         found |= dict.fromkeys(f"$ treealgo {name} {option}".strip() for option in ["", *options])
@@ -135,11 +186,18 @@ def test_every_addition_is_recorded():
 
 
 def test_the_reference_lists_every_name():
-    code = re.findall(r"```.*?```|`[^`]+`", REFERENCE.read_text("utf-8"), re.S)
-    words = set(re.findall(r"\w+", " ".join(code)))
+    words = set().union(*sections(ROOT / "docs" / "api.md"))
     laws = "treealgo.testing.laws."  # They have a table of their own.
     names = [name for name, _ in everything_exported() if not name.startswith(laws)]
     assert [name for name in names if name.split(".")[-1] not in words] == []
+
+
+def test_the_manual_teaches_every_member_of_the_contracts():
+    classes = {name: value for name, value in exported(ta.contracts) if inspect.isclass(value)}
+    classes["nodes.root"] = type(shown_to_policies()["nodes.root"])
+    names = [name for owner, cls in classes.items() for name, _ in members(owner, cls)]
+    assert "treealgo.contracts.Splitter.thresholds" in names
+    assert [name for name in names if not is_shown(name)] == []
 
 
 @pytest.mark.parametrize(
