@@ -8,66 +8,38 @@ and line of any other, and a random number for each class.
 import dis
 import hashlib
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType, SimpleNamespace
-from typing import Any, NamedTuple
-from uuid import uuid4
+from typing import Any
 
 import cloudpickle
+import joblib
 import numpy as np
 
 _CODE_FIELDS = ("code", "consts", "names", "varnames", "argcount", "exceptiontable")
+_FUNCTION_FIELDS = ("code", "closure", "defaults", "kwdefaults", "dict")
 _WRAPPER_FIELDS = ("__wrapped__", "func", "__self__", "args", "keywords")
 
 
-class Fingerprint(NamedTuple):
-    """`digest` covers everything, and `files` has a hash of each of the user's own modules.
-
-    If some value cannot be pickled, `error` says why, and the hashes match no others.
-    """
-
-    digest: str
-    files: list[str]
-    error: str | None = None
-
-
-def fingerprint(value: Any) -> Fingerprint:
-    """Read the user's own code as it is in memory and on disk, and libraries by their files."""
+def fingerprint(value: Any) -> tuple[str, list[str]]:
+    """A hash of everything, and one of each of the user's files. Raises what pickling does."""
     digest = hashlib.sha256(sys.version.encode())
-    reader = _Reader(SimpleNamespace(write=digest.update))
-    try:
-        reader.read(value)
-        own = sorted(name for name in reader.modules if not _is_library(name))
-        files = [_hash_files([Path(_file(name))]) for name in own if _file(name)]
-    except Exception as error:
-        return Fingerprint(uuid4().hex, [uuid4().hex], f"{type(error).__name__}: {error}")
-    libraries = {name.partition(".")[0] for name in reader.modules if _is_library(name)}
-    digest.update(" ".join([*files, *map(_hash_library, sorted(libraries))]).encode())
-    return Fingerprint(digest.hexdigest(), files)
+    pickler = _Pickler(SimpleNamespace(write=digest.update))
+    pickler.modules = set()
+    pickler.dump(value)
+    modules = sorted(pickler.modules - {"__main__"})
+    files = [_hash_file(Path(_file(name))) for name in modules if _is_own(name)]
+    libraries = [_hash_library(name.partition(".")[0]) for name in modules if not _is_own(name)]
+    return joblib.hash((digest.digest(), files, libraries)), files
 
 
-class _Reader(cloudpickle.Pickler):  # type: ignore[misc]
-    """Pickles the user's own code as it is in memory, with what it uses. Nothing loads this."""
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """Pickles the user's own code as it is in memory, and notes the `modules` that it meets."""
 
-    def __init__(self, file: Any) -> None:
-        super().__init__(file)
-        self.modules: set[str] = set()
-        self.names: set[str] = set()  # The globals and attributes that the user's code mentions.
-
-    def read(self, value: Any) -> None:
-        """Pickle a value, then what its code may reach as `module.name`, until nothing is new."""
-        self.dump(value)
-        done: set[tuple[str, str]] = set()
-        while pending := sorted(self._members() - done):
-            self.dump([(name, vars(sys.modules[module])[name]) for module, name in pending])
-            done.update(pending)
-
-    def _members(self) -> set[tuple[str, str]]:
-        own = [each for each in self.modules if each in sys.modules and not _is_library(each)]
-        return {(each, name) for each in own for name in self.names & set(vars(sys.modules[each]))}
+    modules: set[str]
 
     def persistent_id(self, value: Any) -> Any:
         """Keep out what differs by process: the order of a set, and which strings are shared."""
@@ -77,101 +49,69 @@ class _Reader(cloudpickle.Pickler):  # type: ignore[misc]
 
     def reducer_override(self, value: Any) -> Any:
         is_module = isinstance(value, ModuleType)
-        home = value.__name__ if is_module else getattr(value, "__module__", None)
-        if isinstance(home, str) and home != "__main__":
-            self.modules.add(home)
+        home = value.__name__ if is_module else getattr(value, "__module__", "builtins")
+        home = str(home or "__main__")
+        self.modules.add(home)
         match value:
-            case ModuleType():
-                parts: Any = home
             case CodeType():
                 parts = [getattr(value, f"co_{field}") for field in _CODE_FIELDS]
-            case FunctionType() if not _is_library(home):
-                parts = self._function_parts(value)
-            case type() if not _is_library(home):
-                parts = (
-                    value.__name__,
-                    value.__bases__,
-                    list(filter(_is_behaviour, vars(value).items())),
-                )
             case cached_property():
-                parts = value.func
+                parts = [value.func]
             case np.ufunc() if "(vectorized)" not in value.__name__:
-                parts = value.__name__
-            case _ if _wraps_own_function(value):
+                parts = [value.__name__]  # The module that pickle finds for it varies.
+            case _ if not _is_own(home):
+                return super().reducer_override(value)
+            case ModuleType() | type():
+                members = filter(_is_behaviour, vars(value).items())
+                parts = [value.__name__, getattr(value, "__bases__", ()), *members]
+            case FunctionType():
+                parts = [getattr(value, f"__{field}__") for field in _FUNCTION_FIELDS]
+                parts += _used_by(value.__code__, value.__globals__)
+            # A library's cache, compiler or curry around the user's function may pickle as a name.
+            case object(__wrapped__=_) | object(func=_) if not _is_own(type(value).__module__):
                 parts = [getattr(value, name, None) for name in _WRAPPER_FIELDS]
             case _:
                 return super().reducer_override(value)
-        return tuple, (), [parts]  # As state, the parts may refer back to the value.
-
-    def _function_parts(self, function: FunctionType) -> list[Any]:
-        scope = function.__globals__
-        codes = list(_nested(function.__code__))
-        names = sorted({name for code in codes for name in code.co_names})
-        self.names.update(names)
-        return [
-            function.__code__,
-            function.__closure__,
-            function.__defaults__,
-            function.__kwdefaults__,
-            vars(function),
-            {name: scope[name] for name in names if name in scope},
-            [module for code in codes for module in _imports(code, scope)],
-        ]
+        return tuple, (), parts  # Nothing loads this. As state, parts may refer back to the value.
 
 
-def _nested(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _nested(constant)
-
-
-def _imports(code: CodeType, scope: dict[str, Any]) -> Iterator[ModuleType]:
-    """What a function imports in its body. It may not have run yet, so import that now."""
+def _used_by(code: CodeType, scope: dict[str, Any]) -> Iterator[Any]:
+    """The globals that code names and the modules that it imports, though it has not run yet."""
+    yield {name: scope[name] for name in code.co_names if name in scope}
     steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
     for level, members, step in zip(steps, steps[1:], steps[2:], strict=False):
         if step.opname == "IMPORT_NAME":
             with suppress(ImportError):
                 yield __import__(step.argval, scope, None, members.argval, level.argval)
-
-
-def _wraps_own_function(value: Any) -> bool:
-    """Whether this is a library's cache, compiler or curry, which may pickle as a mere name."""
-    is_own = not _is_library(getattr(value, "__module__", "builtins"))
-    if not (is_own and _is_library(type(value).__module__)):
-        return False
-    return hasattr(value, "__wrapped__") or hasattr(value, "func")
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _used_by(constant, scope)
 
 
 def _is_behaviour(item: tuple[str, Any]) -> bool:
-    """Whether a class's member is no mere bookkeeping. attrs salts `__hash__` in each process."""
+    """Whether a member is no mere bookkeeping. attrs salts `__hash__` in each process."""
     name, member = item
-    if isinstance(member, FunctionType):
-        return name != "__hash__"
-    return not name.startswith(("__", "_abc_"))
+    return name != "__hash__" and (callable(member) or not name.startswith(("__", "_abc_")))
 
 
-def _is_library(module: str | None) -> bool:
-    package = (module or "__main__").partition(".")[0]
+def _is_own(module: str) -> bool:
+    package = module.partition(".")[0]
     is_installed = "site-packages" in _file(package) or "dist-packages" in _file(package)
     is_known = package == "treealgo" or package in sys.stdlib_module_names
-    return package != "__main__" and (is_known or is_installed)
+    return package == "__main__" or not (is_known or is_installed)
 
 
 @cache
-def _hash_library(package: str) -> str:
+def _hash_library(package: str) -> list[str]:
     """Taken once, because a process goes on running the version that it imported."""
-    if package in sys.stdlib_module_names:
-        return ""
-    folders = getattr(sys.modules[package], "__path__", ())
+    folders = getattr(sys.modules.get(package), "__path__", ())
     files = [file for folder in folders for file in sorted(Path(folder).rglob("*.py"))]
-    return _hash_files(files or [Path(_file(package))])
+    return [_hash_file(file) for file in files or [Path(_file(package))]]
 
 
 def _file(module: str) -> str:
     return getattr(sys.modules.get(module), "__file__", None) or ""
 
 
-def _hash_files(files: Iterable[Path]) -> str:
-    contents = (file.read_bytes() for file in files if file.is_file())
-    return hashlib.sha256(b"".join(contents)).hexdigest()
+def _hash_file(file: Path) -> str:
+    return hashlib.sha256(file.read_bytes()).hexdigest() if file.is_file() else ""

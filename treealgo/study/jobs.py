@@ -7,6 +7,7 @@ import pkgutil
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, NoReturn
+from uuid import uuid4
 
 import cloudpickle
 import joblib
@@ -17,7 +18,7 @@ from toolz import partition_all
 from treealgo.arrays import Ints
 from treealgo.contracts import Algorithm
 from treealgo.data.sample import Sample
-from treealgo.errors import PolicyError
+from treealgo.errors import PolicyError, warn
 from treealgo.study.cache import Cache
 from treealgo.study.fingerprint import fingerprint
 from treealgo.study.trial import Outcome, Trial, run_trials
@@ -40,11 +41,22 @@ def run_jobs(
     jobs: Sequence[Job], n_jobs: int | None, cache: Cache | None
 ) -> Iterator[tuple[Trial, Outcome]]:
     """Each trial with its outcome: first those in the cache, then the others as they end."""
-    fingerprints = [fingerprint(job.algorithm) for job in jobs]
+    sources = set()
     groups: list[Sequence[Trial]] = []
     tasks = []
-    for job, code in zip(jobs, fingerprints, strict=True):
-        saved = cache.load(code, job.sample, job.trials) if cache else {}
+    for job in jobs:
+        try:
+            digest, files = fingerprint(job.algorithm)
+        except Exception as error:
+            digest, files = None, [uuid4().hex]
+            if cache:
+                warn(
+                    f"The trials of {job.trials[0].algorithm!r} are not cached, because an edit to "
+                    f"it could go unnoticed ({type(error).__name__}: {error}). Keep that value out "
+                    "of its functions, and of the modules that they name."
+                )
+        sources.update(files)
+        saved = cache.load(digest, job.sample, job.trials) if cache and digest else {}
         yield from saved.items()
         waiting = [trial for trial in job.trials if trial not in saved]
         parcel = _Parcel(partial(Algorithm.of, job.algorithm))
@@ -59,7 +71,7 @@ def run_jobs(
         return_as="generator_unordered",
         max_nbytes=None,
         initializer=str,
-        initargs=(sorted({file for code in fingerprints for file in code.files}),),
+        initargs=(sorted(sources),),
     )
     for number, outcomes in parallel(tasks):
         finished = dict(zip(groups[number], outcomes, strict=True))
