@@ -6,9 +6,9 @@ from collections.abc import Callable
 from treealgo.contracts import Algorithm, Impurity
 from treealgo.contracts.recipes import algorithm_of
 from treealgo.errors import warn
-from treealgo.model.nodes import AnyNode, Fork, altered_weight
+from treealgo.model.nodes import AnyNode, Fork
 from treealgo.model.schema import Name
-from treealgo.model.tree import Tree, walk
+from treealgo.model.tree import Tree, altered_weights, child_numbers, derived, node_arrays, walk
 from treealgo.rounding import TIE
 
 __all__ = ["importances"]
@@ -46,13 +46,14 @@ def importances(
 def _improvements(tree: Tree, forks: list[Fork], given: Algorithm | str | None) -> list[float]:
     by_score = _weighted_scores(tree, forks)
     if any(node.impurity is None for node in walk(tree) if node.weight):
-        return _default_decreases(tree, forks) if by_score is None else by_score
-    by_impurity = _decreases(tree, forks, lambda node: node.impurity or 0.0)
+        return _default_decreases(tree) if by_score is None else by_score
+    by_impurity = _decreases(tree, lambda node: node.impurity or 0.0)
     if by_score is None:
         return by_impurity
     if any(fork.surrogates for fork in forks):
         return by_score
-    if _agree(by_score, by_impurity):
+    margin = TIE * max(by_score, default=0.0)
+    if all(abs(a - b) <= margin for a, b in zip(by_score, by_impurity, strict=True)):
         return by_impurity
     # With missing values set aside, a split was judged on its known rows. Only its score shows it.
     algorithm = algorithm_of(tree, given)
@@ -68,34 +69,31 @@ def _weighted_scores(tree: Tree, forks: list[Fork]) -> list[float] | None:
     floor = -TIE * max(map(abs, scores), default=0.0)
     if not all(floor <= score < math.inf for score in scores):
         return None
-    weights = [altered_weight(fork, tree.schema.costs) for fork in forks]
+    weights = altered_weights(tree)[~node_arrays(tree).is_leaf].tolist()
     return [weight * score for weight, score in zip(weights, scores, strict=True)]
 
 
-def _decreases(tree: Tree, forks: list[Fork], impurity: Callable[[AnyNode], float]) -> list[float]:
+def _decreases(tree: Tree, impurity: Callable[[AnyNode], float]) -> list[float]:
     """The fall in weight × impurity at each fork."""
+    weights = altered_weights(tree).tolist()
     return [
         sum(
-            altered_weight(child, tree.schema.costs) * (impurity(fork) - impurity(child))
-            for child in fork.children
+            weights[number] * (impurity(fork) - impurity(child))
+            for number, child in zip(numbers, fork.children, strict=True)
             if child.weight
         )
-        for fork in forks
+        for fork, numbers in zip(walk(tree), derived(tree, child_numbers), strict=True)
+        if numbers
     ]
 
 
-def _agree(first: list[float], second: list[float]) -> bool:
-    margin = TIE * max(first, default=0.0)
-    return all(abs(a - b) <= margin for a, b in zip(first, second, strict=True))
-
-
-def _default_decreases(tree: Tree, forks: list[Fork]) -> list[float]:
+def _default_decreases(tree: Tree) -> list[float]:
     measure = "Gini impurity" if tree.classes else "variance"
     warn(
         "The tree's criterion has no impurity, and its scores cannot be added up, because some "
         f"are negative or absent. These importances measure the fall in {measure} instead."
     )
-    return _decreases(tree, forks, _default_impurity)
+    return _decreases(tree, _default_impurity)
 
 
 def _default_impurity(node: AnyNode) -> float:

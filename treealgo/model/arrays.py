@@ -15,8 +15,7 @@ from treealgo.model.nodes import AnyNode, Fork, Leaf, Route, preorder
 # Where a row may go instead of to a child: nowhere, so that the fork answers, or to all of them.
 STAY, SPREAD = -1, -2
 
-_CODES: dict[Route, int] = {"stay": STAY, "spread": SPREAD}
-_ROUTES = {code: route for route, code in _CODES.items()}
+_ROUTES: dict[int, Route] = {STAY: "stay", SPREAD: "spread"}
 # With more classes than this, most nodes have rows of only a few.
 _MANY_CLASSES = 128
 
@@ -86,7 +85,7 @@ def to_arrays(root: AnyNode, classes: Sequence[Any]) -> NodeArrays:
         return [getattr(node, name, otherwise) for node in nodes]
 
     def routes(name: str) -> Ints:
-        return np.array([_CODES.get(route, route) for route in values(name, STAY)], np.int64)
+        return np.array([route_code(route) for route in values(name, STAY)], np.int64)
 
     counts = values("counts")
     stats = values("stats")
@@ -148,6 +147,10 @@ def to_nodes(arrays: NodeArrays, classes: Sequence[Any]) -> AnyNode:
         )
     root: AnyNode = nodes[0]
     return root
+
+
+def route_code(route: Route) -> int:
+    return STAY if route == "stay" else SPREAD if route == "spread" else route
 
 
 def children_of(after: Sequence[int], node: int) -> list[int]:

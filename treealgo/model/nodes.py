@@ -8,7 +8,6 @@ from typing import Any, Literal, Self, TypeAlias
 from attrs import fields, frozen
 
 from treealgo.model.conditions import Surrogate, Test
-from treealgo.model.schema import Costs
 
 # Where a row goes when no test places it: to one child, to all of them in proportion to their
 # weights, or to none, so that the fork itself answers.
@@ -131,12 +130,6 @@ def with_children(fork: Fork, children: Iterable[AnyNode]) -> Fork:
         return fork
     routes = fork.missing, fork.unseen, fork.surrogates
     return Fork(*_summary(fork), fork.test, children, fork.score, *routes)
-
-
-def altered_weight(node: AnyNode, costs: Costs) -> float:
-    """A node's weight as the criterion saw it: priors and a loss reweigh its sums by class."""
-    is_by_class = len(node.stats) == len(node.counts)
-    return sum(node.stats) if costs.alter_priors and is_by_class else node.weight
 
 
 def _identities(root: Any) -> Iterator[tuple[Any, ...]]:

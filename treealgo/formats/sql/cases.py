@@ -7,7 +7,8 @@ a subtree, and another, around it, goes on from there.
 
 from attrs import frozen
 
-from treealgo.formats.sql.routes import Router, route_code
+from treealgo.formats.sql.routes import Router
+from treealgo.model.arrays import route_code
 from treealgo.model.nodes import AnyNode, Fork, Route
 from treealgo.model.tree import Tree, fold
 

@@ -9,17 +9,13 @@ from attrs import frozen
 
 from treealgo.errors import FormatError
 from treealgo.formats.sql.dialects import Dialect
-from treealgo.model.arrays import SPREAD, STAY
+from treealgo.model.arrays import route_code
 from treealgo.model.conditions import Among, Condition, Known
 from treealgo.model.nodes import Fork, Route
 from treealgo.model.schema import EXACT_IN_FLOAT, MICROSECOND, Column, Name, Schema, Value
 from treealgo.wording.routes import arms, fallbacks, levels_meeting, splits, tested_levels
 
 _SCALES = {"numeric": float, "date": date, "datetime": datetime, "duration": timedelta}
-
-
-def route_code(route: Route) -> int:
-    return STAY if route == "stay" else SPREAD if route == "spread" else route
 
 
 class Router:

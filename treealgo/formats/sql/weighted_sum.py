@@ -7,7 +7,8 @@ from attrs import frozen
 
 from treealgo.arrays import Floats
 from treealgo.formats.sql.dialects import Dialect
-from treealgo.formats.sql.routes import Router, route_code
+from treealgo.formats.sql.routes import Router
+from treealgo.model.arrays import route_code
 from treealgo.model.nodes import Fork, Route
 from treealgo.model.tree import Tree, child_numbers, derived, walk
 from treealgo.prediction.answers import answers, branch_shares
