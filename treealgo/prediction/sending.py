@@ -4,8 +4,9 @@ Nodes go by their numbers in `walk`. A *piece* is a row, or the part of one that
 Rows turn where they do in prediction. They go together so that a spread row can follow the others.
 """
 
+from typing import NamedTuple
+
 import numpy as np
-from attrs import frozen
 
 from treealgo.arrays import Array, Floats, Ints
 from treealgo.compiling import expect_work, helper, kernel
@@ -20,8 +21,7 @@ from treealgo.rounding import LIGHTEST
 CUT = -1
 
 
-@frozen(eq=False)
-class Ends:
+class Ends(NamedTuple):
     """The pieces from `start[i]` to `start[i + 1]` end at `node[i]`, and those nodes ascend.
 
     So the pieces that pass through any one node are consecutive. `divided` says whether some row

@@ -7,6 +7,7 @@ import numpy as np
 
 from treealgo.arrays import Floats, Ints
 from treealgo.compiling import helper, kernel
+from treealgo.prediction.sending import Ends
 
 
 class Limit(NamedTuple):
@@ -14,15 +15,6 @@ class Limit(NamedTuple):
 
     confidence: float
     z: float
-
-
-class Pieces(NamedTuple):
-    """The rows from `start[i]` to `start[i + 1]` end at `node[i]`, with these weights."""
-
-    node: Ints
-    start: Ints
-    row: Ints
-    weight: Floats
 
 
 @helper
@@ -61,20 +53,20 @@ def upper_errors(counts: Floats, limit: Limit) -> Floats:
 
 
 @kernel
-def added_errors(before: Floats, pieces: Pieces, y: Ints, factors: Floats, limit: Limit) -> float:
+def added_errors(before: Floats, ends: Ends, y: Ints, factors: Floats, limit: Limit) -> float:
     """How much the `upper_errors` of some nodes rise in all, as each takes its stretch of rows.
 
     `before` has every node's class weights, or is empty if all start from nothing.
     """
     rise = 0.0
     counts = np.zeros(len(factors))
-    for i in range(len(pieces.node)):
+    for i in range(len(ends.node)):
         for k in range(len(counts)):
-            counts[k] = before[pieces.node[i], k] if len(before) else 0.0
+            counts[k] = before[ends.node[i], k] if len(before) else 0.0
         rise -= _estimate(counts, limit)
-        for piece in range(pieces.start[i], pieces.start[i + 1]):
-            label = y[pieces.row[piece]]
-            counts[label] += pieces.weight[piece] * factors[label]
+        for piece in range(ends.start[i], ends.start[i + 1]):
+            label = y[ends.row[piece]]
+            counts[label] += ends.weight[piece] * factors[label]
         rise += _estimate(counts, limit)
     return rise
 

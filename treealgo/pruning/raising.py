@@ -10,7 +10,7 @@ from treealgo.contracts import Training
 from treealgo.model.tree import Tree, child_numbers, derived, node_arrays, relabelled, with_arrays
 from treealgo.prediction.sending import CUT, Ends, Sender
 from treealgo.pruning.cutting import keep_nodes
-from treealgo.pruning.estimates import Limit, Pieces, added_errors, subtree_sums, upper_errors
+from treealgo.pruning.estimates import Limit, added_errors, subtree_sums, upper_errors
 from treealgo.pruning.recount import recount
 from treealgo.rounding import TIE, at_most
 
@@ -126,8 +126,7 @@ class Raising:
         return self.sender.send(top, rows, weights)
 
     def _added(self, before: Floats, ends: Ends) -> float:
-        pieces = Pieces(ends.node, ends.start, ends.row, ends.weight)
-        return added_errors(before, pieces, self.y, self.factors, self.limit)
+        return added_errors(before, ends, self.y, self.factors, self.limit)
 
     def _below(self, place: int) -> list[int]:
         return [] if self.acting[place] == CUT else self.children[self.acting[place]]
