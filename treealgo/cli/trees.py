@@ -86,16 +86,12 @@ def deliver(
 
 def render(tree: Tree, format: str, **options: Any) -> str:
     """The tree in a format. Options that are `None` keep their defaults."""
-    write = {"rules": _rules, "importances": _importances}.get(format)
+    write = {"rules": ta.rules, "importances": _importances}.get(format)
     write = write or getattr(ta, f"to_{format}")
     options = {name: value for name, value in options.items() if value is not None}
     if strays := options.keys() - inspect.signature(write).parameters.keys():
         raise ArgumentError(f"--{min(strays).replace('_', '-')} does not apply to {format} output.")
-    return write(tree, **options)
-
-
-def _rules(tree: Tree) -> str:
-    return str(ta.rules(tree))
+    return str(write(tree, **options))
 
 
 def _importances(tree: Tree) -> str:

@@ -16,6 +16,7 @@ from treealgo.model.nodes import Fork, Route
 from treealgo.model.schema import Column, Name
 from treealgo.model.tree import Tree, all_tests, child_numbers, derived, walk
 from treealgo.prediction.answers import answers, branch_shares
+from treealgo.prediction.flat import columns_read
 from treealgo.rounding import VOTE_TOLERANCE
 from treealgo.wording.routes import arms, splits
 
@@ -90,10 +91,8 @@ def to_python(tree: Tree) -> str:
     children = derived(tree, child_numbers)
     nodes = list(walk(tree))
     forks = {number: node for number, node in enumerate(nodes) if isinstance(node, Fork)}
-    tests = all_tests(tree)
-    tested = {test.feature for test in tests}
-    columns = {column.name: column for column in tree.schema.features if column.name in tested}
-    ranked = {test.feature for test in tests if _is_by_rank(test, columns[test.feature])}
+    columns = {column.name: column for column in derived(tree, columns_read)}
+    ranked = {test.feature for test in all_tests(tree) if _is_by_rank(test, columns[test.feature])}
     spreads = any("spread" in (fork.missing, fork.unseen) for fork in forks.values())
 
     functions = [_OPENING + (_SPREAD if spreads else _DESCEND)]

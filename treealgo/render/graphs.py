@@ -117,8 +117,4 @@ def _dot_label(lines: list[str]) -> str:
 
 def _mermaid_label(lines: list[str]) -> str:
     broken = (_MERMAID_LATE_SYNTAX.sub(rf"\g<0>{_WORD_JOINER}", line) for line in lines)
-    return "<br/>".join(_MERMAID_SYNTAX.sub(_entity, line) for line in broken)
-
-
-def _entity(found: re.Match[str]) -> str:
-    return f"#{ord(found[0])};"
+    return "<br/>".join(_MERMAID_SYNTAX.sub(lambda m: f"#{ord(m[0])};", line) for line in broken)

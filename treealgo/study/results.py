@@ -101,7 +101,8 @@ class Study:
         name = self._metric(metric).replace("_", " ")
         count = len(self._merits(metric))
         title = f"Mean rank by {name} on {count} data sets"
-        if not differing and significance.least_p(count, len(pairs)) >= alpha:
+        least_p = len(pairs) * 0.5 ** (count - 1)  # That of a pair of which one always wins.
+        if not differing and least_p >= alpha:
             title += ", too few to show a difference"
         return draw(dict(zip(ranks.index, ranks, strict=True)), bars, title)
 

@@ -43,11 +43,6 @@ def wilcoxon(merits: pd.DataFrame) -> pd.DataFrame:
     return pairs.assign(p_holm=holm(pairs["p"].to_numpy()))
 
 
-def least_p(datasets: int, pairs: int) -> float:
-    """The corrected p of a pair of which one wins on every data set. None can be lower."""
-    return pairs * 0.5 ** (datasets - 1)
-
-
 def _signed_ranks(first: Floats, second: Floats) -> Floats:
     """The order and sign of the differences. Their rounding is on the scale of the scores."""
     scales = np.maximum(np.abs(first), np.abs(second))

@@ -4,17 +4,17 @@ import json
 from typing import Any, NoReturn
 
 from treealgo.errors import ArgumentError, FormatError
-from treealgo.formats.saved.migration import migrate
 from treealgo.formats.saved.parts import Part
 from treealgo.formats.saved.reading import read_tree
 from treealgo.formats.saved.writing import write_tree
 from treealgo.model.tree import Tree, require_tree
-from treealgo.model.versions import FORMAT_VERSION, require_known_version
+from treealgo.model.versions import FORMAT_VERSION, case_weight_of_version_1, require_known_version
 
 __all__ = ["from_json", "to_json"]
 
 FORMAT = "treealgo"
 
+_CUT_SHORT = "The saved tree is cut short. Copy the whole file, or save the tree again."
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
@@ -63,8 +63,19 @@ def from_json(text: str | bytes) -> Tree:
     top = Part(document, "The saved tree is damaged")
     version = top["version"].count(least=1)
     require_known_version(version)
-    migrate(top, version)
+    if version == 1:
+        _migrate_to_version_2(top)
     return read_tree(top)
+
+
+def _migrate_to_version_2(top: Part) -> None:
+    """Change a parsed document in place, because only the newest version is read as a tree."""
+    top.put("left_out", [])
+    if not (nodes := top["nodes"].items()):
+        raise top["nodes"].expected("at least one node")
+    rows = nodes[0]["rows"].count()
+    weight = nodes[0]["weight"].number()
+    top["costs"].put("case_weight", case_weight_of_version_1(rows, weight))
 
 
 def _lines(value: Any) -> str:
@@ -79,11 +90,11 @@ def _parse(saved: str | bytes) -> Any:
         return json.loads(text, object_pairs_hook=_distinct, parse_constant=_refuse_constant)
     except json.JSONDecodeError as error:
         if _ends_early(error):
-            raise _cut_short() from None
+            raise FormatError(_CUT_SHORT) from None
         problem = str(error)
     except UnicodeDecodeError as error:
         if error.end == len(error.object) and error.object.startswith(b"{"):
-            raise _cut_short() from None
+            raise FormatError(_CUT_SHORT) from None
         problem = str(error)
     except (ValueError, RecursionError) as error:
         problem = str(error)
@@ -97,10 +108,6 @@ def _ends_early(error: json.JSONDecodeError) -> bool:
     text = error.doc.rstrip()
     in_last_token = not set(text[error.pos :]) & set(",]}\n") or error.msg.startswith("Unterm")
     return text.lstrip()[:1] in ("", "{") and error.msg != "Extra data" and in_last_token
-
-
-def _cut_short() -> FormatError:
-    return FormatError("The saved tree is cut short. Copy the whole file, or save the tree again.")
 
 
 def _distinct(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
