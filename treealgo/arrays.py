@@ -1,5 +1,6 @@
 """Names for the kinds of array that pass between modules, and a few helpers for them."""
 
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -29,7 +30,9 @@ def spans(begin: Ints, end: Ints) -> Ints:
 def groups(labels: Ints) -> list[Ints]:
     """The positions that have each distinct label, in the order of the labels."""
     order = labels.argsort(kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
+    ascending = labels[order]
+    starts = ((ascending[1:] != ascending[:-1]).nonzero()[0] + 1).tolist()
+    return [order[a:b] for a, b in pairwise([0, *starts, len(order)]) if a < b]
 
 
 def read_only(array: Array) -> Array:

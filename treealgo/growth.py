@@ -1,33 +1,36 @@
-"""`grow`, `grow_many`, and the one loop that grows every tree.
+"""`grow`, `grow_many`, and the one loop that grows every tree. Start at `grow_unpruned`.
 
 The textbook grows a tree by recursion: stop, or find the best split, divide the rows, and do the
-same for each child. `grow_unpruned` takes just those steps, but for a whole level of nodes at a
-time, and for many trees at once, so that Python runs once for thousands of nodes. An `Algorithm`
-supplies the policies, and nothing here knows which algorithm it is.
+same for each child. The loop takes just those steps, but for all the nodes of one depth at a time,
+and for many trees at once, so that Python runs once for thousands of nodes.
 
+    policy      a part of an `Algorithm`: its criterion, a splitter, a stopping rule, and so on
+    histogram   one feature at one node: for each of its values, the class counts or other sums
     candidate   one way to split a node by one feature, such as `age <= 30`
     offer       a feature's best candidate at a node
     winner      the offer that the node takes, which makes the node a fork
-    histogram   one feature at one node: for each of its values, the class counts or other sums
-    rows        which training rows are at which node, with what weight
+    rows        the partition: which training rows are at which node, and with what weight
 
-`ask(policy.method, batch, type)` calls a policy's method, and checks that it gives one answer of
-that type for each node or candidate in the batch.
+A stopping rule can act at three points: `before` a node is searched (as `pure` does), where it
+`forbids` a candidate (`min_cases`), or `after` the winner is known (`no_gain`).
+
+`ask(policy.method, batch, type)` calls a policy, and checks that it gives one answer of that type
+for each node or candidate in the batch.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
+from attrs import evolve
 
 from treealgo.arrays import Array, Floats
-from treealgo.contracts import Algorithm, Missing, Pruner, Splitter, Training
-from treealgo.contracts.algorithm import ranking_criterion
+from treealgo.contracts import Algorithm, Missing, Splitter, Training
 from treealgo.contracts.asking import ask
 from treealgo.contracts.criterion import ask_scores
 from treealgo.contracts.missing import ask_routes
-from treealgo.contracts.pruner import ask_pruner, reserves_rows
+from treealgo.contracts.pruner import ask_pruner
 from treealgo.contracts.selector import ask_selector
 from treealgo.contracts.stop import acts, rules_at
 from treealgo.data.kinds import KindChoice
@@ -35,20 +38,19 @@ from treealgo.data.matching import require_known_levels
 from treealgo.data.sample import Sample, read_sample
 from treealgo.engine.assembly import finish_trees
 from treealgo.engine.builder import Builder
-from treealgo.engine.candidates import Request
 from treealgo.engine.fast_paths import propose
 from treealgo.engine.histograms import Histograms
 from treealgo.engine.many import by_classes, read_weight_rows
 from treealgo.engine.nodes import NumberedNodes
-from treealgo.engine.partition import Partition
+from treealgo.engine.partition import OtherRows, Partition
 from treealgo.engine.placement import place_missing
-from treealgo.engine.planting import plant
+from treealgo.engine.planting import partition_of_roots
 from treealgo.engine.progress import Report, Tally
 from treealgo.engine.search import BestCandidates, Search
 from treealgo.engine.slivers import may_make_slivers, with_row_weight
 from treealgo.engine.surrogates import find_surrogates
-from treealgo.engine.table import ShardedSet, TrainingSets, training_sets
-from treealgo.engine.weighing import weigh
+from treealgo.engine.table import ShardedSet, training_sets
+from treealgo.engine.weighing import Sets, apply_class_weights_and_priors, share_rows
 from treealgo.engine.winners import Winners
 from treealgo.model.schema import Name
 from treealgo.model.tree import Tree
@@ -126,13 +128,32 @@ def grow_trees(
     threads: int | None = None,
     progress: Report | None = None,
 ) -> Iterator[Tree]:
-    """A pruned tree for each row of `weights`, or one for the table's own. Every caller's door."""
+    """Grow on an encoded table, in memory or on Dask. The estimators and studies call this too.
+
+    There is a tree for each row of `weights`, or one for the table's own weights.
+    """
     tally = Tally(progress, 1 if weights is None else len(weights))
-    for sets in training_sets(table, weights, algorithm):
-        report = tally.next_part(len(sets.schemas))
-        yield from grow_and_prune(
-            weigh(sets, algorithm), algorithm, algorithm.prune, threads, report
-        )
+    for sets in training_sets(table, weights, algorithm):  # A few at a time, to bound memory.
+        sets = apply_class_weights_and_priors(sets, algorithm)
+        yield from grow_and_prune(sets, algorithm, threads, tally.next_part(len(sets.schemas)))
+
+
+def grow_and_prune(
+    sets: Sets, algorithm: Algorithm, threads: int | None, progress: Report | None = None
+) -> list[Tree]:
+    """Grow a tree on each training set, and then apply the algorithm's pruners in turn."""
+    # A pruner may keep some rows out of growth, to judge the trees by.
+    sets, samples_by_pruner = share_rows(sets, algorithm.prune)
+
+    # NumPy need not warn of 0/0 in a policy, because a score of NaN is an error anyway.
+    with Threads(threads) as pool, np.errstate(all="ignore"):
+        trees = grow_unpruned(partition_of_roots(sets, algorithm, pool), algorithm, progress)
+
+    for turn, pruner in enumerate(algorithm.prune):
+        for i, sample in enumerate(samples_by_pruner[turn]):
+            training = None if sample is None else training_for(sample, algorithm, turn, threads)
+            trees[i] = ask_pruner(trees[i], pruner, training)
+    return trees
 
 
 def grow_unpruned(roots: Partition, algorithm: Algorithm, progress: Report | None) -> list[Tree]:
@@ -144,28 +165,29 @@ def grow_unpruned(roots: Partition, algorithm: Algorithm, progress: Report | Non
     while pending:
         if progress:
             progress(builder.progress([nodes for _, nodes in pending]))
-        rows, level = pending.pop()
-        level = builder.within_budget(level)
+        rows, new_nodes = pending.pop()
 
         # 1. A node that is pure, small or deep becomes a leaf. `close` returns the other nodes.
+        open_nodes = builder.within_leaf_budget(new_nodes)
         for rule in rules_at(stop, "before"):
-            level = builder.close(level, ask(rule.before, level, bool), reason=rule)
+            open_nodes = builder.close(open_nodes, ask(rule.before, open_nodes, bool), reason=rule)
 
-        for nodes in rows.batches(level):  # There is one batch, unless the level is very large.
-            # 2. Each feature offers its best split, as the criterion scores it.
+        for nodes in rows.batches(open_nodes):  # There is one batch, unless they are very many.
+            # 2. Each feature offers its best split. The offer has the criterion's score, such as
+            #    C4.5's gain ratio, and also the plain gain, which is the numerator of a ratio.
             search = best_split_per_feature(rows, nodes, algorithm)
-            offers = search.offers()
+            offers = search.final_offers()
 
             # 3. One offer wins. If there is none, or it is not worth making, the node is a leaf.
-            feature = ask_selector(algorithm.selector, offers)
-            winners = Winners(search, offers, feature)
-            nodes = builder.close(nodes, feature < 0, reason=winners.why_none())
+            winners = Winners(search, offers, ask_selector(algorithm.selector, offers))
+            nodes = builder.close(nodes, winners.are_lacking(), reason=winners.why_lacking())
             for rule in rules_at(stop, "after"):
                 nodes = builder.close(nodes, winners.ask(rule.after, nodes, bool), reason=rule)
 
             # 4. The nodes that are left become forks, and their children wait for their turn.
             if len(nodes):
-                pending.append(split(rows, nodes, winners, algorithm.missing, builder))
+                child_rows, children = split(rows, nodes, winners, algorithm.missing, builder)
+                pending.append((child_rows, children))
 
     if progress:
         progress(builder.progress([]))
@@ -174,38 +196,41 @@ def grow_unpruned(roots: Partition, algorithm: Algorithm, progress: Report | Non
 
 def best_split_per_feature(rows: Partition, nodes: NumberedNodes, algorithm: Algorithm) -> Search:
     """Step 2, for every feature at every node."""
-    if may_make_slivers(algorithm):
+    if may_make_slivers(algorithm):  # No branch may have only fractions that weigh less than a row.
         nodes = with_row_weight(nodes, rows.fractions(nodes))
     search = Search(nodes, rows.encoding, algorithm, rows.raw)
 
-    # A shortcut, which changes no result: for Gini, entropy and squared error, compiled code
-    # finds the best threshold of a numeric feature just as `best_candidates` would.
-    other_features = rows.scan(search)
+    # A shortcut, which changes no result. Where thresholds are ranked by Gini, entropy or squared
+    # error, as in every preset, compiled code does for them what `best_candidates` would.
+    rows.scan(search)
 
-    for splitter, features in search.splitters(other_features):
-        for best in rows.histograms(features, partial(best_candidates, search, splitter)):
-            search.record(best)
+    for splitter, features in search.splitters():
+        search_histograms = partial(best_candidates, search, splitter)
+        for found in rows.histograms(features, search_histograms):  # Threads share this work.
+            search.record(found)
     return search
 
 
 def best_candidates(search: Search, splitter: Splitter, histograms: Histograms) -> BestCandidates:
     """Try the ways to split each histogram, and keep the best. The earliest wins a tie."""
     algorithm = search.algorithm
-    criterion = ranking_criterion(algorithm, splitter)
-    best = BestCandidates(search, histograms, raw=criterion.raw)
+    # C4.5 ranks a feature's thresholds `by_gain`, and takes the gain ratio only of the best.
+    criterion = algorithm.criterion.gain if splitter.by_gain else algorithm.criterion
+    leaders = BestCandidates(search, histograms, criterion)
 
-    # The splitter proposes candidates: every threshold, say, or one branch for each level.
-    tree = search.nodes.tree[histograms.node]
-    proposed = propose(splitter, Request(histograms, tree, search.encoding, criterion))
+    # The splitter proposes candidates: every threshold, say, or one branch for each category.
+    proposed = propose(splitter, search, histograms, criterion)
 
-    # Rows with a missing value are set aside, or get a branch, or are tried with each branch.
+    # For scoring, rows with a missing value get a branch of their own (`own_branch`), or are tried
+    # in each branch (`better_side`), or are set aside, which scales down the gain (`fractional`
+    # and `surrogates`). Those that are set aside get their branch in step 4.
     for candidates in place_missing(proposed, histograms, algorithm.missing.placement):
-        splits = best.show(candidates)  # The class counts, or other sums, of each branch.
+        splits = leaders.as_splits(candidates)  # The class counts, or other sums, of each branch.
 
         # A stopping rule may forbid some, as for a leaf that is too small. The rest are scored.
         forbidden = ask(search.stop.forbids, splits, bool) if acts(search.stop, "forbids") else None
-        best.update(candidates, ask_scores(criterion, splits, forbidden))
-    return best
+        leaders.update(candidates, ask_scores(criterion, splits, forbidden))
+    return leaders
 
 
 def split(
@@ -213,64 +238,32 @@ def split(
 ) -> tuple[Partition, NumberedNodes]:
     """Step 4: send the rows of some nodes down their winners' branches. Returns the children."""
     tests = builder.add_forks(nodes, winners)
-    all_have_a_branch = rows.assign(nodes.position, tests)
+    rows.assign(nodes, tests)
 
-    if all_have_a_branch and not missing.max_surrogates:
+    if rows.all_are_assigned and not missing.max_surrogates:
         surrogates = None
-        children = rows.split(None, routes=np.zeros(len(nodes), int), shares=np.zeros(0))
+        child_rows = rows.split()
     else:
-        # A row with a missing value follows a surrogate split, if there is one. Failing that, it
+        # A row that was set aside follows a surrogate split, if there is one. Failing that, it
         # takes the policy's route: down the largest branch, say, or down all of them in shares.
         branches = rows.branches()
         surrogates = find_surrogates(rows, tests, branches, missing)
         routes = ask_routes(missing.route, branches)
-        builder.footprint.add_spread(nodes, tests, branches, routes)
-        children = rows.split(surrogates, routes, branches.shares())
-    return children, builder.add_children(nodes, surrogates, children.statistics)
+        builder.check_memory(nodes, branches, routes)
+        child_rows = rows.split(OtherRows(surrogates, routes, branches.shares()))
+    return child_rows, builder.add_children(nodes, surrogates, child_rows.statistics)
 
 
-def grow_and_prune(
-    sets: TrainingSets | ShardedSet,
-    algorithm: Algorithm,
-    pruners: Sequence[Pruner],
-    threads: int | None,
-    progress: Report | None = None,
-) -> list[Tree]:
-    """Grow a tree on each training set, and apply these pruners in turn."""
-    if not pruners:
-        # A NaN from a policy is our error, and not NumPy's warning.
-        with Threads(threads) as pool, np.errstate(all="ignore"):
-            return grow_unpruned(plant(sets, algorithm, pool), algorithm, progress)
+def training_for(sample: Sample, algorithm: Algorithm, turn: int, threads: int | None) -> Training:
+    """What the pruner with this turn is given. It can repeat all before it on other rows."""
 
-    # The last pruner gets the trees that the earlier ones leave.
-    *earlier, pruner = pruners
-    if isinstance(sets, ShardedSet) or not (pruner.needs_rows or reserves_rows(pruner)):
-        trees = grow_and_prune(sets, algorithm, earlier, threads, progress)
-        return [ask_pruner(tree, pruner, None) for tree in trees]
+    def regrow_many(weights: Floats | None, table: Sample = sample) -> Iterator[Tree]:
+        require_known_levels(table)
+        so_far = evolve(algorithm, prune=algorithm.prune[:turn])
+        for sets in training_sets(table, weights, so_far):  # They have their class weights already.
+            yield from grow_and_prune(sets, so_far, threads)
 
-    # It may keep some rows out of growth, to judge the trees by. Otherwise it gets them all.
-    samples = [sets.sample(tree) for tree in range(len(sets.schemas))]
-    reserved = [pruner.reserve(sample) for sample in samples]
-    trees = grow_and_prune(sets.without(reserved), algorithm, earlier, threads, progress)
-    samples = [
-        s if rows is None else s.take(rows) for s, rows in zip(samples, reserved, strict=True)
-    ]
-    return [
-        ask_pruner(tree, pruner, training_for(sample, algorithm, earlier, threads))
-        for tree, sample in zip(trees, samples, strict=True)
-    ]
+    def regrow(table: Sample) -> Tree:
+        return next(regrow_many(None, table))
 
-
-def training_for(
-    sample: Sample, algorithm: Algorithm, pruners: Sequence[Pruner], threads: int | None = None
-) -> Training:
-    """What a pruner is given. The rows have been weighed, so new trees keep the costs of these."""
-
-    def regrow_many(weights: Floats | None, rows: Sample = sample) -> Iterator[Tree]:
-        require_known_levels(rows)
-        for sets in training_sets(rows, weights, algorithm):
-            yield from grow_and_prune(sets, algorithm, pruners, threads)
-
-    return Training(
-        sample, algorithm.criterion, lambda rows: next(regrow_many(None, rows)), regrow_many
-    )
+    return Training(sample, algorithm.criterion, regrow, regrow_many)

@@ -110,4 +110,4 @@ def _training(sample: Sample, algorithm: Algorithm | None, pruner: Pruner) -> Tr
         sample = as_training_rows(sample, algorithm)
     if algorithm is None:
         return Training(sample)
-    return training_for(sample, algorithm, algorithm.prune)
+    return training_for(sample, algorithm, len(algorithm.prune), None)

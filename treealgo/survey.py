@@ -12,7 +12,7 @@ from treealgo.engine.builder import Builder
 from treealgo.engine.coded_tests import UNPLACED
 from treealgo.engine.decoding import decode_tests
 from treealgo.engine.entries import Entries
-from treealgo.engine.planting import plant
+from treealgo.engine.planting import partition_of_roots
 from treealgo.engine.search import Search
 from treealgo.engine.slivers import Fractions, may_make_slivers, with_row_weight
 from treealgo.engine.table import TrainingSets
@@ -51,14 +51,16 @@ def survey(
     """
     sample = evolve(training.take(rows), weights=np.asarray(weights, float))
     with Threads(None) as pool, np.errstate(all="ignore"):
-        partition = plant(TrainingSets.of(sample), algorithm, pool, TrainingSets.of(training))
+        partition = partition_of_roots(
+            TrainingSets.of(sample), algorithm, pool, TrainingSets.of(training)
+        )
         node = Builder(partition, algorithm).add_roots(partition.statistics)
         node = next(partition.batches(evolve(node, depth=node.depth + depth)))
         if may_make_slivers(algorithm):  # To this partition, a fraction looks like a whole row.
             entries = Entries.of_roots(sample.weights[None])
             node = with_row_weight(node, Fractions.of(entries, training.weights[rows]))
         search = best_split_per_feature(partition, node, algorithm)
-        offers = search.offers()
+        offers = search.final_offers()
         return [_offer(search, offers, feature) for feature in range(len(sample.features))]
 
 
@@ -69,9 +71,7 @@ def _offer(search: Search, offers: Offers, feature: int) -> Offer:
         return Offer(name, reason=why_no_offer(search, cell[0], search.tried[cell])[0])
     ((_, source),) = search.by_source(*cell)
     coded = source.tests(*cell)
-    (test,), (leads,) = decode_tests(
-        coded, cell[0], search.encoding, search.algorithm, primary=True
-    )
+    ((test, leads),) = decode_tests(coded, cell[0], search.encoding, search.algorithm, primary=True)
     tables = source.splits(*cell).tables[0]
     leads += tuple(range(max(leads) + 1, len(tables)))
     tables = np.vstack([tables, np.zeros(tables.shape[1])])[list(leads)]  # NO_ROWS is the last.

@@ -115,8 +115,3 @@ def splitter_for(algorithm: Algorithm, column: Column) -> Splitter:
     if column.kind == "ordered":
         return algorithm.ordered
     return algorithm.categorical if column.has_levels else algorithm.numeric
-
-
-def ranking_criterion(algorithm: Algorithm, splitter: Splitter) -> Criterion:
-    """What ranks the candidates of one feature against each other."""
-    return algorithm.criterion.gain if splitter.by_gain else algorithm.criterion

@@ -1,8 +1,11 @@
 """Calling a policy: what it is shown is read-only, and what it answers is checked."""
 
 from collections.abc import Callable
+from functools import cache
+from operator import attrgetter
 from typing import Any, ClassVar, Self, TypeVar
 
+import attrs
 import numpy as np
 
 from treealgo.arrays import Array, Ints
@@ -15,9 +18,19 @@ class ReadOnly:
     __slots__ = ()
 
     def __attrs_post_init__(self) -> None:
-        for field in self.__attrs_attrs__:  # type: ignore[attr-defined]
-            if isinstance(value := getattr(self, field.name), np.ndarray):
-                value.setflags(write=False)
+        for value in values_of(self):
+            if type(value) is np.ndarray:
+                value.setflags(False)  # type: ignore[call-arg]  # A keyword would be much slower.
+
+
+def values_of(instance: Any) -> tuple[Any, ...]:
+    """The values of its fields, as from `attrs.astuple`, but many times faster."""
+    return _getter(instance.__class__)(instance)
+
+
+@cache
+def _getter(cls: type) -> Callable[[Any], tuple[Any, ...]]:
+    return attrgetter(*(field.name for field in attrs.fields(cls)))
 
 
 class Batch(ReadOnly):

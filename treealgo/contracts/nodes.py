@@ -7,7 +7,7 @@ import numpy as np
 from attrs import field, frozen
 
 from treealgo.arrays import Array, Bools, Floats, Ints, groups
-from treealgo.contracts.asking import Batch, SeveralTrees
+from treealgo.contracts.asking import Batch, SeveralTrees, values_of
 from treealgo.contracts.statistic import ROWS, STATS, WEIGHT
 from treealgo.model.schema import Column, Schema
 
@@ -143,8 +143,8 @@ class Nodes(Batch):
 
     def take(self, chosen: Ints) -> Self:
         """The nodes at these positions."""
-        values: list[Any] = [getattr(self, field.name) for field in self.__attrs_attrs__]
-        values = [each.take(chosen, 0) if type(each) is np.ndarray else each for each in values]
+        fields = values_of(self)
+        values: list[Any] = [v.take(chosen, 0) if type(v) is np.ndarray else v for v in fields]
         return type(self)(*values)
 
     def _by_tree(self) -> list[tuple[Ints, Self]]:

@@ -75,10 +75,10 @@ def ask_selector(selector: Selector, offers: Offers) -> Ints:
     if not offers.score.size:
         return np.full(len(offers), -1)
     feature = ask(selector.select, offers, int)
-    node = np.flatnonzero(feature >= 0)
+    node = (feature >= 0).nonzero()[0]
     with naming_errors(selector):
         scores = offers.score[node, feature[node]]
-    if scores.min(initial=0) == -np.inf:
+    if np.count_nonzero(scores == -np.inf):
         raise PolicyError(
             f"{selector!r} chose a feature that made no offer. "
             "Choose where `offers.made` is true, or return -1."

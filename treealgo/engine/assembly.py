@@ -26,10 +26,10 @@ def finish_trees(builder: Builder) -> list[Tree]:
     _, refused = replay(builder.claims, builder.trees)
     forks = _join(builder.forks, refused)
     builder.footprint.check_tests(forks.tests, primary=True)
-    tests, leads = decode_tests(
+    decoded = decode_tests(
         forks.tests, forks.tree, builder.encoding, builder.algorithm, primary=True
     )
-    shape = _Shape(builder, forks, leads)
+    shape = _Shape(builder, forks, [leads for _, leads in decoded])
 
     tables = shape.gather([each.tables for each in builder.statistics], 0.0)
     if np.may_share_memory(builder.statistics[0].counts, builder.statistics[0].tables):
@@ -57,7 +57,7 @@ def finish_trees(builder: Builder) -> list[Tree]:
         impurity=shape.gather([each.impurity for each in builder.statistics], np.nan),
         stats=tables[:, STATS],
         reason=reason,
-        test=shape.of_forks(objects(tests), None),
+        test=shape.of_forks(objects(test for test, _ in decoded), None),
         score=shape.of_forks(forks.score, np.nan),
         missing=shape.of_forks(shape.renumber(missing), STAY),
         unseen=shape.of_forks(shape.renumber(unseen), STAY),
@@ -217,11 +217,11 @@ def _surrogates(builder: Builder, forks: Forks, shape: _Shape) -> Array:
     by_fork: list[tuple[Surrogate, ...]] = [()] * len(forks.number)
     if (found := forks.surrogates) is not None:
         builder.footprint.check_tests(found.tests, primary=False)
-        tests, leads = decode_tests(
+        decoded = decode_tests(
             found.tests, forks.tree[found.fork], builder.encoding, builder.algorithm, primary=False
         )
         figures = found.fork.tolist(), found.agreement.tolist(), found.adjusted.tolist()
-        for test, branches, fork, agreement, adjusted in zip(tests, leads, *figures, strict=True):
+        for (test, branches), fork, agreement, adjusted in zip(decoded, *figures, strict=True):
             if fork in shape.reordered:
                 branches = tuple(map(shape.reordered[fork].index, branches))
             by_fork[fork] += (Surrogate(test, branches, agreement, adjusted),)

@@ -6,7 +6,7 @@ import numpy as np
 from attrs import define, frozen
 
 from treealgo.arrays import Array, Bools, Floats, Ints, offsets
-from treealgo.contracts import Algorithm, Policy
+from treealgo.contracts import Algorithm, Branches, Policy
 from treealgo.contracts.algorithm import splitter_for
 from treealgo.contracts.asking import ask
 from treealgo.contracts.nodes import Roots
@@ -21,6 +21,7 @@ from treealgo.engine.partition import CodedSurrogates, Partition
 from treealgo.engine.progress import Progress
 from treealgo.engine.statistics import NodeStatistics
 from treealgo.engine.winners import Winners
+from treealgo.model.arrays import SPREAD
 from treealgo.rounding import TIE
 
 # A child's key is its parent's times this odd number, plus its branch.
@@ -73,22 +74,23 @@ class Builder:
         tree = np.arange(self.trees)
         return self._add(statistics, tree, np.zeros_like(tree), np.ones(self.trees, np.uint64))
 
-    def close(self, nodes: NumberedNodes, where: Bools, reason: Policy | Array) -> NumberedNodes:
+    def close(
+        self, nodes: NumberedNodes, where: Bools, reason: Policy | Array | None
+    ) -> NumberedNodes:
         """Make leaves of some nodes, because of a policy or for a reason each. Return the rest."""
         if not np.count_nonzero(where):
             return nodes
-        why = repr(reason) if isinstance(reason, Policy) else reason[where]
+        why = repr(reason) if isinstance(reason, Policy) else reason
         self.leaves.append(Leaves(nodes.number[where], why))
-        self.footprint.entries -= nodes.rows[where].sum()
         return nodes.take((~where).nonzero()[0])
 
-    def within_budget(self, nodes: NumberedNodes) -> NumberedNodes:
+    def within_leaf_budget(self, nodes: NumberedNodes) -> NumberedNodes:
         """Those of the nodes that a leaf budget may still reach. The others need no reason."""
         if not self.claims:
             return nodes
         reached, _ = replay(self.claims, self.trees)
         is_unreached = np.array([number not in reached for number in nodes.number.tolist()])
-        return self.close(nodes, is_unreached, np.full(len(nodes), None))
+        return self.close(nodes, is_unreached, reason=None)
 
     def add_forks(self, nodes: NumberedNodes, winners: Winners) -> CodedTests:
         """Make forks of these nodes, and return their tests. `add_children` must come next."""
@@ -100,13 +102,21 @@ class Builder:
             self._claim(nodes, winners)
         return tests
 
+    def check_memory(self, forks: NumberedNodes, placed: Branches, routes: Ints) -> None:
+        """Refuse the routes of the latest forks, if the rows that they spread take too much."""
+        if SPREAD not in routes:
+            return
+        rows = np.concatenate([each.tables[:, ROWS] for each in self.statistics])
+        settled = [each.number for each in self.leaves] + [each.number for each in self.forks[:-1]]
+        waiting = rows.sum() - rows[np.concatenate([forks.number[:0], *settled])].sum()
+        self.footprint.add_spread(forks, self.forks[-1].tests, placed, routes, waiting)
+
     def add_children(
         self, parents: NumberedNodes, surrogates: CodedSurrogates | None, children: NodeStatistics
     ) -> NumberedNodes:
         """Add the children of the latest forks."""
         forks = self.forks[-1]
         forks.surrogates = surrogates
-        self.footprint.entries -= parents.rows.sum()
         branches = forks.tests.branches
         parent = np.arange(len(parents)).repeat(branches)
         branch = self.size + np.arange(len(parent)) - forks.first[parent]
@@ -145,7 +155,6 @@ class Builder:
             np.fmax(TIE * scale, self.algorithm.tolerance, out=tolerance)
         self.statistics.append(statistics)
         self.size += len(tree)
-        self.footprint.entries += nodes.rows.sum()
         return nodes
 
     def _claim(self, nodes: NumberedNodes, winners: Winners) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 from attrs import field, frozen
 
 from treealgo.arrays import Array, Bools, Ints
+from treealgo.compiling import kernel
 from treealgo.model.schema import Column, Schema
 
 # The code of a missing value, which sorts after every other.
@@ -39,6 +40,12 @@ class Codebook:
     def highest(self, codes: Ints | slice) -> Array:
         return self._values[self._high[codes]]
 
+    def find(self, values: Array, first: Ints, last: Ints) -> Ints:
+        """The code of each value, if it has one from its `first` to its `last`, or else -1."""
+        return _bisect(
+            values.astype(self._values.dtype), first, last, self._values, self._low, self._high
+        )
+
 
 @frozen(eq=False)
 class Encoding:
@@ -71,3 +78,20 @@ def codes_present(codes: Ints, count: int, is_used: Bools) -> Bools:
     present = np.zeros((len(is_used), count), bool)
     present[:, codes[rows[first]]] = np.logical_or.reduceat(is_used[:, rows], first, axis=1)
     return present
+
+
+@kernel
+def _bisect(wanted: Array, first: Ints, last: Ints, values: Array, low: Ints, high: Ints) -> Ints:
+    """`searchsorted` would first have to gather the whole column."""
+    codes = np.full(len(wanted), -1)
+    for i, value in enumerate(wanted):
+        begin, end = first[i], last[i]
+        while begin < end:
+            middle = (begin + end) // 2
+            if values[high[middle]] < value:
+                begin = middle + 1
+            else:
+                end = middle
+        if values[low[begin]] <= value <= values[high[begin]]:
+            codes[i] = begin
+    return codes

@@ -3,13 +3,14 @@
 from itertools import pairwise
 from typing import Any, TypeAlias
 
+import numpy as np
 from toolz import groupby
 
 from treealgo.arrays import Ints, groups
 from treealgo.contracts import Algorithm, Splitter
 from treealgo.contracts.algorithm import splitter_for
 from treealgo.engine.coded_tests import BRANCH, FIRST, LAST, CodedTests
-from treealgo.engine.codes import MISSING, Encoding
+from treealgo.engine.codes import MISSING, NUMERIC, Encoding
 from treealgo.engine.thresholds import CodedCuts, find_thresholds
 from treealgo.model.conditions import Comparison, Groups, Intervals, Presence, Test, Threshold
 from treealgo.model.schema import Column, code_of
@@ -21,28 +22,24 @@ NO_ROWS = -1
 
 def decode_tests(
     coded: CodedTests, tree: Ints, encoding: Encoding, algorithm: Algorithm, *, primary: bool
-) -> tuple[list[Test], list[Leads]]:
+) -> list[tuple[Test, Leads]]:
     """Each test as its `tree` has it, and where it leads. A `primary` one may have empty leads."""
-    tests: list[Any] = [None] * len(tree)
-    leads: list[Any] = [None] * len(tree)
-    for some in groups(coded.feature) if len(tree) else ():
-        feature = int(coded.feature[some[0]])
-        column = encoding.columns[feature]
-        splitter = splitter_for(algorithm, column)
-        own = coded.take(some)
-        if column.has_levels:
-            every_level = primary and splitter.every_level
-            columns = [encoding.schemas[each].features[feature] for each in tree[some].tolist()]
-            decoded = [
-                _of_levels(column, of_tree, own.runs[begin:end].tolist(), every_level)
-                for of_tree, (begin, end) in zip(columns, pairwise(own.start.tolist()), strict=True)
-            ]
-        else:
-            decoded = _of_numbers(encoding, splitter, own, tree[some])
-        for place, (test, branches) in zip(some.tolist(), decoded, strict=True):
-            tests[place] = test
-            leads[place] = branches
-    return tests, leads
+    on_levels = encoding.role[coded.feature] != NUMERIC
+    if not on_levels.any():
+        return _of_numbers(coded, tree, encoding, algorithm.numeric)
+    numeric = np.flatnonzero(~on_levels)
+    of_numbers = iter(_of_numbers(coded.take(numeric), tree[numeric], encoding, algorithm.numeric))
+
+    decoded = []
+    for i, feature in enumerate(coded.feature.tolist()):
+        if not on_levels[i]:
+            decoded.append(next(of_numbers))
+            continue
+        column = encoding.schemas[tree[i]].features[feature]
+        runs = coded.runs[coded.start[i] : coded.start[i + 1]].tolist()
+        every_level = primary and splitter_for(algorithm, column).every_level
+        decoded.append(_of_levels(encoding.columns[feature], column, runs, every_level))
+    return decoded
 
 
 def _of_levels(
@@ -74,33 +71,41 @@ def _of_levels(
 
 
 def _of_numbers(
-    encoding: Encoding, splitter: Splitter, coded: CodedTests, tree: Ints
+    coded: CodedTests, tree: Ints, encoding: Encoding, splitter: Splitter
 ) -> list[tuple[Test, Leads]]:
-    """Tests of one feature without levels."""
-    feature = int(coded.feature[0])
-    name = encoding.columns[feature].name
-
+    """The tests of features without levels."""
     # There is a cut wherever two neighbouring runs of one test take different branches.
     first, last, branch = coded.runs.T
     is_cut = (branch[1:] != branch[:-1]) & (first[1:] != MISSING)
     is_cut[coded.start[1:-1] - 1] = False
-    below = is_cut.nonzero()[0]
-    start = below.searchsorted(coded.start)
-    tree = tree.repeat(start[1:] - start[:-1])
-    cuts = CodedCuts(encoding, feature, tree, last[below], first[below + 1])
-    values = find_thresholds(cuts, splitter) if len(below) else []
+    run = is_cut.nonzero()[0]
+    start = run.searchsorted(coded.start)
+    test = coded.start.searchsorted(run, "right") - 1
+
+    values: list[Any] = [None] * len(run)
+    for some in groups(coded.feature[test]):
+        feature = int(coded.feature[test[some[0]]])
+        cuts = CodedCuts(encoding, feature, tree[test[some]], last[run[some]], first[run[some] + 1])
+        for cut, value in zip(some.tolist(), find_thresholds(cuts, splitter), strict=True):
+            values[cut] = value
 
     low_first: Comparison = "<" if splitter.strict else "<="
     high_first: Comparison = ">=" if splitter.strict else ">"
+    names = [encoding.columns[feature].name for feature in coded.feature.tolist()]
     lows = branch[coded.start[:-1]].tolist()
     highs = branch[coded.start[1:] - 1].tolist()
     decoded: list[tuple[Test, Leads]] = []
-    for (begin, end), low, high in zip(pairwise(start.tolist()), lows, highs, strict=True):
+    for name, (begin, end), low, high in zip(
+        names, pairwise(start.tolist()), lows, highs, strict=True
+    ):
         if end - begin == 1 and low < high:
             decoded.append((Threshold(name, values[begin], low_first), (low, high)))
         elif end - begin == 1:
             decoded.append((Threshold(name, values[begin], high_first), (high, low)))
+        elif end > begin:
+            decoded.append(
+                (Intervals(name, tuple(values[begin:end])), tuple(range(end - begin + 1)))
+            )
         else:
-            test = Intervals(name, tuple(values[begin:end])) if end > begin else Presence(name)
-            decoded.append((test, tuple(range(end - begin + 1))))
+            decoded.append((Presence(name), (0,)))
     return decoded

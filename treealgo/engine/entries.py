@@ -98,7 +98,7 @@ def measure(
     else:
         slot = np.zeros(len(entries), np.int32) if terms.slot is None else np.asarray(terms.slot)
         _check(statistic, slot, values, terms.width, len(entries))
-    slot = np.require(slot, np.int32, ["C", "W"])  # numba compiles anew for each kind of array.
+        slot = np.array(slot, np.int32)  # numba compiles anew for each kind of array.
     return WeightedTerms(slot, values, entries.weight, int(terms.width))
 
 

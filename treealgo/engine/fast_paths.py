@@ -17,8 +17,9 @@ from treealgo.criteria import charged, entropy, gini, squared_error
 from treealgo.engine import candidates
 from treealgo.engine.codes import Codebook
 from treealgo.engine.exact.scans import ENTROPY, GINI, SQUARES
-from treealgo.engine.histograms import Candidates
+from treealgo.engine.histograms import Candidates, Histograms
 from treealgo.engine.nodes import NumberedNodes
+from treealgo.engine.search import Search
 from treealgo.engine.slivers import NoSlivers
 from treealgo.rounding import TIE
 from treealgo.splitters import multiway, one_vs_rest, subsets, threshold
@@ -36,8 +37,12 @@ _BATCHED: dict[object, Callable[[Any, candidates.Request], Iterator[Candidates]]
 }
 
 
-def propose(splitter: Splitter, request: candidates.Request) -> Iterator[Candidates]:
+def propose(
+    splitter: Splitter, search: Search, histograms: Histograms, criterion: Criterion
+) -> Iterator[Candidates]:
     """The splitter's candidates for some histograms, in blocks."""
+    tree = search.nodes.tree[histograms.node]
+    request = candidates.Request(histograms, tree, search.encoding, criterion)
     return _BATCHED.get(type(splitter).groupings, candidates.from_groupings)(splitter, request)
 
 

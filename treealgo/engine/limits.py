@@ -41,15 +41,14 @@ _FEWER_PARTS = "Fill the gaps, merge rare levels, or use missing='own_branch'."
 class Footprint:
     """What some growing trees hold, whose roots have these `columns` and `rows` in all.
 
-    They have `nodes` of `width` sums each, and their tests have `runs`. The nodes that wait to be
-    split have `entries`, and spreading has added `parts` to the rows so far.
+    They have `nodes` of `width` sums each, and their tests have `runs`. Spreading has added
+    `parts` to the rows so far.
     """
 
     algorithm: Algorithm
     columns: Sequence[Column]
     rows: int
     width: int
-    entries: float = 0
     nodes: int = 1
     runs: int = 0
     parts: int = 0
@@ -71,14 +70,17 @@ class Footprint:
                 "Merge its rare levels, or stop sooner, as with stop='max_depth(20)'."
             )
 
-    def add_spread(self, forks: Nodes, tests: CodedTests, placed: Branches, routes: Ints) -> None:
-        """Count the rows without a branch that are about to go down all those of their forks."""
-        if SPREAD not in routes:
-            return
+    def add_spread(
+        self, forks: Nodes, tests: CodedTests, placed: Branches, routes: Ints, waiting: float
+    ) -> None:
+        """Count the rows without a branch that are about to go down all those of their forks.
+
+        The nodes that are not yet split have `waiting` entries.
+        """
         unplaced = forks.rows - np.add.reduceat(placed.rows, placed.start[:-1])
         parts = np.where(routes == SPREAD, unplaced, 0) * (tests.branches - 1)
         self.parts += int(parts.sum())
-        held = self.entries + parts.sum()
+        held = waiting + parts.sum()
         if any(pruner.needs_rows for pruner in self.algorithm.prune):
             held = self.rows + self.parts  # It sends them all down the tree at once.
         if excess := self._excess(held * _ENTRY_BYTES):

@@ -1,7 +1,7 @@
 """Nodes as the loop holds them: what policies are shown, and where each belongs."""
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import frozen
 
 from treealgo.arrays import Floats, Ints
 from treealgo.contracts import Nodes
@@ -9,7 +9,7 @@ from treealgo.contracts import Nodes
 
 @frozen(eq=False)
 class NumberedNodes(Nodes):
-    """Each node has a `number` in the builder, and a `position` in the partition or its batch.
+    """Each node has a `number` in the builder, and a `position` in its partition.
 
     `row_weight` is the weight below which a branch has only slivers of rows: see `slivers`.
     """
@@ -28,7 +28,6 @@ class NumberedNodes(Nodes):
         """That of each node's own tree."""
         return np.take(self._roots.case_weight, self._tree, mode="clip")
 
-    def as_batch(self, some: slice) -> "NumberedNodes":
-        """Some of the nodes, with positions that count from 0."""
-        nodes = self.take(np.arange(some.start, some.stop))
-        return evolve(nodes, position=np.arange(len(nodes)))
+    def batch(self, some: slice) -> "NumberedNodes":
+        is_all = some.stop - some.start == len(self)
+        return self if is_all else self.take(np.arange(some.start, some.stop))

@@ -6,6 +6,7 @@ The rows may be sorted columns in memory (`exact`), or bins in shards on any mac
 from collections.abc import Callable, Iterator
 from typing import Protocol, TypeVar
 
+import numpy as np
 from attrs import frozen
 
 from treealgo.arrays import Array, Floats, Ints, offsets
@@ -32,6 +33,23 @@ class CodedSurrogates:
     adjusted: Floats
 
 
+@frozen(eq=False)
+class OtherRows:
+    """Where the rows go that the tests of some forks do not place.
+
+    They follow the `surrogates`, or else their fork's route. A row that is spread is divided among
+    the children by their `shares`.
+    """
+
+    surrogates: CodedSurrogates | None
+    routes: Ints
+    shares: Floats
+
+    @classmethod
+    def none(cls, forks: int) -> "OtherRows":
+        return cls(None, np.zeros(forks, np.int64), np.zeros(0))
+
+
 class Partition(Protocol):
     """Which entries are at which of some nodes. It is scratch, and changes as it is used.
 
@@ -41,12 +59,14 @@ class Partition(Protocol):
 
     encoding: Encoding
     statistics: NodeStatistics
+    # After `assign`: whether every row is known to have a branch.
+    all_are_assigned: bool
 
     def batches(self, nodes: NumberedNodes) -> Iterator[NumberedNodes]:
         """Keep these nodes and forget the others. Yield them, few enough at a time to search."""
 
-    def scan(self, search: Search) -> Ints:
-        """Record the offers that a compiled scan can find, and return the other features."""
+    def scan(self, search: Search) -> None:
+        """Search the features that a compiled scan can, and leave the others `unsearched`."""
 
     def histograms(self, features: Ints, use: Callable[[Histograms], T]) -> list[T]:
         """Apply `use` to the histograms of these features at every node, some at a time.
@@ -60,8 +80,8 @@ class Partition(Protocol):
     def fractions(self, nodes: NumberedNodes) -> Fractions | None:
         """How much of its rows each node has, or `None` if all are known to be whole."""
 
-    def assign(self, forks: Ints, tests: CodedTests) -> bool:
-        """Give a branch to each row of these nodes that its test places. Say if that is all."""
+    def assign(self, forks: NumberedNodes, tests: CodedTests) -> None:
+        """Give a branch to each row of these nodes that its test has a place for."""
 
     def branches(self) -> Branches:
         """The rows that have a branch."""
@@ -69,13 +89,8 @@ class Partition(Protocol):
     def agreement(self, use: Callable[[Histograms], T], branches: int) -> list[T]:
         """Apply `use` to histograms of every feature at every fork, of `Entries.by_branch`."""
 
-    def split(
-        self, surrogates: CodedSurrogates | None, routes: Ints, shares: Floats
-    ) -> "Partition":
-        """The forks' children. A row without a branch follows `surrogates`, or else `routes`.
-
-        `shares` has each child's part of a row that is spread.
-        """
+    def split(self, others: OtherRows | None = None) -> "Partition":
+        """The forks' children. `others` says where the rows go that have no branch."""
 
 
 def as_branches(sums: Sums, tests: CodedTests) -> Branches:

@@ -12,7 +12,7 @@ from treealgo.engine.table import ShardedSet, TrainingSets
 from treealgo.threads import Threads
 
 
-def plant(
+def partition_of_roots(
     sets: TrainingSets | ShardedSet,
     algorithm: Algorithm,
     threads: Threads,

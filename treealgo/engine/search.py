@@ -9,7 +9,7 @@ from attrs import evolve, frozen
 
 from treealgo.arrays import Array, Bools, Floats, Ints, groups
 from treealgo.compiling import INDEX, kernel
-from treealgo.contracts import Algorithm, Offers, RawRows, Splits, Splitter
+from treealgo.contracts import Algorithm, Criterion, Offers, RawRows, Splits, Splitter
 from treealgo.contracts.argmax import to_beat
 from treealgo.contracts.criterion import ask_scores
 from treealgo.contracts.splits import Pairs, RawSource
@@ -41,6 +41,7 @@ class Search:
     - `tried`: how many candidates were admissible, or -1 if there were none of any kind.
     - `source`, `place`: which of the `sources` has the details of the best, and where.
 
+    `unsearched` has the features that are still to be done.
     `stop` is all that may forbid a candidate here.
     """
 
@@ -58,9 +59,11 @@ class Search:
         self.source = np.zeros(shape, np.int64)
         self.place = np.empty(shape, np.int64)
         self.sources: list[Source] = []
+        self.unsearched: Ints = np.arange(shape[1])
 
-    def splitters(self, features: Ints) -> Iterator[tuple[Splitter, Ints]]:
-        """These features, grouped by the splitter that the algorithm has for their kind."""
+    def splitters(self) -> Iterator[tuple[Splitter, Ints]]:
+        """The unsearched features, grouped by the splitter that the algorithm has for them."""
+        features = self.unsearched
         for role, splitter in enumerate(_splitters(self.algorithm) if len(features) else ()):
             if len(own := features[self.encoding.role[features] == role]):
                 yield splitter, own
@@ -82,9 +85,9 @@ class Search:
         if len(self.sources) == 1:
             return [(np.arange(len(node)), self.sources[0])]
         source = self.source[node, feature]
-        return [(some, self.sources[source[some[0]]]) for some in groups(source) if len(some)]
+        return [(some, self.sources[source[some[0]]]) for some in groups(source)]
 
-    def offers(self) -> Offers:
+    def final_offers(self) -> Offers:
         """The final score and gain of each feature's best candidate.
 
         Candidates may have been ranked by their gain alone, and a cut may still have to pay for
@@ -120,7 +123,7 @@ class Search:
 class BestCandidates:
     """The running best of the candidates of some histograms. One thread has it to itself."""
 
-    def __init__(self, search: Search, histograms: Histograms, *, raw: bool) -> None:
+    def __init__(self, search: Search, histograms: Histograms, criterion: Criterion) -> None:
         known, missing = histograms.known, histograms.missing
         bins = histograms.sizes()
         if search.algorithm.missing.placement == "aside":
@@ -131,11 +134,11 @@ class BestCandidates:
         self.pairs = Pairs(search.nodes, histograms.node, histograms.feature, placed, aside, bins)
         self.tried = np.full(len(histograms), -1)
         self.blocks: list[tuple[Floats, Ints, Floats, CodedTests]] = []
-        self._rows_of = search.rows_of if raw else None
+        self._rows_of = search.rows_of if criterion.raw else None
         self._tolerance = search.nodes.tolerance[histograms.node]
         self._bar = np.full(len(histograms), -np.inf)
 
-    def show(self, candidates: Candidates) -> Splits:
+    def as_splits(self, candidates: Candidates) -> Splits:
         """The candidates as policies see them."""
         pair = candidates.pair
         raw = self.raw_source(pair, candidates.tests)

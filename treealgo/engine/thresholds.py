@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from attrs import frozen
 
-from treealgo.arrays import Array, Bools, Ints
+from treealgo.arrays import Array, Bools, Floats, Ints
 from treealgo.contracts import Cuts, Splitter
 from treealgo.contracts.splitter import ask_thresholds
 from treealgo.data.cells import decode
@@ -36,20 +36,11 @@ class CodedCuts:
         code -= values[code].astype(object) > exact  # The cast may have rounded up.
         return values[self.last_in_tree(np.clip(code, self.below, self.above - 1))] + 0
 
-    def is_in_training(self, values: Array) -> Bools:
-        """For each cut, whether the value is in its tree's rows, or in a bin of them.
-
-        This bisects the codes, because `searchsorted` would first have to gather the whole column.
-        """
-        first, last = self.below, self.above
-        for _ in range(int((last - first).max()).bit_length()):
-            middle = (first + last) // 2
-            is_higher = (self.codebook.highest(middle) < values) & (middle < last)
-            first = np.where(is_higher, middle + 1, first)
-            last = np.where(is_higher, last, middle)
-        lowest, highest = self.codebook.lowest(first), self.codebook.highest(first)
-        in_table: Bools = (lowest <= values) & (values <= highest)
-        return in_table & (self.last_in_tree(first) == first) if in_table.any() else in_table
+    def is_in_training(self, values: Floats) -> Bools:
+        """For each cut, whether the value is among its tree's rows, or within a bin of them."""
+        code = self.codebook.find(values, self.below, self.above)
+        in_table: Bools = code >= 0
+        return in_table & (self.last_in_tree(code) == code) if in_table.any() else in_table
 
     def last_in_tree(self, codes: Ints) -> Ints:
         """For each cut, the last code up to this one that the rows of its tree have."""

@@ -1,5 +1,6 @@
 """Which rows an algorithm learns from, and how its costs weigh them."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import TypeAlias, cast
 
@@ -7,8 +8,9 @@ import numpy as np
 from attrs import evolve
 
 from treealgo.arrays import Bools, Floats
-from treealgo.contracts import Algorithm, Missing
+from treealgo.contracts import Algorithm, Missing, Pruner
 from treealgo.contracts.asking import overrides
+from treealgo.contracts.pruner import reserves_rows
 from treealgo.data.sample import Sample
 from treealgo.engine.costs import costs_of
 from treealgo.engine.table import ShardedSet, TrainingSets
@@ -18,7 +20,7 @@ from treealgo.rounding import TIE
 Sets: TypeAlias = TrainingSets | ShardedSet
 
 
-def weigh(sets: Sets, algorithm: Algorithm) -> Sets:
+def apply_class_weights_and_priors(sets: Sets, algorithm: Algorithm) -> Sets:
     """The rows that the algorithm learns from, with its costs in their schemas and weights."""
     sets = _without_ignored(sets, algorithm.missing)
     if (algorithm.class_weight, algorithm.priors, algorithm.loss) != (None, None, None):
@@ -27,7 +29,7 @@ def weigh(sets: Sets, algorithm: Algorithm) -> Sets:
 
 
 def as_training_rows(sample: Sample, algorithm: Algorithm | None) -> Sample:
-    """As `weigh`, for rows that were read for a grown tree, and so have its costs already.
+    """As above, for rows that were read for a grown tree, and so have its costs already.
 
     A part of a training set, such as a fold, keeps the case weight of the whole instead.
     """
@@ -35,6 +37,28 @@ def as_training_rows(sample: Sample, algorithm: Algorithm | None) -> Sample:
     if algorithm is not None:
         sets = _without_ignored(sets, algorithm.missing)
     return cast(TrainingSets, _with_case_weight(sets)).sample(0)
+
+
+def share_rows(sets: Sets, pruners: Sequence[Pruner]) -> tuple[Sets, list[list[Sample | None]]]:
+    """The rows to grow on, and for each pruner the rows that it gets with each tree, if any.
+
+    The last pruner has the first pick: what it reserves is hidden from all that comes before it.
+    """
+    given: list[list[Sample | None]] = []
+    trees = range(len(sets.schemas))
+    for pruner in reversed(pruners):
+        if isinstance(sets, ShardedSet) or not (pruner.needs_rows or reserves_rows(pruner)):
+            given.append([None for _ in trees])
+            continue
+        samples = [sets.sample(tree) for tree in trees]
+        reserved = [pruner.reserve(sample) for sample in samples]
+        given.append(list(map(_reserved_or_all, samples, reserved)))
+        sets = sets.without(reserved)
+    return sets, given[::-1]
+
+
+def _reserved_or_all(sample: Sample, reserved: Bools | None) -> Sample | None:
+    return sample if reserved is None else sample.take(reserved)
 
 
 def _without_ignored(sets: Sets, missing: Missing) -> Sets:

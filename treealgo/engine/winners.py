@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from attrs import evolve, frozen
 
-from treealgo.arrays import Array, Floats, Ints
+from treealgo.arrays import Array, Bools, Floats, Ints
 from treealgo.contracts import Offers, Selector, Splits
 from treealgo.contracts.asking import ask, overrides
 from treealgo.contracts.stop import rules_at
@@ -29,7 +29,8 @@ class Winners:
     feature: Ints
 
     def score(self, nodes: NumberedNodes) -> Floats:
-        return self.offers.score[nodes.position, self.feature[nodes.position]]
+        node = self._find(nodes)
+        return self.offers.score[node, self.feature[node]]
 
     def ask(
         self, question: Callable[..., Any], nodes: NumberedNodes, dtype: type, *more: Any
@@ -38,11 +39,11 @@ class Winners:
         answers: Array = np.empty(len(self.feature), dtype)
         for node, splits in self._splits if len(nodes) else ():
             answers[node] = ask(question, splits, dtype, *more)
-        return answers[nodes.position]
+        return answers[self._find(nodes)]
 
     def tests(self, nodes: NumberedNodes) -> CodedTests:
         """The test of each winner, with its branches in the order that the selector wants."""
-        node = nodes.position
+        node = self._find(nodes)
         feature = self.feature[node]
         parts = self.search.by_source(node, feature)
         tests = CodedTests.join([source.tests(node[some], feature[some]) for some, source in parts])
@@ -54,15 +55,22 @@ class Winners:
             tests = tests.mirrored(wanted)
         return tests
 
-    def why_none(self) -> Array:
-        """For each node, what to blame if it has no winner."""
-        reasons = np.full(len(self.feature), None)
-        if len(node := np.flatnonzero(self.feature < 0)):
-            tried = self.search.tried[node].max(1, initial=-1)
-            reasons[node] = why_no_offer(self.search, node, tried)
-            has_offers = (self.offers.score[node] > -np.inf).any(1)
-            reasons[node[has_offers]] = repr(self.search.algorithm.selector)
+    def are_lacking(self) -> Bools:
+        """Which nodes of the batch have no winner."""
+        return self.feature < 0
+
+    def why_lacking(self) -> Array:
+        """What to blame at each of the nodes that have no winner."""
+        node = (self.feature < 0).nonzero()[0]
+        if not len(node):
+            return node
+        reasons = why_no_offer(self.search, node, self.search.tried[node].max(1, initial=-1))
+        reasons[(self.offers.score[node] > -np.inf).any(1)] = repr(self.search.algorithm.selector)
         return reasons
+
+    def _find(self, nodes: NumberedNodes) -> Ints:
+        """Where some nodes are in the batch."""
+        return self.search.nodes.number.searchsorted(nodes.number)
 
     @cached_property
     def _splits(self) -> list[tuple[Ints, Splits]]:

@@ -5,7 +5,7 @@ from functools import partial
 from typing import TypeVar
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from treealgo.arrays import Array, Floats, Ints, offsets
 from treealgo.contracts import Algorithm, Branches, Criterion, Statistic
@@ -20,7 +20,7 @@ from treealgo.engine.codes import Encoding
 from treealgo.engine.costs import Priors
 from treealgo.engine.histograms import Histograms
 from treealgo.engine.nodes import NumberedNodes
-from treealgo.engine.partition import CodedSurrogates, as_branches
+from treealgo.engine.partition import OtherRows, as_branches
 from treealgo.engine.search import Search
 from treealgo.engine.shards import Shards
 from treealgo.engine.slivers import Fractions
@@ -82,7 +82,7 @@ class BinnedPartition:
     # Its forks, and their tests.
     _forks: Ints
     _tests: CodedTests
-    _is_complete: bool
+    all_are_assigned: bool
 
     def __init__(
         self,
@@ -134,10 +134,10 @@ class BinnedPartition:
             self._nodes = nodes.position[some].copy()
             sums = self._counts(count_type) if counts_rows else self._tables()
             self._grid = Grid(sums, nodes.rows[some])
-            yield nodes.as_batch(some)
+            yield nodes.batch(some)
 
-    def scan(self, search: Search) -> Ints:
-        return np.arange(len(self.encoding.columns))
+    def scan(self, search: Search) -> None:
+        """The scans read sorted rows, and there are none here."""
 
     def histograms(self, features: Ints, use: Callable[[Histograms], T]) -> list[T]:
         shared = self._shared
@@ -151,12 +151,11 @@ class BinnedPartition:
             return None
         return self._sum(partial(steps.fractions, self._nodes))
 
-    def assign(self, forks: Ints, tests: CodedTests) -> bool:
-        self._forks = forks
+    def assign(self, forks: NumberedNodes, tests: CodedTests) -> None:
+        self._forks = self._nodes.searchsorted(forks.position)
         self._tests = tests
         leaves_some = self._shared.bins.has_missing[tests.feature] & (tests.missing == UNPLACED)
-        self._is_complete = not leaves_some.any()
-        return self._is_complete
+        self.all_are_assigned = not leaves_some.any()
 
     def branches(self) -> Branches:
         sums = self._sum(partial(steps.branch_sums, self._nodes[self._forks], self._tests))
@@ -176,14 +175,13 @@ class BinnedPartition:
             results += grid.histograms(shared.bins, shared.priors, features, use, shared.threads)
         return results
 
-    def split(
-        self, surrogates: CodedSurrogates | None, routes: Ints, shares: Floats
-    ) -> "BinnedPartition":
-        if self._is_complete:
-            surrogates = None
-        unweighted = self._unweighted and (self._is_complete or SPREAD not in routes)
+    def split(self, others: OtherRows | None = None) -> "BinnedPartition":
+        others = others or OtherRows.none(len(self._forks))
+        if self.all_are_assigned:
+            others = evolve(others, surrogates=None)
+        unweighted = self._unweighted and (self.all_are_assigned or SPREAD not in others.routes)
         forks = self._nodes[self._forks]
-        step = partial(steps.split, forks, self._tests, surrogates, routes, shares, unweighted)
+        step = partial(steps.split, forks, self._tests, others, unweighted)
         entries = self._shared.rows.keep(step, self._entries)
 
         # The children may wait long, so they keep the grid only if it saves more than its size.

@@ -17,7 +17,7 @@ from treealgo.engine.binned.binning import Bins
 from treealgo.engine.binned.kernels import NodeRows
 from treealgo.engine.coded_tests import UNPLACED, CodedTests
 from treealgo.engine.entries import Entries, WeightedTerms, measure
-from treealgo.engine.partition import CodedSurrogates
+from treealgo.engine.partition import OtherRows
 from treealgo.engine.routing import Routing, move_to_children
 from treealgo.engine.slivers import Fractions
 from treealgo.engine.statistics import TargetSums
@@ -177,9 +177,7 @@ def branch_sums(forks: Ints, tests: CodedTests, rows: BinnedRows, stored: Stored
 def split(
     forks: Ints,
     tests: CodedTests,
-    surrogates: CodedSurrogates | None,
-    routes: Ints,
-    shares: Floats,
+    others: OtherRows,
     unweighted: bool,
     rows: BinnedRows,
     stored: StoredEntries,
@@ -187,10 +185,10 @@ def split(
     """The entries of the children."""
     entries = stored.take(forks).load(rows)
     branch = _assign(rows, entries, tests)
-    if surrogates is not None:
+    if surrogates := others.surrogates:
         kernels.assign(rows.at(entries), surrogates.fork, surrogates.tests, branch)
     routing = Routing(
-        entries.start[:-1], entries.start[1:], offsets(tests.branches), routes, shares
+        entries.start[:-1], entries.start[1:], offsets(tests.branches), others.routes, others.shares
     )
     row, weight, start, _ = move_to_children(entries.row, entries.weight, branch, routing)
     return StoredEntries(row, None if unweighted else weight, start, rows.order)

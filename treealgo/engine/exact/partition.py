@@ -22,7 +22,7 @@ from treealgo.engine.exact.sorting import SortedColumns
 from treealgo.engine.histograms import BLOCK, Histograms, slices_of_load
 from treealgo.engine.limits import check_histogram, check_keys
 from treealgo.engine.nodes import NumberedNodes
-from treealgo.engine.partition import CodedSurrogates, as_branches, batches_within
+from treealgo.engine.partition import OtherRows, as_branches, batches_within
 from treealgo.engine.routing import Routing, move_to_children
 from treealgo.engine.search import Search
 from treealgo.engine.slivers import Fractions
@@ -87,7 +87,7 @@ class ExactPartition:
     _forks: Ints
     _tests: CodedTests
     _branch: Ints
-    _is_complete: bool
+    all_are_assigned: bool
 
     def __init__(
         self,
@@ -155,10 +155,10 @@ class ExactPartition:
         for some in batches_within(bounds, most_nodes, most_entries):
             self._nodes = nodes.position[some]
             self._at = NodeKeys(keys, bounds[some.start : some.stop + 1])
-            yield nodes.as_batch(some)
+            yield nodes.batch(some)
 
-    def scan(self, search: Search) -> Ints:
-        return self._shared.scanner.scan(search, self._at, self._terms, self._shared.threads)
+    def scan(self, search: Search) -> None:
+        self._shared.scanner.scan(search, self._at, self._terms, self._shared.threads)
 
     def histograms(self, features: Ints, use: Callable[[Histograms], T]) -> list[T]:
         return self._histograms(np.arange(len(self._nodes)), features, self._terms, use)
@@ -177,15 +177,14 @@ class ExactPartition:
         whole = self._shared.weights[nodes.tree.repeat(entries.sizes()), entries.row]
         return None if (entries.weight == whole).all() else Fractions.of(entries, whole)
 
-    def assign(self, forks: Ints, tests: CodedTests) -> bool:
-        self._forks = forks.copy()
+    def assign(self, forks: NumberedNodes, tests: CodedTests) -> None:
+        self._forks = self._nodes.searchsorted(forks.position)
         self._tests = tests
         self._branch = np.empty(len(self._entries), np.int32)
         self._branch[self._entries_of_batch()] = UNPLACED
         kernels.assign(self._at, self._forks, tests, self._branch)
         leaves_some = self._shared.has_missing[tests.feature] & (tests.missing == UNPLACED)
-        self._is_complete = not leaves_some.any()
-        return self._is_complete
+        self.all_are_assigned = not leaves_some.any()
 
     def branches(self) -> Branches:
         forks = self._nodes[self._forks]
@@ -197,19 +196,20 @@ class ExactPartition:
         terms = self._entries.by_branch(self._branch, branches)
         return self._histograms(self._forks, np.arange(len(self._keys)), terms, use)
 
-    def split(
-        self, surrogates: CodedSurrogates | None, routes: Ints, shares: Floats
-    ) -> "ExactPartition":
-        if surrogates is not None and not self._is_complete:
+    def split(self, others: OtherRows | None = None) -> "ExactPartition":
+        others = others or OtherRows.none(len(self._forks))
+        if (surrogates := others.surrogates) and not self.all_are_assigned:
             kernels.assign(self._at, self._forks[surrogates.fork], surrogates.tests, self._branch)
         old = self._entries
         forks = self._nodes[self._forks]
         branches = self._tests.branches
-        routing = Routing(old.start[forks], old.start[forks + 1], offsets(branches), routes, shares)
+        routing = Routing(
+            old.start[forks], old.start[forks + 1], offsets(branches), others.routes, others.shares
+        )
         row, weight, start, origin = move_to_children(old.row, old.weight, self._branch, routing)
 
         keys, bounds = self._at
-        has_spread = not self._is_complete and SPREAD in routes
+        has_spread = not self.all_are_assigned and SPREAD in others.routes
         parents = _Parents(
             forks=bounds[self._forks[:, None] + np.arange(2)],
             entries=self._entries_of_batch(),

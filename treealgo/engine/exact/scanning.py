@@ -5,7 +5,7 @@ from attrs import frozen
 
 from treealgo.arrays import Bools, Floats, Ints
 from treealgo.contracts import Algorithm, Splits
-from treealgo.contracts.algorithm import ranking_criterion, splitter_for
+from treealgo.contracts.algorithm import splitter_for
 from treealgo.contracts.splits import Pairs
 from treealgo.contracts.stop import acts
 from treealgo.engine.coded_tests import UNPLACED, CodedTests
@@ -44,7 +44,9 @@ class Scanner:
         *,
         count_rows: bool,
     ) -> None:
-        self.criterion = ranking_criterion(algorithm, algorithm.numeric)
+        self.criterion = (
+            algorithm.criterion.gain if algorithm.numeric.by_gain else algorithm.criterion
+        )
         self.formula = scan_formula(self.criterion)
         self.has_missing = has_missing
         is_served = np.zeros(len(has_missing), bool)
@@ -65,10 +67,10 @@ class Scanner:
             n = np.arange(1.0, most_rows + 1)
             self.lookup = np.append(0, 1 / n if self.formula == scans.GINI else n * np.log2(n))
 
-    def scan(self, search: Search, at: NodeKeys, terms: WeightedTerms, threads: Threads) -> Ints:
+    def scan(self, search: Search, at: NodeKeys, terms: WeightedTerms, threads: Threads) -> None:
         """See `Partition.scan`."""
         if not len(self.served) or not comes_down_to_sizes(search.stop):
-            return np.arange(len(self.has_missing))
+            return
         rules = self._rules(search, at, terms)
         below, above, missing = np.empty((3, *search.score.shape), np.int64)
         best = BestCuts(search.score, search.tried, below, above, missing)
@@ -86,7 +88,7 @@ class Scanner:
         cells = int(at.bounds[-1] - at.bounds[0]) * len(self.served)
         threads.map(run, threads.divide(len(self.served), cells, _TASK_CELLS), cells)
         search.sources.append(_Scanned(search.nodes, at, terms, best))  # Offers start at source 0.
-        return self.others
+        search.unsearched = self.others
 
     def _rules(self, search: Search, at: NodeKeys, terms: WeightedTerms) -> Rules:
         assert self.formula is not None
