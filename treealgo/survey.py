@@ -71,7 +71,9 @@ def _offer(search: Search, offers: Offers, feature: int) -> Offer:
         return Offer(name, reason=why_no_offer(search, cell[0], search.tried[cell])[0])
     ((_, source),) = search.by_source(*cell)
     coded = source.tests(*cell)
-    ((test, leads),) = decode_tests(coded, cell[0], search.encoding, search.algorithm, primary=True)
+    (test,), (leads,) = decode_tests(
+        coded, cell[0], search.encoding, search.algorithm, primary=True
+    )
     tables = source.splits(*cell).tables[0]
     leads += tuple(range(max(leads) + 1, len(tables)))
     tables = np.vstack([tables, np.zeros(tables.shape[1])])[list(leads)]  # NO_ROWS is the last.

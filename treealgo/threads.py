@@ -15,11 +15,11 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 # Below this many cells, handing work to a thread costs more than it saves.
-WORTH_SHARING = 100_000
+WORTH_SHARING = 50_000
 
 
 class Threads:
-    """A `ThreadPoolExecutor` that is left idle while the work is small."""
+    """A `ThreadPoolExecutor` that is started only once the work is large."""
 
     def __init__(self, threads: int | None) -> None:
         if threads is not None and (not isinstance(threads, int | np.integer) or threads < 1):
@@ -27,25 +27,29 @@ class Threads:
                 f"threads is {threads!r}. Give a positive integer, or None for all the cores."
             )
         self.count = int(threads or _cores())
-        self._pool = ThreadPoolExecutor(self.count, "treealgo")
+        self._pool: ThreadPoolExecutor | None = None
 
     def map(self, function: Callable[[T], R], tasks: Sequence[T], cells: int) -> list[R]:
         """The results of some tasks, in order. Together they read about this many `cells`."""
         if self.count == 1 or len(tasks) < 2 or cells < WORTH_SHARING:
             return [function(task) for task in tasks]
-        context = copy_context()  # It holds NumPy's `errstate`.
         errors: list[BaseException] = []
 
         def run(task: T) -> R:
-            if errors:  # No task starts after one has failed.
+            if errors:  # No task starts after one has failed, or after Ctrl-C.
                 raise errors[0]
             try:
-                return context.copy().run(function, task)
+                return function(task)
             except BaseException as error:
                 errors.append(error)
                 raise
 
-        return list(self._pool.map(run, tasks))
+        # Each task gets a copy of the context, which holds NumPy's `errstate`.
+        self._pool = self._pool or ThreadPoolExecutor(self.count - 1, "treealgo")
+        futures = [self._pool.submit(copy_context().run, run, task) for task in tasks]
+        # To wait would cost this thread a slow wake-up, so it takes tasks too, from the end.
+        own = {i: run(tasks[i]) for i in reversed(range(len(tasks))) if futures[i].cancel()}
+        return [own[i] if i in own else future.result() for i, future in enumerate(futures)]
 
     def divide(self, items: int, cells: int, most_cells: int) -> list[slice]:
         """Even slices of some items: one for each thread, or more to keep each to `most_cells`."""
@@ -59,7 +63,8 @@ class Threads:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._pool.shutdown(cancel_futures=True)
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
 
 
 def _cores() -> int:

@@ -153,3 +153,19 @@ def test_a_pruner_regrows_on_a_sample_or_on_weights():
     ta.grow(numbers, TABLE["label"], ta.cart(prune=halves()))
     first, second = (ta.grow(numbers[rows], TABLE["label"][rows]) for rows in np.s_[:40, 40:])
     assert regrown == [first, first, second]
+
+
+def test_a_tree_that_lacks_a_level_predicts_the_whole_sample_rightly():
+    predicted = []
+
+    @frozen
+    class without_the_first(contracts.Pruner):
+        needs_rows = True
+
+        def prune(self, tree, training):
+            (regrown,) = training.regrow_many(np.array([[0.0, 1, 1]]))
+            predicted.extend(ta.predict(regrown, training.sample))
+            return tree
+
+    ta.grow({"z": list("pqr")}, list("aab"), ta.cart(prune=without_the_first()))
+    assert predicted[1:] == ["a", "b"]

@@ -69,7 +69,7 @@ class Sample:
         """The same rows in the levels of a tree that was grown on part of their table."""
         features = self.features
         if schema.features is not self.schema.features:
-            features = tuple(map(_in_levels_of, features, schema.features))
+            features = tuple(map(in_levels_of, features, schema.features))
         return evolve(self, schema=schema, features=features)
 
     def shuffled(self, seed: int) -> Ints:
@@ -166,7 +166,7 @@ def _with_own_levels(cells: Cells) -> Cells:
     return with_levels(cells) if has_own_levels(cells) else cells
 
 
-def _in_levels_of(cells: Cells, column: Column) -> Cells:
+def in_levels_of(cells: Cells, column: Column) -> Cells:
     if cells.column is column:
         return cells
     return evolve(conform(cells, column), declared=cells.declared)

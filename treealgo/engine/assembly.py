@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 import numpy as np
-from attrs import fields
+from attrs import evolve, fields
 
 from treealgo.arrays import Array, Ints, offsets, spans
 from treealgo.compiling import expect_work, kernel
@@ -26,10 +26,10 @@ def finish_trees(builder: Builder) -> list[Tree]:
     _, refused = replay(builder.claims, builder.trees)
     forks = _join(builder.forks, refused)
     builder.footprint.check_tests(forks.tests, primary=True)
-    decoded = decode_tests(
+    tests, leads = decode_tests(
         forks.tests, forks.tree, builder.encoding, builder.algorithm, primary=True
     )
-    shape = _Shape(builder, forks, [leads for _, leads in decoded])
+    shape = _Shape(builder, forks, leads)
 
     tables = shape.gather([each.tables for each in builder.statistics], 0.0)
     if np.may_share_memory(builder.statistics[0].counts, builder.statistics[0].tables):
@@ -42,7 +42,8 @@ def finish_trees(builder: Builder) -> list[Tree]:
     reason = np.full(shape.size + 1, None)
     for leaves in builder.leaves:
         reason[shape.place[leaves.number]] = leaves.reason
-    reason[shape.place[list(refused)]] = list(refused.values())
+    for number, rule in refused.items():
+        reason[shape.place[number]] = rule
     reason[shape.empty] = EMPTY
 
     unseen = _fallbacks(builder, forks)
@@ -57,7 +58,7 @@ def finish_trees(builder: Builder) -> list[Tree]:
         impurity=shape.gather([each.impurity for each in builder.statistics], np.nan),
         stats=tables[:, STATS],
         reason=reason,
-        test=shape.of_forks(objects(test for test, _ in decoded), None),
+        test=shape.of_forks(objects(tests), None),
         score=shape.of_forks(forks.score, np.nan),
         missing=shape.of_forks(shape.renumber(missing), STAY),
         unseen=shape.of_forks(shape.renumber(unseen), STAY),
@@ -90,7 +91,8 @@ class _Shape:
             if own not in usual
         }
         sizes = branches.copy()
-        sizes[list(self.reordered)] = [len(order) for order in self.reordered.values()]
+        for fork, order in self.reordered.items():
+            sizes[fork] = len(order)
         start = offsets(sizes)
         children = spans(forks.first, forks.first + sizes)
         for fork, order in self.reordered.items():
@@ -172,36 +174,28 @@ def _preorder(trees: int, begin: Ints, end: Ints, children: Ints) -> tuple[Ints,
 
 def _join(log: list[Forks], refused: dict[int, str]) -> Forks:
     """All the forks, but those that are leaves for want of budget."""
-    none = np.zeros(0, np.int64)
-    log = log or [Forks(none, none, none, np.zeros(0), CodedTests.cuts(none, none, none))]
-    number = np.concatenate([forks.number for forks in log])
-    is_made = ~np.isin(number, list(refused)) if refused else np.ones(len(number), bool)
-    made = np.flatnonzero(is_made)
-    tests = CodedTests.join([forks.tests for forks in log])
-    return Forks(
-        number=number[made],
-        tree=np.concatenate([forks.tree for forks in log])[made],
-        first=np.concatenate([forks.first for forks in log])[made],
-        score=np.concatenate([forks.score for forks in log])[made],
-        tests=tests.take(made) if refused else tests,
-        surrogates=_join_surrogates(log, is_made),
+    if not log:
+        none = np.zeros(0, np.int64)
+        return Forks(none, none, none, np.zeros(0), CodedTests.cuts(none, none, none))
+    forks = Forks(
+        number=np.concatenate([each.number for each in log]),
+        tree=np.concatenate([each.tree for each in log]),
+        first=np.concatenate([each.first for each in log]),
+        score=np.concatenate([each.score for each in log]),
+        tests=CodedTests.join([each.tests for each in log]),
+        surrogates=_join_surrogates(log),
     )
+    return forks.take(~np.isin(forks.number, list(refused))) if refused else forks
 
 
-def _join_surrogates(log: list[Forks], is_made: Array) -> CodedSurrogates | None:
-    forks_before = offsets(np.array([len(forks.number) for forks in log]))
-    parts = [(first, forks.surrogates) for first, forks in zip(forks_before, log, strict=False)]
-    found = [(first, part) for first, part in parts if part is not None]
-    if not found:
-        return None
-    fork = np.concatenate([first + part.fork for first, part in found])
-    kept = np.flatnonzero(is_made[fork])
-    return CodedSurrogates(
-        fork=offsets(is_made)[fork[kept]],
-        tests=CodedTests.join([part.tests for _, part in found]).take(kept),
-        agreement=np.concatenate([part.agreement for _, part in found])[kept],
-        adjusted=np.concatenate([part.adjusted for _, part in found])[kept],
-    )
+def _join_surrogates(log: list[Forks]) -> CodedSurrogates | None:
+    parts = []
+    forks_before = 0
+    for forks in log:
+        if forks.surrogates:
+            parts.append(evolve(forks.surrogates, fork=forks_before + forks.surrogates.fork))
+        forks_before += len(forks.number)
+    return CodedSurrogates.join(parts) if parts else None
 
 
 def _fallbacks(builder: Builder, forks: Forks) -> Ints:
@@ -217,11 +211,11 @@ def _surrogates(builder: Builder, forks: Forks, shape: _Shape) -> Array:
     by_fork: list[tuple[Surrogate, ...]] = [()] * len(forks.number)
     if (found := forks.surrogates) is not None:
         builder.footprint.check_tests(found.tests, primary=False)
-        decoded = decode_tests(
+        tests, leads = decode_tests(
             found.tests, forks.tree[found.fork], builder.encoding, builder.algorithm, primary=False
         )
         figures = found.fork.tolist(), found.agreement.tolist(), found.adjusted.tolist()
-        for (test, branches), fork, agreement, adjusted in zip(decoded, *figures, strict=True):
+        for test, branches, fork, agreement, adjusted in zip(tests, leads, *figures, strict=True):
             if fork in shape.reordered:
                 branches = tuple(map(shape.reordered[fork].index, branches))
             by_fork[fork] += (Surrogate(test, branches, agreement, adjusted),)

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from attrs import define, frozen
+from attrs import define, evolve, frozen
 
 from treealgo.arrays import Array, Bools, Floats, Ints, offsets
 from treealgo.contracts import Algorithm, Branches, Policy
@@ -38,6 +38,20 @@ class Forks:
     score: Floats
     tests: CodedTests
     surrogates: CodedSurrogates | None = None
+
+    def take(self, is_kept: Bools) -> "Forks":
+        kept = np.flatnonzero(is_kept)
+        if surrogates := self.surrogates:
+            surrogates = surrogates.take(np.flatnonzero(is_kept[surrogates.fork]))
+            surrogates = evolve(surrogates, fork=kept.searchsorted(surrogates.fork))
+        return Forks(
+            self.number[kept],
+            self.tree[kept],
+            self.first[kept],
+            self.score[kept],
+            self.tests.take(kept),
+            surrogates,
+        )
 
 
 @frozen(eq=False)

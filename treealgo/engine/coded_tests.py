@@ -12,6 +12,8 @@ from treealgo.engine.codes import MISSING
 FIRST, LAST, BRANCH = range(3)
 # The branch of a row that a test has no place for.
 UNPLACED = -1
+# The two runs of a cut, but for the codes on either side of it.
+_ANY_CUT = np.array([[[0, 0, 0], [0, MISSING, 1]]])
 
 
 class CodedTests(NamedTuple):
@@ -36,13 +38,12 @@ class CodedTests(NamedTuple):
         Where `above` is MISSING, the second branch has only the missing values.
         """
         count = len(feature)
-        runs = np.empty((count, 2, 3), np.int64)
-        runs[:] = (0, 0, 0), (0, MISSING, 1)
+        runs = _ANY_CUT.repeat(count, 0)
         runs[:, 0, LAST] = below
         runs[:, 1, FIRST] = above
         missing = np.full(count, UNPLACED) if missing is None else missing
         start = np.arange(0, 2 * count + 1, 2)
-        return cls(feature, np.full(count, 2), missing, start, runs.reshape(-1, 3))
+        return cls(feature, start[1:] - start[:-1], missing, start, runs.reshape(-1, 3))
 
     @classmethod
     def join(cls, parts: Sequence["CodedTests"]) -> "CodedTests":

@@ -1,9 +1,9 @@
 """From coded tests to the tests of a tree, which speak of values."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any, TypeAlias
 
-import numpy as np
 from toolz import groupby
 
 from treealgo.arrays import Ints, groups
@@ -22,24 +22,26 @@ NO_ROWS = -1
 
 def decode_tests(
     coded: CodedTests, tree: Ints, encoding: Encoding, algorithm: Algorithm, *, primary: bool
-) -> list[tuple[Test, Leads]]:
+) -> tuple[list[Test], list[Leads]]:
     """Each test as its `tree` has it, and where it leads. A `primary` one may have empty leads."""
-    on_levels = encoding.role[coded.feature] != NUMERIC
-    if not on_levels.any():
-        return _of_numbers(coded, tree, encoding, algorithm.numeric)
-    numeric = np.flatnonzero(~on_levels)
-    of_numbers = iter(_of_numbers(coded.take(numeric), tree[numeric], encoding, algorithm.numeric))
+    is_numeric = encoding.role[coded.feature] == NUMERIC
+    numeric = is_numeric.nonzero()[0]
+    some = coded if len(numeric) == len(tree) else coded.take(numeric)
+    of_numbers = _of_numbers(some, tree[numeric], encoding, algorithm.numeric)
 
-    decoded = []
-    for i, feature in enumerate(coded.feature.tolist()):
-        if not on_levels[i]:
-            decoded.append(next(of_numbers))
-            continue
-        column = encoding.schemas[tree[i]].features[feature]
-        runs = coded.runs[coded.start[i] : coded.start[i + 1]].tolist()
-        every_level = primary and splitter_for(algorithm, column).every_level
-        decoded.append(_of_levels(encoding.columns[feature], column, runs, every_level))
-    return decoded
+    tests, leads = [], []
+    for i, has_no_levels in enumerate(is_numeric.tolist()):
+        if has_no_levels:
+            test, own_leads = next(of_numbers)
+        else:
+            feature = coded.feature[i]
+            column = encoding.schemas[tree[i]].features[feature]
+            runs = coded.runs[coded.start[i] : coded.start[i + 1]].tolist()
+            every_level = primary and splitter_for(algorithm, column).every_level
+            test, own_leads = _of_levels(encoding.columns[feature], column, runs, every_level)
+        tests.append(test)
+        leads.append(own_leads)
+    return tests, leads
 
 
 def _of_levels(
@@ -72,7 +74,7 @@ def _of_levels(
 
 def _of_numbers(
     coded: CodedTests, tree: Ints, encoding: Encoding, splitter: Splitter
-) -> list[tuple[Test, Leads]]:
+) -> Iterator[tuple[Test, Leads]]:
     """The tests of features without levels."""
     # There is a cut wherever two neighbouring runs of one test take different branches.
     first, last, branch = coded.runs.T
@@ -94,18 +96,13 @@ def _of_numbers(
     names = [encoding.columns[feature].name for feature in coded.feature.tolist()]
     lows = branch[coded.start[:-1]].tolist()
     highs = branch[coded.start[1:] - 1].tolist()
-    decoded: list[tuple[Test, Leads]] = []
-    for name, (begin, end), low, high in zip(
-        names, pairwise(start.tolist()), lows, highs, strict=True
-    ):
-        if end - begin == 1 and low < high:
-            decoded.append((Threshold(name, values[begin], low_first), (low, high)))
-        elif end - begin == 1:
-            decoded.append((Threshold(name, values[begin], high_first), (high, low)))
+    ends = pairwise(start.tolist())
+    for name, (begin, end), low, high in zip(names, ends, lows, highs, strict=True):
+        if end - begin == 1:
+            comparison = low_first if low < high else high_first
+            leads = (0, 1) if low + high == 1 else (min(low, high), max(low, high))
+            yield Threshold(name, values[begin], comparison), leads
         elif end > begin:
-            decoded.append(
-                (Intervals(name, tuple(values[begin:end])), tuple(range(end - begin + 1)))
-            )
+            yield Intervals(name, tuple(values[begin:end])), tuple(range(end - begin + 1))
         else:
-            decoded.append((Presence(name), (0,)))
-    return decoded
+            yield Presence(name), (0,)

@@ -3,7 +3,7 @@
 The rows may be sorted columns in memory (`exact`), or bins in shards on any machine (`binned`).
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol, TypeVar
 
 import numpy as np
@@ -31,6 +31,21 @@ class CodedSurrogates:
     tests: CodedTests
     agreement: Floats
     adjusted: Floats
+
+    @classmethod
+    def join(cls, parts: Sequence["CodedSurrogates"]) -> "CodedSurrogates":
+        return cls(
+            fork=np.concatenate([part.fork for part in parts]),
+            tests=CodedTests.join([part.tests for part in parts]),
+            agreement=np.concatenate([part.agreement for part in parts]),
+            adjusted=np.concatenate([part.adjusted for part in parts]),
+        )
+
+    def take(self, chosen: Ints) -> "CodedSurrogates":
+        tests = self.tests.take(chosen)
+        return CodedSurrogates(
+            self.fork[chosen], tests, self.agreement[chosen], self.adjusted[chosen]
+        )
 
 
 @frozen(eq=False)

@@ -146,8 +146,8 @@ class BestCandidates:
 
     def update(self, candidates: Candidates, scores: Floats) -> None:
         """Keep the candidates that are better than any before them of the same histogram."""
-        pair = np.require(candidates.pair, np.int64, ["C", "W"])
-        scores = np.require(scores, float, ["C", "W"])
+        pair = candidates.pair
+        scores = np.ascontiguousarray(scores)
         best = _running_argmax(pair, scores, self._tolerance, self._bar, self.tried)
         if len(best):
             tests = candidates.tests(best)

@@ -28,7 +28,9 @@ def find_surrogates(
     search = partial(_search, tests, branches, has_order, missing)
     results = rows.agreement(search, min(int(tests.branches.max()), _MOST_BRANCHES))
     found = [part for parts in results for part in parts if len(part.fork)]
-    return _best_of_each_fork(found, missing.max_surrogates) if found else None
+    return (
+        _best_of_each_fork(CodedSurrogates.join(found), missing.max_surrogates) if found else None
+    )
 
 
 def _search(
@@ -58,9 +60,7 @@ def _search(
             np.full(len(better), is_cut), agreement[better], adjusted[better], dissent[better]
         )
         kept = better[ask(missing.admits, shown, bool)]
-        found.append(
-            CodedSurrogates(fork[pairs[kept]], coded.take(kept), agreement[kept], adjusted[kept])
-        )
+        found.append(CodedSurrogates(fork[pairs], coded, agreement, adjusted).take(kept))
     return found
 
 
@@ -87,16 +87,11 @@ def _best_groupings(histograms: Histograms, pairs: Ints) -> tuple[Floats, Floats
     return agreed, dissent, tests._replace(start=start, runs=tests.runs[is_placed])
 
 
-def _best_of_each_fork(parts: list[CodedSurrogates], limit: int) -> CodedSurrogates:
+def _best_of_each_fork(found: CodedSurrogates, limit: int) -> CodedSurrogates:
     """By agreement, and the earliest column on a tie."""
-    tests = CodedTests.join([part.tests for part in parts])
-    fork = np.concatenate([part.fork for part in parts])
-    agreement = np.concatenate([part.agreement for part in parts])
-    adjusted = np.concatenate([part.adjusted for part in parts])
-
-    order = np.lexsort([-agreement, fork])
-    tie_group = (np.diff(agreement[order], prepend=0) < -TIE).cumsum()
-    order = order[np.lexsort([tests.feature[order], tie_group, fork[order]])]
+    fork = found.fork
+    order = np.lexsort([-found.agreement, fork])
+    tie_group = (np.diff(found.agreement[order], prepend=0) < -TIE).cumsum()
+    order = order[np.lexsort([found.tests.feature[order], tie_group, fork[order]])]
     rank_in_fork = np.arange(len(order)) - fork[order].searchsorted(fork[order])
-    kept = order[rank_in_fork < limit]
-    return CodedSurrogates(fork[kept], tests.take(kept), agreement[kept], adjusted[kept])
+    return found.take(order[rank_in_fork < limit])

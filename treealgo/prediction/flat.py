@@ -12,7 +12,7 @@ from treealgo.arrays import Array, Floats
 from treealgo.compiling import expect_work
 from treealgo.data.cells import Cells, read_cells
 from treealgo.data.kinds import conform
-from treealgo.data.sample import Sample
+from treealgo.data.sample import Sample, in_levels_of
 from treealgo.model.conditions import Groups, Intervals, Presence, Test, Threshold
 from treealgo.model.schema import EXACT_IN_FLOAT, Column, Name, feature_positions, numeric_features
 from treealgo.model.tree import Tree, all_tests, derived, features_read, node_arrays
@@ -119,8 +119,9 @@ def columns_read(tree: Tree) -> list[Column]:
 
 
 def cells_read(tree: Tree, sample: Sample) -> list[Cells]:
-    """A sample's cells at `positions_read`. It must be encoded in the tree's schema."""
-    return [sample.features[position] for position in derived(tree, positions_read)]
+    """A sample's cells at `positions_read`. They are put in the tree's levels, if need be."""
+    columns = tree.schema.features
+    return [in_levels_of(sample.features[i], columns[i]) for i in derived(tree, positions_read)]
 
 
 def as_floats(tree: Tree, features: Sequence[Cells], rows: int) -> Floats:

@@ -113,11 +113,14 @@ def partition_in_many(old: Ints, span: Ints, first: Ints, targets: Ints, new: No
     """
     keys, bounds = new
     for feature in range(len(old)):
+        column = keys[feature]
         cursors = bounds.copy()
         for key in old[feature, span[0] : span[1]]:
-            for i in range(first[key & ENTRY], first[(key & ENTRY) + 1]):
-                node = targets[i] >> 32
-                keys[feature, cursors[node]] = (key & ~ENTRY) | (targets[i] & ENTRY)
+            entry = key & ENTRY
+            for i in range(first[entry], first[entry + 1]):
+                target = targets[i & INDEX]
+                node = target >> 32 & INDEX
+                column[cursors[node] & INDEX] = key & ~ENTRY | target & ENTRY
                 cursors[node] += 1
 
 
