@@ -9,7 +9,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn import datasets
 from sklearn.datasets import make_classification, make_regression
+from sklearn.model_selection import RepeatedStratifiedKFold
 
 import treealgo as ta
 
@@ -17,6 +19,11 @@ HERE = Path(__file__).parent
 DATA = HERE.parent / "reference" / "data"
 WEKA = Path("/usr/share/java/weka.jar")
 HELD_OUT = 20_000
+
+
+@ta.impurity
+def gini(p):
+    return 1 - (p**2).sum(-1)
 
 
 @ta.impurity
@@ -43,6 +50,19 @@ def classes(rows, classes=3, columns=20):
 def numbers(rows):
     X, y = make_regression(rows + HELD_OUT, 20, n_informative=10, noise=10, random_state=0)
     return _divided(X.astype(np.float32), y)
+
+
+def wide():
+    """Few rows and very many columns, as from gene expression."""
+    X, y = make_classification(400, 20_000, n_informative=10, flip_y=0.05, random_state=0)
+    return X[:200], y[:200], X[200:], y[200:]
+
+
+def folds(name):
+    """One of scikit-learn's tables, and the test rows of ten rounds of ten stratified folds."""
+    X, y = getattr(datasets, f"load_{name}")(return_X_y=True)
+    splits = RepeatedStratifiedKFold(n_splits=10, n_repeats=10, random_state=0).split(X, y)
+    return X, y, np.array([np.isin(np.arange(len(y)), test) for _, test in splits])
 
 
 def with_gaps(data, share):

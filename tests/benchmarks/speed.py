@@ -13,6 +13,7 @@ import sys
 import tempfile
 import threading
 import time
+import tracemalloc
 from contextlib import suppress
 from functools import partial
 from statistics import median
@@ -106,6 +107,51 @@ def public():
     for name, repeats in (("LetterRecognition", 21), ("Shuttle", 21), ("iris", 301)):
         classifier = DecisionTreeClassifier(random_state=0)
         versus(name, cases.public(name), "cart", classifier, repeats=repeats)
+
+
+def folds():
+    header("100 folds of", "scikit-learn", "`gini`", "speed-up", "Gini in NumPy", "speed-up")
+    for name in ("iris", "wine", "breast_cancer", "digits"):
+        X, y, is_test = cases.folds(name)
+
+        def theirs(X=X, y=y, is_test=is_test):
+            model = DecisionTreeClassifier(random_state=0)
+            return [model.fit(X[~test], y[~test]).predict(X[test]) for test in is_test]
+
+        def ours(criterion, X=X, y=y, is_test=is_test):
+            trees = ta.grow_many(X, y, ta.cart(criterion=criterion), weights=~is_test, threads=1)
+            return [
+                ta.predict(t, X[test], threads=1) for t, test in zip(trees, is_test, strict=True)
+            ]
+
+        built_in, other, ratio, _, _ = race(partial(ours, "gini"), theirs, 5)
+        own, _, own_ratio, _, _ = race(partial(ours, cases.gini), theirs, 5)
+        name = name.replace("_", " ")
+        CHARTED[f"100 folds of {name}, one thread"] = ratio
+        row(name, shown(other), shown(built_in), f"{ratio:.3g}", shown(own), f"{own_ratio:.3g}")
+
+
+def wide():
+    header("case", "treealgo", "scikit-learn", "speed-up")
+    X, y, X_test, _ = cases.wide()
+    mine, other, ratio, _, _ = race(
+        lambda: ta.predict(ta.grow(X, y, threads=1), X_test, threads=1),
+        lambda: DecisionTreeClassifier(random_state=0).fit(X, y).predict(X_test),
+        5,
+    )
+    CHARTED["200 × 20,000, one thread"] = ratio
+    row("200 × 20,000", shown(mine), shown(other), f"{ratio:.3g}")
+
+
+def first_uses():
+    header("on a new tree", "time")
+    X, y, _, _ = cases.classes(100_000)
+    uses = {
+        "the first prediction": lambda t: ta.predict(t, X[:1]),
+        "the first node": lambda t: t.root,
+    }
+    for name, use in uses.items():
+        row(name, shown(median(seconds(partial(use, ta.grow(X, y)))[0] for _ in range(5))))
 
 
 def million():
@@ -222,6 +268,18 @@ def memory():
             row(name, f"{used:.1f} bytes a cell")
 
 
+def memory_of_many():
+    header("folds of digits", "held by the trees", "peak above that")
+    X, y, is_test = cases.folds("digits")
+    for trees in (100, 1000):
+        weights = np.tile(~is_test, (trees // len(is_test), 1))
+        tracemalloc.start()
+        grown = ta.grow_many(X, y, weights=weights)
+        held, peak = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        row(f"{len(grown):,} trees", f"{held / 1e6:.0f} MB", f"{(peak - held) / 1e6:.0f} MB")
+
+
 def interrupts():
     def delay(algorithm, after):
         threading.Timer(after, signal.raise_signal, [signal.SIGINT]).start()
@@ -290,8 +348,8 @@ def chart(path):
     figure.savefig(path, metadata={"Date": None, "Creator": None})
 
 
-SECTIONS = [growth, million, custom, public, originals, prediction]
-SECTIONS += [startup, memory, interrupts, scaling]
+SECTIONS = [growth, million, custom, public, folds, wide, originals, prediction, first_uses]
+SECTIONS += [startup, memory, memory_of_many, interrupts, scaling]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

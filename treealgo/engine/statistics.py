@@ -93,7 +93,7 @@ def summarise(
     sample: Sample, entries: Entries, criterion: Criterion, priors: Priors
 ) -> tuple[NodeStatistics, WeightedTerms]:
     """The statistics of some nodes, none of them empty, and the terms of their entries."""
-    y = sample.y[entries.row]
+    y = sample.y.take(entries.row)
     targets = TargetSums.of(entries, y, len(sample.schema.classes))
     means = targets.means()
     own = criterion.statistic

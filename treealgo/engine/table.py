@@ -151,7 +151,7 @@ def _with_levels(column: Column, is_kept: Bools) -> Column:
 
 def _target_sums(sample: Sample, weights: Floats | None = None) -> TargetSums:
     entries = Entries.of_roots(sample.weights[None] if weights is None else weights)
-    return TargetSums.of(entries, sample.y[entries.row], len(sample.schema.classes))
+    return TargetSums.of(entries, sample.y.take(entries.row), len(sample.schema.classes))
 
 
 def _scaled(factors: Factors, sample: Sample) -> Sample:

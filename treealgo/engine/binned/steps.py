@@ -99,7 +99,7 @@ class Measure:
     class_factors: Floats | None
 
     def __call__(self, rows: BinnedRows, entries: Entries) -> WeightedTerms:
-        y = rows.sample.y[entries.row]
+        y = rows.sample.y.take(entries.row)
         return measure(self.statistic, rows.sample, entries, y, self.means, self.class_factors)
 
 
@@ -127,7 +127,7 @@ def root(rows: BinnedRows) -> StoredEntries:
 
 def target_sums(rows: BinnedRows, stored: StoredEntries) -> TargetSums:
     entries = stored.load(rows)
-    return TargetSums.of(entries, rows.sample.y[entries.row], len(rows.sample.schema.classes))
+    return TargetSums.of(entries, rows.sample.y.take(entries.row), len(rows.sample.schema.classes))
 
 
 def sums(measure: Measure, rows: BinnedRows, stored: StoredEntries) -> Sums | None:

@@ -180,6 +180,10 @@ def histograms(
             missing[pairs, width] += weight[key & ENTRY]
         missing[pairs, width + 1] = len(stretch) - count
 
+        # With few bins, it is quicker to add those up afterwards than to add each entry twice.
+        first_bin = b + 1
+        has_few_bins = width * ((stretch[count - 1] >> 32) - (stretch[0] >> 32)) < count
+
         # Whether a key starts a new bin is hard to predict, so nothing here branches on it.
         previous = -1
         bin_weight = bin_rows = total_weight = 0.0
@@ -196,7 +200,12 @@ def histograms(
             tables[b, width & INDEX] = bin_weight
             tables[b, (width + 1) & INDEX] = bin_rows
             _add(tables, b, entry, slot, values)
-            _add(known, pairs & INDEX, entry, slot, values)
+            if not has_few_bins:
+                _add(known, pairs & INDEX, entry, slot, values)
+        if has_few_bins:
+            for own in range(first_bin, b + 1):
+                for k in range(width):
+                    known[pairs, k] += tables[own, k]
         known[pairs, width] = total_weight
         known[pairs, width + 1] = count
         kept[pairs] = pair
@@ -213,29 +222,51 @@ def histograms(
     )
 
 
+@helper
+def _sum_into(tables: Floats, table: int, stretch: Ints, terms: WeightedTerms) -> None:
+    slot, values, weight, width = terms
+    total_weight = 0.0
+    for key in stretch:
+        _add(tables, table, key & ENTRY, slot, values)
+        total_weight += weight[key & ENTRY]
+    tables[table, width] = total_weight
+    tables[table, width + 1] = len(stretch)
+
+
 @kernel
 def sums_of_cuts(
-    at: NodeKeys, node: Ints, feature: Ints, below: Ints, terms: WeightedTerms
+    at: NodeKeys, node: Ints, feature: Ints, below: Ints, terms: WeightedTerms, totals: Floats
 ) -> Floats:
-    """Three tables for each pair: of the codes up to `below`, of the others, and of the missing."""
+    """Three tables for each pair: of the codes up to `below`, of the others, and of the missing.
+
+    Whole counts subtract exactly. For those, `totals` has each node's table, which saves summing
+    the larger side. Otherwise it is empty.
+    """
     keys, bounds = at
-    slot, values, weight, width = terms
-    tables = np.zeros((len(node), 3, width + 2))
+    tables = np.zeros((3 * len(node), terms.width + 2))
     for pair in range(len(node)):
         stretch = keys[feature[pair], bounds[node[pair]] : bounds[node[pair] + 1]]
-        three = tables[pair]
-        i = 0
-        for side, last_code in enumerate((int(below[pair]), MISSING - 1, MISSING)):
-            first = i
-            total_weight = 0.0
-            while i < len(stretch) and stretch[i & INDEX] >> 32 <= last_code:
-                entry = stretch[i & INDEX] & ENTRY
-                _add(three, side, entry, slot, values)
-                total_weight += weight[entry]
-                i += 1
-            three[side, width] = total_weight
-            three[side, width + 1] = i - first
-    return tables
+        known = count_known(stretch)
+        place = 0
+        end = known
+        while place < end:  # Bisect for the first key above the cut.
+            middle = (place + end) // 2
+            place, end = (
+                (middle + 1, end) if stretch[middle] >> 32 <= below[pair] else (place, middle)
+            )
+
+        low = 3 * pair
+        larger = -1 if not len(totals) else low if 2 * place > known else low + 1
+        for table, (begin, end) in enumerate(
+            ((0, place), (place, known), (known, len(stretch))), low
+        ):
+            if table != larger:
+                _sum_into(tables, table, stretch[begin:end], terms)
+        if len(totals):
+            for k in range(tables.shape[1]):
+                others = tables[low, k] + tables[low + 1, k] + tables[low + 2, k]
+                tables[larger, k] = totals[node[pair], k] - others
+    return tables.reshape(len(node), 3, terms.width + 2)
 
 
 @kernel

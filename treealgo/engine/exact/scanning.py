@@ -87,7 +87,10 @@ class Scanner:
 
         cells = int(at.bounds[-1] - at.bounds[0]) * len(self.served)
         threads.map(run, threads.divide(len(self.served), cells, _TASK_CELLS), cells)
-        search.sources.append(_Scanned(search.nodes, at, terms, best))  # Offers start at source 0.
+        totals = np.zeros((0, 0)) if whole is None else search.nodes.tables.copy()
+        search.sources.append(
+            _Scanned(search.nodes, at, terms, totals, best)
+        )  # Offers start at source 0.
         search.unsearched = self.others
 
     def _rules(self, search: Search, at: NodeKeys, terms: WeightedTerms) -> Rules:
@@ -125,6 +128,7 @@ class _Scanned:
     nodes: NumberedNodes
     at: NodeKeys
     terms: WeightedTerms
+    totals: Floats
     best: BestCuts
 
     def tests(self, node: Ints, feature: Ints) -> CodedTests:
@@ -133,7 +137,8 @@ class _Scanned:
         return CodedTests.cuts(feature, below, above, self.best.missing[node, feature])
 
     def splits(self, node: Ints, feature: Ints) -> Splits:
-        tables = sums_of_cuts(self.at, node, feature, self.best.below[node, feature], self.terms)
+        below = self.best.below[node, feature]
+        tables = sums_of_cuts(self.at, node, feature, below, self.terms, self.totals)
         sides, aside = tables[:, :2], tables[:, 2]
         side = self.best.missing[node, feature]
         joined = np.flatnonzero(side != UNPLACED)
