@@ -22,7 +22,9 @@ __all__ = ["c45", "cart", "id3", "j48", "rpart"]
 def id3(**changes: Any) -> Algorithm:
     """ID3 (Quinlan, 1986): information gain, one branch for each level, and no pruning.
 
-    `changes` replace parts of the `Algorithm` by name, except that `stop` adds to its rules.
+    Quinlan's had no numbers or missing values. Here the first get thresholds, and the second a
+    branch of their own. `changes` replace parts of the `Algorithm` by name, except that `stop`
+    adds to its rules.
 
     >>> ta.grow({"x": list("pqr")}, list("abb"), ta.id3(stop="max_depth(3)"))
     <Tree for 'y': leaves=3, depth=1>
@@ -54,10 +56,11 @@ def c45(
     """
     algorithm = Algorithm(
         criterion=gain_ratio,
+        # Each feature offers its cut with the best gain, at a value that occurs in training.
         numeric=threshold(at="below_midpoint", by_gain=True),
         categorical=multiway(),
         ordered=multiway(),
-        selector=above_average_gain(),
+        selector=above_average_gain(),  # The best gain ratio among offers with that much gain.
         missing=fractional(),
         stop=pure() | stopping.min_cases(min_cases) | no_gain(),
         prune=(collapse(), error_based(confidence=confidence, subtree_raising=subtree_raising)),
@@ -67,6 +70,8 @@ def c45(
 
 def cart(*, max_bins: int | None = None, **changes: Any) -> Algorithm:
     """CART (Breiman et al., 1984): Gini, two branches at every fork, and no pruning.
+
+    This is CART as scikit-learn has it. For the book's surrogates and pruning, see `rpart`.
 
     - `max_bins`: if given, a numeric column is cut only between this many bins of its quantiles.
     - `changes`: parts of the `Algorithm` to replace, by name. `stop` adds to its rules.
@@ -99,7 +104,7 @@ def j48(
     >>> ta.grow({"x": range(8)}, list("aaaabbbb"), ta.j48(min_cases=5))
     <Tree for 'y': leaves=1, depth=0>
     """
-    slack = 1e-6
+    slack = 1e-6  # J48 compares with fixed margins, and in places counts rows and not weight.
     pruner = error_based(confidence=confidence, subtree_raising=subtree_raising, slack=slack)
     algorithm = evolve(
         c45(),

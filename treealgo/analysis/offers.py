@@ -20,9 +20,11 @@ from treealgo.model.schema import Name
 from treealgo.model.tree import Tree
 from treealgo.prediction.predict import apply
 from treealgo.prediction.sending import Ends, send_down
-from treealgo.rounding import TIE
 from treealgo.wording.conditions import edge_texts
 from treealgo.wording.values import count_text, number_text
+
+# Weights may have been through a file or a float32 since the tree was grown.
+_SAME_WEIGHT = 1e-6
 
 
 @frozen
@@ -186,7 +188,7 @@ def _branch(label: str, here: Sample, rows: Ints, impurity: float | None) -> Bra
 def _check_rows(root: AnyNode, sample: Sample) -> None:
     cure = "Give the X, y and weights that it was grown on."
     weight = float(sample.weights.sum())
-    if len(sample) != root.rows or not math.isclose(weight, root.weight, rel_tol=TIE):
+    if len(sample) != root.rows or not math.isclose(weight, root.weight, rel_tol=_SAME_WEIGHT):
         raise DataError(
             f"The tree was grown on {count_text(root.rows, 'row')} of weight "
             f"{number_text(root.weight)}, and these are {len(sample)} of weight "

@@ -77,6 +77,8 @@ class TrainingSets:
 
     def without(self, rows: Sequence[Bools | None]) -> Self:
         """Each set less some of its own rows."""
+        if all(left_out is None for left_out in rows):
+            return self
         weights = self.weights.copy()
         for own, left_out in zip(weights, rows, strict=True):
             if left_out is not None:

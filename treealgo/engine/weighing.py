@@ -10,7 +10,6 @@ from attrs import evolve
 from treealgo.arrays import Bools, Floats
 from treealgo.contracts import Algorithm, Missing, Pruner
 from treealgo.contracts.asking import overrides
-from treealgo.contracts.pruner import reserves_rows
 from treealgo.data.sample import Sample
 from treealgo.engine.costs import costs_of
 from treealgo.engine.table import ShardedSet, TrainingSets
@@ -44,12 +43,11 @@ def share_rows(sets: Sets, pruners: Sequence[Pruner]) -> tuple[Sets, list[list[S
 
     The last pruner has the first pick: what it reserves is hidden from all that comes before it.
     """
+    if isinstance(sets, ShardedSet):  # Only sums leave a cluster.
+        return sets, [[None] for _ in pruners]
     given: list[list[Sample | None]] = []
     trees = range(len(sets.schemas))
     for pruner in reversed(pruners):
-        if isinstance(sets, ShardedSet) or not (pruner.needs_rows or reserves_rows(pruner)):
-            given.append([None for _ in trees])
-            continue
         samples = [sets.sample(tree) for tree in trees]
         reserved = [pruner.reserve(sample) for sample in samples]
         given.append(list(map(_reserved_or_all, samples, reserved)))

@@ -156,6 +156,7 @@ class ExactPartition:
             self._nodes = nodes.position[some]
             self._at = NodeKeys(keys, bounds[some.start : some.stop + 1])
             yield nodes.batch(some)
+        vars(self).clear()  # Whoever still holds this partition need not hold its memory.
 
     def scan(self, search: Search) -> None:
         self._shared.scanner.scan(search, self._at, self._terms, self._shared.threads)
