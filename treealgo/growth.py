@@ -9,6 +9,7 @@ and for many trees at once, so that Python runs once for thousands of nodes.
     candidate   one way to split a node by one feature, such as `age <= 30`
     offer       a feature's best candidate at a node
     winner      the offer that the node takes, which makes the node a fork
+    table       the encoded training data, a `Sample`; `sets` has each tree's weights over it
     rows        the partition: which training rows are at which node, and with what weight
 
 A stopping rule can act at three points: `before` a node is searched (as `pure` does), where it
@@ -25,7 +26,7 @@ from typing import Any
 import numpy as np
 from attrs import evolve
 
-from treealgo.arrays import Array, Floats
+from treealgo.arrays import Array
 from treealgo.contracts import Algorithm, Missing, Splitter, Training
 from treealgo.contracts.asking import ask
 from treealgo.contracts.criterion import ask_scores
@@ -40,7 +41,7 @@ from treealgo.engine.assembly import finish_trees
 from treealgo.engine.builder import Builder
 from treealgo.engine.fast_paths import propose
 from treealgo.engine.histograms import Histograms
-from treealgo.engine.many import by_classes, read_weight_rows
+from treealgo.engine.many import as_weight_matrix, by_classes, read_weight_rows
 from treealgo.engine.nodes import NumberedNodes
 from treealgo.engine.partition import OtherRows, Partition
 from treealgo.engine.placement import place_missing
@@ -196,7 +197,9 @@ def grow_unpruned(roots: Partition, algorithm: Algorithm, progress: Report | Non
 
 def best_split_per_feature(rows: Partition, nodes: NumberedNodes, algorithm: Algorithm) -> Search:
     """Step 2, for every feature at every node."""
-    if may_make_slivers(algorithm):  # No branch may have only fractions that weigh less than a row.
+    # Rows that go down every branch become fractions. A branch must hold more than a sliver of
+    # those, so note what one whole row weighs at each node.
+    if may_make_slivers(algorithm):
         nodes = with_row_weight(nodes, rows.fractions(nodes))
     search = Search(nodes, rows.encoding, algorithm, rows.raw)
 
@@ -204,7 +207,7 @@ def best_split_per_feature(rows: Partition, nodes: NumberedNodes, algorithm: Alg
     # error, as in every preset, compiled code does for them what `best_candidates` would.
     rows.scan(search)
 
-    for splitter, features in search.splitters():
+    for splitter, features in search.unsearched_by_splitter():
         search_histograms = partial(best_candidates, search, splitter)
         for found in rows.histograms(features, search_histograms):  # Threads share this work.
             search.record(found)
@@ -214,7 +217,8 @@ def best_split_per_feature(rows: Partition, nodes: NumberedNodes, algorithm: Alg
 def best_candidates(search: Search, splitter: Splitter, histograms: Histograms) -> BestCandidates:
     """Try the ways to split each histogram, and keep the best. The earliest wins a tie."""
     algorithm = search.algorithm
-    # C4.5 ranks a feature's thresholds `by_gain`, and takes the gain ratio only of the best.
+    # C4.5 ranks a feature's thresholds `by_gain`. Only the best gets a gain ratio, in
+    # `final_offers`, where it also pays Quinlan's charge for having been chosen among many.
     criterion = algorithm.criterion.gain if splitter.by_gain else algorithm.criterion
     leaders = BestCandidates(search, histograms, criterion)
 
@@ -257,13 +261,15 @@ def split(
 def training_for(sample: Sample, algorithm: Algorithm, turn: int, threads: int | None) -> Training:
     """What the pruner with this turn is given. It can repeat all before it on other rows."""
 
-    def regrow_many(weights: Floats | None, table: Sample = sample) -> Iterator[Tree]:
+    def grow_again(table: Sample, weights: Array | None) -> Iterator[Tree]:
         require_known_levels(table)
         so_far = evolve(algorithm, prune=algorithm.prune[:turn])
         for sets in training_sets(table, weights, so_far):  # They have their class weights already.
             yield from grow_and_prune(sets, so_far, threads)
 
-    def regrow(table: Sample) -> Tree:
-        return next(regrow_many(None, table))
-
-    return Training(sample, algorithm.criterion, regrow, regrow_many)
+    return Training(
+        sample,
+        algorithm.criterion,
+        regrow=lambda table: next(grow_again(table, None)),
+        regrow_many=lambda weights: grow_again(sample, as_weight_matrix(weights, len(sample))),
+    )

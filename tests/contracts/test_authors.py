@@ -75,6 +75,8 @@ def test_rows_are_read_only_too():
 
         def prune(self, tree, training):
             found.update(writable("y", training.sample.y), writable("w", training.sample.weights))
+            for cells in training.sample.features:
+                found.update(writable("x", cells.values), writable("mask", cells.mask))
             return tree
 
     median = spying(ta.criteria.absolute_error, ["describe"], asked, found)
@@ -169,3 +171,35 @@ def test_a_tree_that_lacks_a_level_predicts_the_whole_sample_rightly():
 
     ta.grow({"z": list("pqr")}, list("aab"), ta.cart(prune=without_the_first()))
     assert predicted[1:] == ["a", "b"]
+
+
+@pytest.mark.parametrize("weights", [[[1.0, 1]], [[1, np.nan, 1]], [[1, -1, 1]], [[0, 0, 0]]])
+def test_a_pruner_cannot_regrow_on_bad_weights(weights):
+    @frozen
+    class careless(contracts.Pruner):
+        needs_rows = True
+
+        def prune(self, tree, training):
+            return next(training.regrow_many(np.array(weights)))
+
+    with pytest.raises(ta.DataError, match="weights"):
+        ta.grow({"x": [1, 2, 3]}, list("aab"), ta.cart(prune=careless()))
+
+
+@pytest.mark.parametrize(("kind", "levels"), [("ordered", (1, 3)), ([3, 2, 1], (3, 2, 1))])
+def test_a_fold_has_the_same_levels_in_grow_and_in_prune(kind, levels):
+    seen = []
+
+    @frozen
+    class looks(contracts.Pruner):
+        needs_rows = True
+
+        def prune(self, tree, training):
+            (fold,) = training.regrow_many([[1, 0, 1]])
+            seen.append(fold.schema.features[0].levels)
+            return tree
+
+    X, y = {"x": [1, 2, 3]}, list("aab")
+    ta.grow(X, y, ta.cart(prune=looks()), kinds={"x": kind})
+    ta.prune(ta.grow(X, y, kinds={"x": kind}), looks(), X, y)
+    assert seen == [levels, levels]

@@ -6,7 +6,6 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
-from attrs import evolve
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -147,6 +146,37 @@ def test_a_side_column_has_only_the_levels_of_a_trees_own_rows():
     assert [tree.root.stats for tree in trees] == [(2, 1), (2, 1, 1)]
 
 
+def test_a_tree_of_one_boolean_class_knows_only_that():
+    weights = [[1, 1, 0, 0], [1, 1, 1, 1]]
+    trees = assert_as_one_by_one({"x": range(4)}, [True, True, False, False], "cart", weights)
+    assert [tree.classes for tree in trees] == [(True,), (False, True)]
+
+
+def test_a_column_named_weights_stays_a_feature():
+    X = {"weights": [1, 1, 1, 1], "x": [1, 3, 2, 4]}
+    assert_as_one_by_one(X, list("aabb"), "cart", [[1, 1, 2, 2], [1, 2, 1, 1]])
+
+
+def test_a_gap_between_ordered_levels_is_counted_in_a_trees_own_levels():
+    algorithm = ta.cart(ordered="threshold(min_gap=1)")
+    weights = [[1, 0, 1], [1, 1, 1]]
+    assert_as_one_by_one({"x": [1, 2, 3]}, list("aab"), algorithm, weights, kinds={"x": "ordered"})
+
+
+def test_a_policy_meets_no_column_of_another_tree_and_may_select_no_nodes():
+    @ta.stopping.before
+    def never(nodes):
+        return nodes.weight > nodes.take(np.flatnonzero(nodes.depth > 9)).root.weight
+
+    @ta.criterion
+    def per_level(splits):
+        return ta.criteria.gini.score(splits) * splits.by_column(lambda c: 1 / len(c.levels))
+
+    X = {"w": list("pqpq"), "z": [None, None, "p", "q"]}
+    algorithm = ta.cart(criterion=per_level, stop=never)
+    assert_as_one_by_one(X, list("abab"), algorithm, [[1, 1, 0, 0], [1, 1, 1, 1]])
+
+
 def test_every_tree_has_the_features_that_the_whole_table_has():
     X = {"code": [f"c{number % 40}" for number in range(200)], "x": range(200)}
     trees = assert_as_one_by_one(X, [0, 1] * 100, "cart", [[1] * 200, [1] * 40 + [0] * 160])
@@ -185,11 +215,21 @@ def test_progress_rises_once_over_all_the_trees(monkeypatch):
     assert reports[-1].nodes == sum(len(list(ta.walk(tree))) for tree in trees)
 
 
-def test_a_thousand_trees_need_no_more_scratch_than_a_hundred(monkeypatch):
+@ta.statistic
+def wide(rows):
+    return np.eye(30)[rows.y]
+
+
+@pytest.mark.parametrize(
+    ("columns", "criterion"),
+    [(30, "gini"), (2, ta.impurity(lambda p: 1 - p.max(-1), statistic=wide))],
+    ids=["many columns", "many sums"],
+)
+def test_a_thousand_trees_need_no_more_scratch_than_a_hundred(columns, criterion, monkeypatch):
     random = np.random.default_rng(0)
-    X = random.random((400, 30))
-    monkeypatch.setattr("treealgo.engine.table.CHUNK_CELLS", 50 * X.size)
-    algorithm = evolve(ta.cart(), stop="max_depth(2)")
+    X = random.random((200, columns))
+    monkeypatch.setattr("treealgo.engine.table.CHUNK_CELLS", 50 * 200 * 30)
+    algorithm = ta.cart(criterion=criterion, stop="max_depth(1)")
 
     def scratch(trees):
         weights = random.random((trees, len(X))) < 0.9

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Self, TypeVar
 
 import numpy as np
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from treealgo.arrays import Array, Bools, Floats, Ints, groups
 from treealgo.contracts.asking import Batch, SeveralTrees, values_of
@@ -41,6 +41,9 @@ class Roots:
         case_weight = [schema.costs.case_weight for schema in schemas]
         return cls(schemas, features, case_weight, rows, weight, risk)
 
+    def of_tree(self, tree: int) -> "Roots":
+        return Roots(*([each[tree if len(each) > 1 else 0]] for each in values_of(self)))
+
 
 @frozen(eq=False)
 class Root:
@@ -50,7 +53,6 @@ class Root:
     """
 
     _roots: Roots
-    _tree: Ints
 
     @property
     def schema(self) -> Schema:
@@ -82,12 +84,9 @@ class Root:
         return self._only(self._roots.features)
 
     def _only(self, values: Sequence[T]) -> T:
-        if len(values) == 1:
-            return values[0]
-        tree = int(self._tree[0])
-        if (self._tree != tree).any():
+        if len(values) > 1:
             raise SeveralTrees("These nodes belong to several trees, whose roots differ.")
-        return values[tree]
+        return values[0]
 
 
 @frozen(eq=False)
@@ -127,7 +126,7 @@ class Nodes(Batch):
 
     @property
     def root(self) -> Root:
-        return Root(self._roots, self._tree)
+        return Root(self._roots)
 
     @property
     def stats(self) -> Floats:
@@ -148,4 +147,7 @@ class Nodes(Batch):
         return type(self)(*values)
 
     def _by_tree(self) -> list[tuple[Ints, Self]]:
-        return [(members, self.take(members)) for members in groups(self._tree)]
+        return [(members, self._of_one_tree(members)) for members in groups(self._tree)]
+
+    def _of_one_tree(self, chosen: Ints) -> Self:
+        return evolve(self.take(chosen), roots=self._roots.of_tree(self._tree[chosen[0]]))

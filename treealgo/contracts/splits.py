@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from treealgo.arrays import Array, Bools, Floats, Ints, groups, read_only
 from treealgo.contracts.asking import Batch, ReadOnly
-from treealgo.contracts.nodes import Nodes, Root, Roots
+from treealgo.contracts.nodes import Nodes, Roots
 from treealgo.contracts.statistic import ROWS, STATS, WEIGHT, as_tables
 from treealgo.errors import ArgumentError, PolicyError
 from treealgo.model.schema import Column, Schema
@@ -171,7 +171,7 @@ class Splits(Batch):
     @property
     def case_weight(self) -> float:
         """The weight that counts as one case."""
-        return self._root().case_weight
+        return self._pairs.nodes.root.case_weight
 
     @property
     def bins(self) -> Ints:
@@ -191,7 +191,7 @@ class Splits(Batch):
 
     def by_column(self, value: Callable[[Column], Any], dtype: type = float) -> Array:
         """A function of each candidate's column, which is called once for each column."""
-        return self._of_column(self._root()._features, value, dtype)
+        return self._of_column(self._pairs.nodes.root._features, value, dtype)
 
     def raw(self) -> Iterator[RawRows]:
         """The rows themselves, for all the candidates in order. This costs candidates × rows."""
@@ -230,12 +230,23 @@ class Splits(Batch):
         """The features of one of the trees. Those of the others differ only in their levels."""
         return self._pairs.nodes._roots.features[0]
 
-    def _root(self) -> Root:
-        nodes = self._pairs.nodes
-        return Root(nodes._roots, self._of_node(nodes._tree))
-
     def _by_tree(self) -> list[tuple[Ints, "Splits"]]:
-        return [(members, self.take(members)) for members in groups(self._root()._tree)]
+        tree = self._of_node(self._pairs.nodes._tree)
+        return [(members, self._of_one_tree(members)) for members in groups(tree)]
+
+    def _of_one_tree(self, chosen: Ints) -> "Splits":
+        """These candidates, with no pair but their own."""
+        used, pair = np.unique(self._pair[chosen], return_inverse=True)
+        whole = self._pairs
+        pairs = Pairs(
+            whole.nodes._of_one_tree(whole.node[used]),
+            node=np.arange(len(used)),
+            feature=whole.feature[used],
+            placed=whole.placed[used],
+            aside=whole.aside[used],
+            bins=None if whole.bins is None else whole.bins[used],
+        )
+        return evolve(self.take(chosen), pairs=pairs, pair=pair)
 
 
 def take_tables(tables: Floats, chosen: Ints) -> Floats:

@@ -8,10 +8,10 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
-from attrs import evolve, frozen
+from attrs import converters, evolve, field, frozen
 from narwhals.dependencies import get_pandas, get_pyarrow
 
-from treealgo.arrays import Array, Bools
+from treealgo.arrays import Array, Bools, read_only
 from treealgo.data.categories import read_categories
 from treealgo.data.sorts import common_sort, is_gap, sort_of
 from treealgo.data.times import TIME_UNITS, as_ticks, duration_array, moment_array
@@ -30,8 +30,8 @@ class Cells:
     """
 
     column: Column
-    values: Array
-    mask: Bools | None = None
+    values: Array = field(converter=read_only)
+    mask: Bools | None = field(default=None, converter=converters.optional(read_only))
     declared: bool = False
 
     def __len__(self) -> int:

@@ -103,9 +103,13 @@ def _sources(table: Table, schema: Schema, apart: Collection[Name] = ()) -> Mapp
 
 
 def _read_for_training(table: Table, sources: Mapping[Name, Name], column: Column) -> Cells:
-    """A fold of these rows keeps just the levels that are declared, or that have an order."""
+    """A fold of these rows will keep only its own levels, unless they were declared.
+
+    A tree does not say whether `kinds` listed them, but it shows in an order that is not sorted.
+    """
     given = _read(table, sources, column, declared=True)
-    return evolve(conform(given, column), declared=given.declared or column.kind != "categorical")
+    was_listed = column.kind == "ordered" and with_levels(given).column.levels != column.levels
+    return evolve(conform(given, column), declared=given.declared or was_listed)
 
 
 def _read(

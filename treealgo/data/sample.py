@@ -21,7 +21,7 @@ from treealgo.data.suspects import (
     screen_text,
 )
 from treealgo.data.tables import Table, joined_name, read_table
-from treealgo.errors import ArgumentError
+from treealgo.errors import ArgumentError, DataError
 from treealgo.model.schema import Column, Name, Schema
 
 
@@ -53,14 +53,17 @@ class Sample:
             side={name: cells.take(rows) for name, cells in self.side.items()},
         )
 
+    def target(self) -> Cells:
+        return Cells(self.schema.target, self.y, declared=self.has_declared_classes)
+
     def narrowed(self, rows: Bools) -> "Sample":
         """Some of the rows, with no level or class that only the others have."""
         some = self.take(rows)
         features = tuple(map(_with_own_levels, some.features))
         side = {name: _with_own_levels(cells) for name, cells in some.side.items()}
-        target = _with_own_levels(
-            Cells(self.schema.target, some.y, None, self.has_declared_classes)
-        )
+        target = some.target()
+        if self.schema.classes:
+            target = with_levels(target)
         columns = tuple(cells.column for cells in features)
         schema = evolve(self.schema, features=columns, target=target.column)
         return evolve(some, schema=schema, features=features, y=target.values, side=side)
@@ -88,15 +91,19 @@ def read_sample(
     side: Sequence[Name] = (),
     kinds: Mapping[Name, KindChoice] | None = None,
     screen: bool = True,
+    rows: Bools | None = None,
 ) -> Sample:
     """Encode a table, and work out its schema from the rows that have weight.
 
     `screen` refuses amounts as classes, and leaves out the features that would spoil the tree.
     A caller that has only part of the table, or knows better, turns it off.
+    In place of `weights`, `rows` can say which rows will get some later.
     """
     table = read_table(X)
     kinds = read_kinds(kinds)
     given = read_arguments(table, y, weights, kinds)
+    if rows is not None:
+        given = evolve(given, weights=_as_weights(rows, len(given.target)), weighted=True)
     table.require(*side, *(name for name in kinds if name != given.target.column.name))
     check_target(given.target, task, given.weights)
     is_used = given.weights > 0
@@ -170,6 +177,15 @@ def in_levels_of(cells: Cells, column: Column) -> Cells:
     if cells.column is column:
         return cells
     return evolve(conform(cells, column), declared=cells.declared)
+
+
+def _as_weights(rows: Bools, count: int) -> Floats:
+    if len(rows) != count:
+        raise DataError(
+            f"Each row of weights has {len(rows)} values and X has {count} rows. "
+            "Give a row for each tree, with one value for each row of X."
+        )
+    return rows.astype(float)
 
 
 def _as_classes(target: Cells) -> Cells:

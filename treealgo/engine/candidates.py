@@ -16,7 +16,7 @@ from treealgo.contracts import Criterion, Histogram, Splitter
 from treealgo.contracts.asking import naming_errors
 from treealgo.contracts.splitter import ask_groupings
 from treealgo.engine.coded_tests import CodedTests
-from treealgo.engine.codes import Encoding
+from treealgo.engine.codes import ORDERED, Encoding
 from treealgo.engine.histograms import BLOCK, Candidates, Histograms, sums_either_side
 from treealgo.model.schema import code_of
 from treealgo.splitters import multiway, one_vs_rest, subsets, threshold
@@ -72,6 +72,8 @@ def _grouped(
 
 def of_threshold(splitter: threshold, request: Request) -> Iterator[Candidates]:
     histograms = request.histograms
+    if splitter.min_gap >= 1 and request.encoding.role[histograms.feature[0]] == ORDERED:
+        return from_groupings(splitter, request)  # Each tree has its own distances between levels.
     cuts = histograms.cuts()
     if not splitter.min_gap or not len(cuts):
         return cuts.blocks()

@@ -1,4 +1,4 @@
-"""Reading the arguments of `grow_many`."""
+"""Reading a matrix of weights, with a row for each of many trees."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 
 from treealgo.arrays import Array
 from treealgo.contracts import Statistic
-from treealgo.data.cells import Cells, read_cells
+from treealgo.data.cells import read_cells
 from treealgo.data.checks import MAX_MAGNITUDE, check_weights
 from treealgo.data.kinds import KindChoice
 from treealgo.data.sample import Sample, has_own_levels, read_sample
@@ -20,9 +20,9 @@ def read_weight_rows(
     X: Any, y: Any, statistic: Statistic, weights: Any, kinds: Mapping[Name, KindChoice] | None
 ) -> tuple[Sample, Array]:
     """The rows that some tree gives weight, and their weights: (trees, rows)."""
-    weights = _as_matrix(weights)
+    weights = as_weight_matrix(weights)
     is_used = weights.any(0) if len(weights) else np.ones(weights.shape[1], bool)
-    table = read_sample(X, y, statistic.task, weights=is_used, side=statistic.side, kinds=kinds)
+    table = read_sample(X, y, statistic.task, side=statistic.side, kinds=kinds, rows=is_used)
     return table, weights if is_used.all() else weights[:, is_used]
 
 
@@ -31,13 +31,11 @@ def by_classes(table: Sample, weights: Array) -> Iterator[tuple[list[int], Sampl
 
     Those decide the width of the sums, which the nodes of one batch must share.
     """
-    target = Cells(table.schema.target, table.y, declared=table.has_declared_classes)
+    columns = list(filter(has_own_levels, table.side.values()))
+    if table.schema.classes and not table.has_declared_classes:
+        columns.append(table.target())
     is_used = weights > 0
-    present = [
-        codes_present(cells.values, len(cells.column.levels), is_used)
-        for cells in (target, *table.side.values())
-        if has_own_levels(cells)
-    ]
+    present = [codes_present(each.values, len(each.column.levels), is_used) for each in columns]
     alike: dict[bytes, list[int]] = {}
     for tree in range(len(weights)):
         alike.setdefault(b"".join(has[tree].tobytes() for has in present), []).append(tree)
@@ -49,8 +47,8 @@ def by_classes(table: Sample, weights: Array) -> Iterator[tuple[list[int], Sampl
         yield trees, table.narrowed(rows), weights[trees][:, rows]
 
 
-def _as_matrix(weights: Any) -> Array:
-    """Whole numbers and booleans keep their type, which may take an eighth of the memory."""
+def as_weight_matrix(weights: Any, rows: int | None = None) -> Array:
+    """Checked weights. Whole numbers and booleans keep their type, which takes less memory."""
     cure = "Give a matrix of numbers, with a row for each tree and a column for each row of X."
     try:
         matrix = np.asarray(weights)
@@ -58,7 +56,7 @@ def _as_matrix(weights: Any) -> Array:
             matrix = np.ma.filled(np.ma.array(weights, float), np.nan)
     except (TypeError, ValueError):
         raise DataError(f"weights is {weights!r:.80}. {cure}") from None
-    if matrix.ndim != 2:
+    if matrix.ndim != 2 or rows not in (None, matrix.shape[1]):
         raise DataError(f"weights has shape {matrix.shape}. {cure}")
 
     # The least weight that is not 0 is NaN or too low in a row with a NaN or a negative weight.

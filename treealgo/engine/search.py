@@ -61,7 +61,7 @@ class Search:
         self.sources: list[Source] = []
         self.unsearched: Ints = np.arange(shape[1])
 
-    def splitters(self) -> Iterator[tuple[Splitter, Ints]]:
+    def unsearched_by_splitter(self) -> Iterator[tuple[Splitter, Ints]]:
         """The unsearched features, grouped by the splitter that the algorithm has for them."""
         features = self.unsearched
         for role, splitter in enumerate(_splitters(self.algorithm) if len(features) else ()):

@@ -8,10 +8,10 @@ import numpy as np
 from attrs import define, evolve, frozen
 
 from treealgo.arrays import Array, Bools, Floats
-from treealgo.contracts import Algorithm
+from treealgo.contracts import Algorithm, Statistic
 from treealgo.data.sample import Sample, has_own_levels
 from treealgo.engine.codes import codes_present
-from treealgo.engine.entries import Entries
+from treealgo.engine.entries import Entries, measure
 from treealgo.engine.exact.sorting import SortedColumns, sort_columns
 from treealgo.engine.shards import Shards
 from treealgo.engine.statistics import TargetSums
@@ -110,7 +110,7 @@ def training_sets(
         yield table if isinstance(table, ShardedSet) else TrainingSets.of(table)
         return
     shared = EncodedTable(table, is_shared=len(weights) > 1)
-    chunk = max(1, CHUNK_CELLS // _cells_of_a_tree(table))
+    chunk = max(1, CHUNK_CELLS // _cells_of_a_tree(table, algorithm.criterion.statistic))
     if algorithm.numeric.max_bins:  # Each tree has bins of its own, and so codes of its own.
         chunk = 1
     for first in range(0, len(weights), chunk):
@@ -118,11 +118,15 @@ def training_sets(
         yield TrainingSets(shared, some, _own_schemas(table, some > 0))
 
 
-def _cells_of_a_tree(sample: Sample) -> int:
-    """Each row may get a node to itself, with a sum for each class and a branch for each level."""
+def _cells_of_a_tree(sample: Sample, statistic: Statistic) -> int:
+    """Each row may get a node to itself, with all the sums and a branch for each level."""
     schema = sample.schema
+    entries = Entries.of_roots(np.ones((1, len(sample))))
+    means = None if schema.classes else sample.y.mean(keepdims=True)
+    with np.errstate(all="ignore"):
+        sums = measure(statistic, sample, entries, sample.y, means, None).width
     levels = max((len(column.levels) for column in schema.features), default=0)
-    return len(sample) * max(1, len(schema.features), len(schema.classes), levels)
+    return len(sample) * max(len(schema.features), len(schema.classes), sums, levels, 1)
 
 
 def _own_schemas(sample: Sample, is_used: Bools) -> list[Schema]:
