@@ -11,7 +11,7 @@ from treealgo.contracts.splits import take_tables
 from treealgo.engine.coded_tests import BRANCH, UNPLACED, CodedTests
 
 # The numbers in one block of candidates. NumPy's temporaries should stay in the cache.
-BLOCK = 2**17
+BLOCK = 2**18
 
 
 @frozen(eq=False)

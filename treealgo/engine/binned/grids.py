@@ -89,6 +89,6 @@ class Grid:
             own_feature = feature[pairs][kept]
             return [use(Histograms(own_node, own_feature, start, codes, tables, known, missing))]
 
-        tasks = slices_of_load(most_bins * ((width + 2) / BLOCK))
+        tasks = slices_of_load(most_bins * (2 * (width + 2) / BLOCK))
         results = threads.map(run, tasks, int(most_bins.sum()) * width)
         return [result for some in results for result in some]

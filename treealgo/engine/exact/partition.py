@@ -297,6 +297,7 @@ class ExactPartition:
             node, own = place[pairs][kept], feature[pairs][kept]
             return [use(Histograms(node, own, start, codes, tables, known, missing))]
 
-        tasks = slices_of_load(most_bins * (width / BLOCK) + sizes[place] / _KEYS_TO_SUM)
+        # A bin makes a cut with two sides, and the cuts of one task should fill one block.
+        tasks = slices_of_load(most_bins * (2 * width / BLOCK) + sizes[place] / _KEYS_TO_SUM)
         results = shared.threads.map(run, tasks, int(sizes.sum()) * len(features))
         return [result for some in results for result in some]
