@@ -118,12 +118,8 @@ class Builder:
 
     def check_memory(self, forks: NumberedNodes, placed: Branches, routes: Ints) -> None:
         """Refuse the routes of the latest forks, if the rows that they spread take too much."""
-        if SPREAD not in routes:
-            return
-        rows = np.concatenate([each.tables[:, ROWS] for each in self.statistics])
-        settled = [each.number for each in self.leaves] + [each.number for each in self.forks[:-1]]
-        waiting = rows.sum() - rows[np.concatenate([forks.number[:0], *settled])].sum()
-        self.footprint.add_spread(forks, self.forks[-1].tests, placed, routes, waiting)
+        if SPREAD in routes:
+            self.footprint.add_spread(forks, self.forks[-1].tests, placed, routes, self._waiting)
 
     def add_children(
         self, parents: NumberedNodes, surrogates: CodedSurrogates | None, children: NodeStatistics
@@ -170,6 +166,15 @@ class Builder:
         self.statistics.append(statistics)
         self.size += len(tree)
         return nodes
+
+    def _waiting(self) -> float:
+        """The entries of the nodes that are not leaves, and have no children yet."""
+        rows = np.concatenate([each.tables[:, ROWS] for each in self.statistics])
+        for leaves in self.leaves:
+            rows[leaves.number] = 0
+        for forks in self.forks[:-1]:
+            rows[forks.number] = 0
+        return float(rows.sum())
 
     def _claim(self, nodes: NumberedNodes, winners: Winners) -> None:
         forks = self.forks[-1]

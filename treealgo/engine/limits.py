@@ -4,7 +4,7 @@ A few things grow as a product: of rows with gaps and branches, of forks and lev
 and nodes or values. Each is counted before it is made.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from attrs import define
@@ -71,18 +71,24 @@ class Footprint:
             )
 
     def add_spread(
-        self, forks: Nodes, tests: CodedTests, placed: Branches, routes: Ints, waiting: float
+        self,
+        forks: Nodes,
+        tests: CodedTests,
+        placed: Branches,
+        routes: Ints,
+        waiting: Callable[[], float],
     ) -> None:
         """Count the rows without a branch that are about to go down all those of their forks.
 
-        The nodes that are not yet split have `waiting` entries.
+        `waiting` counts the entries of the nodes that are not yet split, which takes time.
         """
         unplaced = forks.rows - np.add.reduceat(placed.rows, placed.start[:-1])
         parts = np.where(routes == SPREAD, unplaced, 0) * (tests.branches - 1)
         self.parts += int(parts.sum())
-        held = waiting + parts.sum()
-        if any(pruner.needs_rows for pruner in self.algorithm.prune):
-            held = self.rows + self.parts  # It sends them all down the tree at once.
+        held: float = self.rows + self.parts  # A pruner sends them all down the tree at once.
+        is_pruned_by_rows = any(pruner.needs_rows for pruner in self.algorithm.prune)
+        if self._excess(held * _ENTRY_BYTES) and not is_pruned_by_rows:
+            held = waiting() + parts.sum()
         if excess := self._excess(held * _ENTRY_BYTES):
             raise DataError(
                 f"Rows with a gap in {self._culprit(tests, parts)} go down every branch, and the "
