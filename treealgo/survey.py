@@ -47,7 +47,7 @@ def survey(
 ) -> list[Offer]:
     """Each feature's offer at the node that has these `rows` of the training set, with `weights`.
 
-    `training` is as `as_training_rows` leaves it.
+    `training` is as `rows_grown_on` leaves it.
     """
     sample = evolve(training.take(rows), weights=np.asarray(weights, float))
     with Threads(None) as pool, np.errstate(all="ignore"):

@@ -12,7 +12,7 @@ from treealgo.contracts import Algorithm
 from treealgo.contracts.recipes import algorithm_of, unknown_algorithm
 from treealgo.data.matching import read_sample_like, require_known_levels
 from treealgo.data.sample import Sample
-from treealgo.engine.weighing import as_training_rows
+from treealgo.engine.weighing import rows_grown_on
 from treealgo.errors import ArgumentError, DataError
 from treealgo.model.conditions import Test
 from treealgo.model.nodes import AnyNode, Fork, Leaf, Route
@@ -116,10 +116,7 @@ def replay(
         raise unknown_algorithm(tree)
     side = algorithm.criterion.statistic.side
     sample = read_sample_like(tree.schema, X, y, weights=weights, side=side)
-    sample = as_training_rows(sample, algorithm)
-    for pruner in reversed(algorithm.prune):
-        if (reserved := pruner.reserve(sample)) is not None:
-            sample = sample.take(~reserved)
+    sample = rows_grown_on(sample, algorithm)
     _check_rows(tree.root, sample)
     return Replay(algorithm, sample, send_down(tree, sample, learning=True))
 

@@ -1,6 +1,6 @@
 """Codes: the numbers that stand for a column's distinct values, bins or levels while trees grow."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 from attrs import field, frozen
@@ -78,6 +78,14 @@ def codes_present(codes: Ints, count: int, is_used: Bools) -> Bools:
     present = np.zeros((len(is_used), count), bool)
     present[:, codes[rows[first]]] = np.logical_or.reduceat(is_used[:, rows], first, axis=1)
     return present
+
+
+def trees_alike(present: Collection[Bools], trees: int) -> list[list[int]]:
+    """The trees, in groups that have the same `codes_present` in each of some columns."""
+    alike: dict[bytes, list[int]] = {}
+    for tree in range(trees):
+        alike.setdefault(b"".join(has[tree].tobytes() for has in present), []).append(tree)
+    return list(alike.values())
 
 
 @kernel

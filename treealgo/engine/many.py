@@ -11,7 +11,7 @@ from treealgo.data.cells import read_cells
 from treealgo.data.checks import MAX_MAGNITUDE, check_weights
 from treealgo.data.kinds import KindChoice
 from treealgo.data.sample import Sample, has_own_levels, read_sample
-from treealgo.engine.codes import codes_present
+from treealgo.engine.codes import codes_present, trees_alike
 from treealgo.errors import DataError
 from treealgo.model.schema import Name
 
@@ -36,13 +36,11 @@ def by_classes(table: Sample, weights: Array) -> Iterator[tuple[list[int], Sampl
         columns.append(table.target())
     is_used = weights > 0
     present = [codes_present(each.values, len(each.column.levels), is_used) for each in columns]
-    alike: dict[bytes, list[int]] = {}
-    for tree in range(len(weights)):
-        alike.setdefault(b"".join(has[tree].tobytes() for has in present), []).append(tree)
+    alike = trees_alike(present, len(weights))
     if len(alike) == 1:
         yield list(range(len(weights))), table, weights
         return
-    for trees in alike.values():
+    for trees in alike:
         rows: Array = np.any(is_used[trees], axis=0)
         yield trees, table.narrowed(rows), weights[trees][:, rows]
 

@@ -10,7 +10,7 @@ from attrs import define, evolve, frozen
 from treealgo.arrays import Array, Bools, Floats
 from treealgo.contracts import Algorithm, Statistic
 from treealgo.data.sample import Sample, has_own_levels
-from treealgo.engine.codes import codes_present
+from treealgo.engine.codes import codes_present, trees_alike
 from treealgo.engine.entries import Entries, measure
 from treealgo.engine.exact.sorting import SortedColumns, sort_columns
 from treealgo.engine.shards import Shards
@@ -77,8 +77,6 @@ class TrainingSets:
 
     def without(self, rows: Sequence[Bools | None]) -> Self:
         """Each set less some of its own rows."""
-        if all(left_out is None for left_out in rows):
-            return self
         weights = self.weights.copy()
         for own, left_out in zip(weights, rows, strict=True):
             if left_out is not None:
@@ -110,9 +108,10 @@ def training_sets(
         yield table if isinstance(table, ShardedSet) else TrainingSets.of(table)
         return
     shared = EncodedTable(table, is_shared=len(weights) > 1)
-    chunk = max(1, CHUNK_CELLS // _cells_of_a_tree(table, algorithm.criterion.statistic))
     if algorithm.numeric.max_bins:  # Each tree has bins of its own, and so codes of its own.
         chunk = 1
+    else:
+        chunk = max(1, CHUNK_CELLS // _cells_of_a_tree(table, algorithm.criterion.statistic))
     for first in range(0, len(weights), chunk):
         some = np.asarray(weights[first : first + chunk], float)
         yield TrainingSets(shared, some, _own_schemas(table, some > 0))
@@ -136,17 +135,13 @@ def _own_schemas(sample: Sample, is_used: Bools) -> list[Schema]:
         for feature, cells in enumerate(sample.features)
         if has_own_levels(cells)
     }
-    schemas: dict[bytes, Schema] = {}
-    keys = [
-        b"".join(has[tree].tobytes() for has in present.values()) for tree in range(len(is_used))
-    ]
-    for tree, key in enumerate(keys):
-        if key not in schemas:
-            features = list(sample.schema.features)
-            for feature, has in present.items():
-                features[feature] = _with_levels(features[feature], has[tree])
-            schemas[key] = evolve(sample.schema, features=tuple(features))
-    return [schemas[key] for key in keys]
+    schemas: dict[int, Schema] = {}
+    for trees in trees_alike(present.values(), len(is_used)):
+        features = list(sample.schema.features)
+        for feature, has in present.items():
+            features[feature] = _with_levels(features[feature], has[trees[0]])
+        schemas |= dict.fromkeys(trees, evolve(sample.schema, features=tuple(features)))
+    return [schemas[tree] for tree in range(len(is_used))]
 
 
 def _with_levels(column: Column, is_kept: Bools) -> Column:

@@ -46,13 +46,21 @@ def share_rows(sets: Sets, pruners: Sequence[Pruner]) -> tuple[Sets, list[list[S
     if isinstance(sets, ShardedSet):  # Only sums leave a cluster.
         return sets, [[None] for _ in pruners]
     given: list[list[Sample | None]] = []
-    trees = range(len(sets.schemas))
+    samples: list[Sample] = []
     for pruner in reversed(pruners):
-        samples = [sets.sample(tree) for tree in trees]
+        samples = samples or [sets.sample(tree) for tree in range(len(sets.schemas))]
         reserved = [pruner.reserve(sample) for sample in samples]
         given.append(list(map(_reserved_or_all, samples, reserved)))
-        sets = sets.without(reserved)
+        if any(rows is not None for rows in reserved):
+            sets = sets.without(reserved)
+            samples = []  # The earlier pruners get fewer rows.
     return sets, given[::-1]
+
+
+def rows_grown_on(sample: Sample, algorithm: Algorithm) -> Sample:
+    """Of the rows that were read for a grown tree, those that reached its root."""
+    sets, _ = share_rows(TrainingSets.of(as_training_rows(sample, algorithm)), algorithm.prune)
+    return cast(TrainingSets, sets).sample(0)
 
 
 def _reserved_or_all(sample: Sample, reserved: Bools | None) -> Sample | None:
