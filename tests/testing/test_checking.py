@@ -6,11 +6,13 @@ import subprocess
 import sys
 
 import pytest
+from attrs import evolve
 from hypothesis import strategies as st
 
 import treealgo as ta
 from tests.properties.effort import effort
 from tests.testing import variants
+from treealgo.cli import plugins
 from treealgo.testing import (
     Table,
     check_algorithm,
@@ -100,9 +102,47 @@ def test_a_policys_own_traceback_comes_with_the_failure():
     assert isinstance(failure.value.__cause__.__cause__, ZeroDivisionError)
 
 
-def test_a_skipped_law_is_left_out():
+def test_a_law_that_the_caller_skips_is_left_out():
     found = checks(variants.minds_the_first_class, skip=["relabelled_classes"])
     assert set(checks(variants.minds_the_first_class)) - set(found) == {"relabelled_classes"}
+
+
+def test_a_law_that_does_not_apply_is_skipped_with_the_reason():
+    outcomes = check_criterion("squared_error", within="cart", examples=3)
+    assert outcomes["higher_is_better"] == "passed"
+    assert outcomes["declared_symmetric"] == "skipped: A regression has no classes."
+    assert outcomes["every_branch_counts"] == "skipped: No candidate has more than two branches."
+
+
+def test_a_policy_that_declines_wide_splits_has_not_passed_their_law():
+    check = checks(variants.for_two_branches_only, examples=12)["every_branch_counts"]
+    assert check().startswith("skipped: ")
+
+
+def test_the_command_line_counts_no_skipped_law_as_obeyed(capsys):
+    plugins.check("squared_error", examples=4, skip=["row_order"])
+    out = capsys.readouterr().out
+    assert "skipped declared_symmetric: A regression has no classes." in out
+    assert "skipped row_order" in out
+    assert f"obeys all {out.count('ok      ')} applicable laws" in out
+
+
+@pytest.mark.parametrize("field", ["prediction", "risk", "impurity", "score"])
+def test_a_failure_names_the_node_and_the_field_and_rounding_is_none(field):
+    def tried(factor):
+        class Unsteady(Table):
+            def grow(self, algorithm):
+                tree = super().grow(algorithm)
+                if self.y[0]:
+                    return tree
+                changed = {field: getattr(tree.root, field) * factor}
+                return evolve(tree, root=evolve(tree.root, **changed))
+
+        return laws.row_order("cart(criterion=squared_error)", Unsteady({"x": [1, 2]}, [0.0, 2.0]))
+
+    assert tried(1 + 1e-13) == "passed"
+    with pytest.raises(AssertionError, match=rf"root has {field} \d\.\d against \d\.0"):
+        tried(1.5)
 
 
 def test_within_holds_a_part_to_one_algorithm():
@@ -192,5 +232,5 @@ def test_one_line_makes_a_suite_that_leaves_no_files(tmp_path):
     environment = os.environ | {"TREEALGO_COMPILE": "never"}
     run = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert "FAILED test_mine.py::test_mine[declared_symmetric]" in run.stdout
-    assert "1 failed, 8 passed" in run.stdout
+    assert "1 failed, 10 passed, 2 skipped" in run.stdout
     assert [each.name for each in tmp_path.iterdir()] == ["test_mine.py"]

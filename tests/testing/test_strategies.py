@@ -32,6 +32,20 @@ def test_each_option_takes_something_away():
     assert all(len(t) <= 5 and len(t.X) <= 2 and t.weights is None for t in tables)
 
 
+@pytest.mark.parametrize("classes", [2, 5])
+def test_the_number_of_classes_can_be_fixed(classes):
+    for table in drawn(strategies.tables(classes=classes, max_rows=6), 20):
+        assert len(table.grow("cart(stop=max_depth(0))").classes) == classes
+
+
+@pytest.mark.parametrize("limits", [(0.1, math.inf), (0, 1), (-math.inf, -2)])
+def test_the_targets_can_be_kept_in_a_range(limits):
+    tables = drawn(strategies.tables(task="regression", target_range=limits), 20)
+    targets = {y for table in tables for y in table.y}
+    assert len(targets) > 5
+    assert limits[0] <= min(targets) and max(targets) <= limits[1]
+
+
 def test_a_table_shrinks_to_the_least_that_shows_a_fault():
     found = find(
         strategies.tables(),
@@ -64,7 +78,19 @@ def test_any_algorithm_grows_a_lawful_tree_on_any_table(table, algorithm):
 
 
 @pytest.mark.parametrize(
-    "options", [{"task": "ranking"}, {"kinds": ["text"]}, {"kinds": []}, {"max_rows": 0}]
+    "options",
+    [
+        {"task": "ranking"},
+        {"kinds": ["text"]},
+        {"kinds": []},
+        {"max_rows": 0},
+        {"classes": 0},
+        {"classes": 3, "max_rows": 2},
+        {"target_range": (0, 1)},
+        {"task": "regression", "classes": 2},
+        {"task": "regression", "target_range": (1, 0)},
+        {"task": "regression", "target_range": 1},
+    ],
 )
 def test_an_impossible_table_is_refused_at_once(options):
     with pytest.raises(ta.ArgumentError):

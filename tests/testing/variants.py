@@ -182,7 +182,7 @@ def second_class_matters_most(p):
 @ta.criterion(symmetric=False, nonnegative=False)
 def lift_in_the_last_branch(splits):
     share = splits.stats[..., 1] / splits.stats.sum(-1)
-    return share[:, -1] - share[:, 0]
+    return share[:, -1] - share[:, 0] if share.shape[1] == 2 else np.full(len(splits), -np.inf)
 
 
 @ta.criterion

@@ -53,24 +53,34 @@ def check(
 ) -> None:
     """Test a policy against the laws that it should obey.
 
-    A broken law is shown with a minimal table, and makes the exit status 1.
+    A broken law is shown with a minimal table, and makes the exit status 1. A law that does not
+    apply is shown as skipped, with the reason.
 
     Example:
       treealgo check 'tsallis(q=2)'
     """
     from treealgo.testing.checking import EXAMPLES, checks
+    from treealgo.testing.laws.law import PASSED, SKIPPED
 
     laws = checks(name, examples=examples or EXAMPLES, skip=skip or ())
     failures = []
+    passes = 0
     for law, attempt in laws.items():
         try:
-            attempt()
+            outcome = attempt()
         except AssertionError as failure:
             failures.append(str(failure))
             emit(f"BROKEN  {law}")
-        else:
+            continue
+        if outcome == PASSED:
+            passes += 1
             emit(f"ok      {law}")
+        else:
+            emit(f"skipped {law}: {outcome.removeprefix(SKIPPED)}")
+    for law in skip or ():
+        emit(f"skipped {law}: --skip names it.")
     verdict = f"breaks {len(failures)} of" if failures else "obeys all"
-    emit("\n\n".join(["", *failures, f"{name} {verdict} {len(laws)} laws."]).removeprefix("\n"))
+    summary = f"{name} {verdict} {passes + len(failures)} applicable laws."
+    emit("\n\n".join(["", *failures, summary]).removeprefix("\n"))
     if failures:
         raise Exit(1)

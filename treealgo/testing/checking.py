@@ -1,21 +1,20 @@
 """Trying the laws of a policy on generated tables."""
 
-import warnings
 from collections.abc import Callable, Collection
 from functools import cache, lru_cache, partial
-from itertools import cycle
 from typing import Any, TypedDict, Unpack
 
 from hypothesis.strategies import SearchStrategy
 
 from treealgo.contracts import Algorithm, Criterion, Pruner, Stop
-from treealgo.errors import ArgumentError, DataError, TreeAlgoWarning, suggest
+from treealgo.errors import ArgumentError, suggest
 from treealgo.testing import laws, strategies
-from treealgo.testing.examples import drawn, is_telling, shrink
-from treealgo.testing.hosts import Host, hosts_for
-from treealgo.testing.laws.law import Law
+from treealgo.testing.examples import drawn, is_telling
+from treealgo.testing.hosts import hosts_for
+from treealgo.testing.laws.law import PASSED, SKIPPED
 from treealgo.testing.subjects import laws_for, policy_of
 from treealgo.testing.table import Table
+from treealgo.testing.trials import Trial
 
 EXAMPLES = 60
 
@@ -38,11 +37,12 @@ def checks(
     tables: SearchStrategy[Table] | None = None,
     within: Algorithm | str | None = None,
     skip: Collection[str] = (),
-) -> dict[str, Callable[[], None]]:
+) -> dict[str, Callable[[], str]]:
     """Give the laws that a policy should obey, by name, as functions to call.
 
     Each tries its law on the same tables in every run. If it is broken, it raises an
-    `AssertionError` that names the law and shows a minimal table.
+    `AssertionError` that names the law and shows a minimal table. Otherwise it returns "passed", or
+    "skipped: " and the reason why the law applied to none of the tables.
 
     - `policy` is an algorithm, one of its parts, or a registered name.
     - `examples` says how many tables to try, and `seed` says which.
@@ -52,6 +52,7 @@ def checks(
 
     >>> from treealgo.testing import checks
     >>> checks("gini", examples=5)["declared_concave"]()
+    'passed'
     """
     policy = policy_of(policy)
     skipped = {skip} if isinstance(skip, str) else set(skip)
@@ -66,60 +67,70 @@ def checks(
     elif not isinstance(tables, SearchStrategy):
         raise ArgumentError(f"tables is {tables!r:.80}. Give a strategy: see `strategies.tables`.")
     wanted = [law for law in laws_for(policy) if law.__name__ not in skipped]
-    draw = partial(drawn, _telling(tables), examples, seed)
-    return {law.__name__: partial(_try, law, hosts, draw) for law in wanted}
+    trial = Trial(hosts, partial(drawn, _telling(tables), examples, seed))
+    return {law.__name__: partial(trial.check, law) for law in wanted}
 
 
-def check_criterion(criterion: Criterion | str, **options: Unpack[Options]) -> None:
+def check_criterion(criterion: Criterion | str, **options: Unpack[Options]) -> dict[str, str]:
     """Raise `AssertionError` at the first law that a criterion breaks.
 
-    `criterion` may be a registered name, and `options` are those of `checks`.
+    `criterion` may be a registered name, and `options` are those of `checks`. If no law is
+    broken, it returns for each "passed", or "skipped: " and the reason.
 
     >>> from treealgo.testing import check_criterion
-    >>> check_criterion("gini", examples=2)
+    >>> check_criterion("gini", examples=2)["well_defined"]
+    'passed'
     """
     __tracebackhide__ = True
-    _run(checks(Criterion.of(criterion), **options))
+    return _run(checks(Criterion.of(criterion), **options))
 
 
-def check_stopping(rule: Stop | str, **options: Unpack[Options]) -> None:
+def check_stopping(rule: Stop | str, **options: Unpack[Options]) -> dict[str, str]:
     """Raise `AssertionError` at the first law that a stopping rule breaks.
 
-    `rule` may be a registered name, and `options` are those of `checks`.
+    `rule` may be a registered name, and `options` are those of `checks`. If no law is
+    broken, it returns for each "passed", or "skipped: " and the reason.
 
     >>> from treealgo.testing import check_stopping
-    >>> check_stopping("max_depth(2)", examples=2)
+    >>> check_stopping("max_depth(2)", examples=2)["stopping_honoured"]
+    'passed'
     """
     __tracebackhide__ = True
-    _run(checks(Stop.of(rule), **options))
+    return _run(checks(Stop.of(rule), **options))
 
 
-def check_pruner(pruner: Pruner | str, **options: Unpack[Options]) -> None:
+def check_pruner(pruner: Pruner | str, **options: Unpack[Options]) -> dict[str, str]:
     """Raise `AssertionError` at the first law that a pruner breaks.
 
-    `pruner` may be a registered name, and `options` are those of `checks`.
+    `pruner` may be a registered name, and `options` are those of `checks`. If no law is
+    broken, it returns for each "passed", or "skipped: " and the reason.
 
     >>> from treealgo.testing import check_pruner
-    >>> check_pruner("collapse", examples=2)
+    >>> check_pruner("collapse", examples=2)["pruning_shrinks"]
+    'passed'
     """
     __tracebackhide__ = True
-    _run(checks(Pruner.of(pruner), **options))
+    return _run(checks(Pruner.of(pruner), **options))
 
 
-def check_algorithm(algorithm: Algorithm | str, **options: Unpack[Options]) -> None:
+def check_algorithm(algorithm: Algorithm | str, **options: Unpack[Options]) -> dict[str, str]:
     """Raise `AssertionError` at the first law that an algorithm breaks.
 
-    `algorithm` may be a registered name, and `options` are those of `checks`.
+    `algorithm` may be a registered name, and `options` are those of `checks`. If no law is
+    broken, it returns for each "passed", or "skipped: " and the reason.
 
     >>> from treealgo.testing import check_algorithm
-    >>> check_algorithm("id3", examples=2)
+    >>> check_algorithm("id3", examples=2)["pruning_shrinks"]
+    'skipped: The algorithm has no pruner.'
     """
     __tracebackhide__ = True
-    _run(checks(Algorithm.of(algorithm), **options))
+    return _run(checks(Algorithm.of(algorithm), **options))
 
 
 def suite(policy: Any, **options: Unpack[Options]) -> Callable[[str], None]:
     """Make a pytest test with a case for each law. `policy` and `options` are as for `checks`.
+
+    The case of a law that does not apply is skipped, with the reason.
 
     >>> from treealgo.testing import suite
     >>> test_tsallis = suite("tsallis(q=3)")
@@ -131,33 +142,15 @@ def suite(policy: Any, **options: Unpack[Options]) -> Callable[[str], None]:
     @pytest.mark.parametrize("law", found)
     def test(law: str) -> None:
         __tracebackhide__ = True
-        found[law]()
+        if (outcome := found[law]()) != PASSED:
+            pytest.skip(outcome.removeprefix(SKIPPED))
 
     return test
 
 
-def _try(law: Law, hosts: list[Host], draw: Callable[[], list[Table]]) -> None:
+def _run(found: dict[str, Callable[[], str]]) -> dict[str, str]:
     __tracebackhide__ = True
-    tried = 0
-    refusal = "A table needs two different targets, and some thousands of cells at most."
-    with warnings.catch_warnings(action="ignore", category=TreeAlgoWarning):
-        for table, host in zip(draw(), cycle(hosts)):
-            try:
-                failure = host.failure(law, table)
-            except (DataError, ArgumentError) as error:
-                refusal = f"The last was refused: {error}"
-                continue
-            if failure:
-                raise shrink(table, failure, partial(host.failure, law))
-            tried += 1
-    if not tried:
-        raise ArgumentError(f"No table was fit to try. Give `tables` that are. {refusal}")
-
-
-def _run(found: dict[str, Callable[[], None]]) -> None:
-    __tracebackhide__ = True
-    for check in found.values():
-        check()
+    return {law: check() for law, check in found.items()}
 
 
 @cache

@@ -55,16 +55,19 @@ def is_telling(table: Table) -> bool:
 
 
 def shrink(
-    table: Table, failure: AssertionError, attempt: Callable[[Table], AssertionError | None]
+    table: Table, failure: AssertionError, attempt: Callable[[Table], str | AssertionError]
 ) -> AssertionError:
-    """The failure on the simplest part of a table that Hypothesis finds to fail too."""
+    """The failure on the simplest part of a table that Hypothesis finds to fail in the same way."""
     # Each part is tried once, so even a policy that draws lots gives Hypothesis steady answers.
     failures: dict[str, AssertionError | None] = {repr(table): failure}
 
     def fails(part: Table) -> bool:
         if repr(part) not in failures and part.X and is_telling(part):
             with suppress(DataError, ArgumentError):
-                failures[repr(part)] = attempt(part)
+                outcome = attempt(part)
+                # A part may lack what the policy needs, such as a third class, and make it raise.
+                if isinstance(outcome, AssertionError) and _cause(outcome) is _cause(failure):
+                    failures[repr(part)] = outcome
         return failures.setdefault(repr(part), None) is not None
 
     with suppress(NoSuchExample):
@@ -74,6 +77,10 @@ def shrink(
             if size <= _MOST_BLOCKS or len(table) == size:
                 break
     return failures[repr(table)] or failure
+
+
+def _cause(failure: AssertionError) -> type:
+    return type(failure.__cause__)
 
 
 @st.composite

@@ -9,7 +9,7 @@ from treealgo.errors import ArgumentError, PolicyError
 from treealgo.missing import fractional, own_branch
 from treealgo.presets import cart
 from treealgo.splitters import multiway, one_vs_rest
-from treealgo.testing.laws.law import Law
+from treealgo.testing.laws.law import SKIPPED, Law
 from treealgo.testing.table import Table
 
 
@@ -21,13 +21,15 @@ class Host:
     algorithm: Algorithm
     optional: bool = False
 
-    def failure(self, law: Law, table: Table) -> AssertionError | None:
+    def attempt(self, law: Law, table: Table) -> str | AssertionError:
+        """What the law returns, or its failure."""
         try:
-            law(self.algorithm, table)
+            return law(self.algorithm, table)
         except AssertionError as failure:
             raised = isinstance(failure.__cause__, PolicyError) and failure.__cause__.__cause__
-            return None if self.optional and raised else failure
-        return None
+            if self.optional and raised:
+                return f"{SKIPPED}The policy declines more than two branches."
+            return failure
 
 
 def hosts_for(policy: Policy, within: Algorithm | str | None) -> list[Host]:

@@ -8,6 +8,7 @@ import math
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime, timedelta
 from functools import reduce
+from numbers import Real
 from operator import and_, or_
 from typing import Any
 
@@ -61,6 +62,8 @@ def tables(
     max_rows: int = 30,
     max_columns: int = 4,
     max_classes: int = 4,
+    classes: int | None = None,
+    target_range: tuple[float, float] | None = None,
 ) -> st.SearchStrategy[Table]:
     """Draw a `Table` with the features x0, x1, ..., and the classes "a", "b", ... or numbers.
 
@@ -70,9 +73,13 @@ def tables(
     - `gaps`, `weights` and `extremes` allow missing values, weights, and such values as
       infinities, neighbouring floats and 64-bit integers.
     - `max_rows`, `max_columns` and `max_classes` limit the size.
+    - `classes` fixes the number of classes. Every table then has each in a row with some weight.
+    - `target_range` gives the least and the greatest target that a regression may have. Either may
+      be infinite.
 
     >>> from treealgo.testing import strategies
     >>> small = strategies.tables(kinds=["numeric"], max_rows=10)
+    >>> positive = strategies.tables(task="regression", target_range=(0.1, np.inf))
     """
     _check_task(task)
     for kind in kinds:
@@ -87,15 +94,46 @@ def tables(
         for kind in kinds
         for values in _USUAL[kind] + _EXTREME.get(kind, []) * extremes
     ]
-    targets: list[Sequence[Any]] = [*_TARGETS, *_EXTREME_TARGETS * extremes]
+    targets: list[Sequence[Any]]
     if task == "classification":
-        targets = [_CLASSES[:count] for count in range(min(2, max_classes), max_classes + 1)]
+        if target_range is not None:
+            raise ArgumentError("target_range is for numbers. Add task='regression'.")
+        targets = _class_pools(classes, max_classes, max_rows)
+    else:
+        if classes is not None:
+            raise ArgumentError("A regression has no classes. Drop `classes`, or `task`.")
+        targets = [_fitted(pool, target_range) for pool in _TARGETS + _EXTREME_TARGETS * extremes]
     return _tables(
         st.lists(st.sampled_from(pools), min_size=1, max_size=max_columns),
         st.sampled_from(targets),
         st.sampled_from([None, None, *_WEIGHTS] if weights else [None]),
         sides,
         max_rows,
+        classes or 0,
+    )
+
+
+def _class_pools(classes: int | None, max_classes: int, max_rows: int) -> list[Sequence[Any]]:
+    if classes is None:
+        return [_CLASSES[:count] for count in range(min(2, max_classes), max_classes + 1)]
+    if not isinstance(classes, int) or not 1 <= classes <= min(max_rows, len(_CLASSES)):
+        raise ArgumentError(
+            f"classes is {classes!r}. Give a whole number from 1 to 26, and at most max_rows."
+        )
+    return [_CLASSES[:classes]]
+
+
+def _fitted(targets: Sequence[float], limits: tuple[float, float] | None) -> Sequence[float]:
+    """The targets, squeezed and moved no more than it takes to fit between the limits."""
+    match limits:
+        case None:
+            return targets
+        case (Real() as least, Real() as greatest) if least < greatest:
+            squeezed = np.multiply(targets, min(1, (greatest - least) / np.ptp(targets)))
+            shift = np.clip(0, least - squeezed.min(), greatest - squeezed.max())
+            return list(map(float, np.clip(squeezed + shift, least, greatest)))
+    raise ArgumentError(
+        f"target_range is {limits!r:.80}. Give a number and a greater one, such as (1, math.inf)."
     )
 
 
@@ -107,6 +145,7 @@ def _tables(
     weights: st.SearchStrategy[Sequence[float] | None],
     sides: Mapping[Name, Sequence[Any]],
     max_rows: int,
+    classes: int,
 ) -> Table:
     pools = draw(features)
     target = draw(targets)
@@ -117,8 +156,11 @@ def _tables(
     row = st.tuples(*map(st.sampled_from, [noisy, weight or [1], *named.values()]))
     # Left to itself, Hypothesis seldom makes a list of more than ten.
     least = draw(st.sampled_from([1, 1 + max_rows // 4, 1 + max_rows // 2, 1 + max_rows * 3 // 4]))
-    rows = draw(st.lists(row, min_size=min(least, max_rows), max_size=max_rows))
+    rows = draw(st.lists(row, min_size=min(max(least, classes), max_rows), max_size=max_rows))
     given, weighed, *columns = map(list, zip(*rows, strict=True))
+    # The first rows make sure of the classes that every table must have.
+    given[:classes] = target[:classes]
+    weighed[:classes] = [each or 1 for each in weighed[:classes]]
     following = [target[pools[0].index(cell) * len(target) // len(pools[0])] for cell in columns[0]]
     return Table(
         dict(zip(named, columns, strict=True)),

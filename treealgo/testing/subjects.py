@@ -23,12 +23,14 @@ _ROLES: tuple[type[Policy], ...] = (Algorithm, Criterion, Stop, Pruner, Splitter
 
 # The more telling of two laws that one fault breaks comes first.
 _BATCH = [laws.batch_untouched, laws.well_defined, laws.batch_independence]
-_SCORES = [
+FORMULA = [
+    laws.scores_vary,
     laws.higher_is_better,
-    laws.declared_nonnegative,
-    laws.declared_symmetric,
-    laws.declared_concave,
+    laws.weights_not_rows,
+    laws.parent_term,
+    laws.every_branch_counts,
 ]
+_SCORES = [*FORMULA, laws.declared_nonnegative, laws.declared_symmetric, laws.declared_concave]
 _TREE = [laws.partition_completeness, laws.weight_conservation, laws.predictions, laws.purity]
 _SEARCH = [laws.brute_force_agreement, laws.row_order]
 _INVARIANCE = [laws.zero_weights, laws.relabelled_classes, laws.monotone_transform]

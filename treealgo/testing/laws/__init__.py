@@ -1,6 +1,6 @@
 """The laws. Each takes an algorithm and a `Table`, and raises `AssertionError` if it is broken.
 
-A law passes where it does not apply: where a criterion does not declare the property, say.
+A law that is not broken returns "passed", or "skipped: " and the reason why it does not apply.
 """
 
 from treealgo.testing.laws.batches import batch_independence, batch_untouched, well_defined
@@ -8,7 +8,6 @@ from treealgo.testing.laws.criteria import (
     declared_concave,
     declared_nonnegative,
     declared_symmetric,
-    higher_is_better,
 )
 from treealgo.testing.laws.downstream import idle_rule
 from treealgo.testing.laws.growth import (
@@ -26,6 +25,13 @@ from treealgo.testing.laws.growth import (
     weight_conservation,
     zero_weights,
 )
+from treealgo.testing.laws.scores import (
+    every_branch_counts,
+    higher_is_better,
+    parent_term,
+    scores_vary,
+    weights_not_rows,
+)
 
 __all__ = [
     "batch_independence",
@@ -34,10 +40,12 @@ __all__ = [
     "declared_concave",
     "declared_nonnegative",
     "declared_symmetric",
+    "every_branch_counts",
     "higher_is_better",
     "idle_rule",
     "inputs_untouched",
     "monotone_transform",
+    "parent_term",
     "partition_completeness",
     "predictions",
     "pruning_shrinks",
@@ -45,8 +53,10 @@ __all__ = [
     "relabelled_classes",
     "repeatability",
     "row_order",
+    "scores_vary",
     "stopping_honoured",
     "weight_conservation",
+    "weights_not_rows",
     "well_defined",
     "zero_weights",
 ]

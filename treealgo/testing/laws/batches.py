@@ -13,7 +13,7 @@ from treealgo.contracts.asking import ask
 from treealgo.contracts.criterion import ask_scores
 from treealgo.contracts.stop import acts, alternatives
 from treealgo.errors import PolicyError
-from treealgo.testing.laws.law import close, law, scale
+from treealgo.testing.laws.law import Inapplicable, close, law, scale
 from treealgo.testing.plain.candidates import list_candidates
 from treealgo.testing.plain.rows import Candidate, Subset
 from treealgo.testing.plain.views import as_nodes, as_splits
@@ -76,6 +76,8 @@ def batches(algorithm: Algorithm, table: Table) -> list[list[Candidate]]:
         for name in rows.features
         for candidate in list_candidates(rows, name)
     ]
+    if not candidates:
+        raise Inapplicable("No feature of the table can be split.")
     return list(groupby(lambda each: each.branches, candidates).values())
 
 

@@ -1,13 +1,45 @@
 """Telling whether two trees are the same, up to rounding."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeAlias
 
+import numpy as np
+from attrs import asdict
+
 from treealgo.model.nodes import AnyNode, Fork
-from treealgo.model.tree import Tree
-from treealgo.testing.laws.law import close
+from treealgo.model.tree import Tree, walk
+from treealgo.rounding import TIE
+from treealgo.testing.laws.law import ROUNDING, Inapplicable, close, scale
+from treealgo.testing.plain.rows import Subset
+from treealgo.testing.plain.views import as_node
 
 Facts: TypeAlias = Callable[[AnyNode], dict[str, Any]]
+
+
+def require_same(one: Tree, other: Tree, root: Subset, names: tuple[str, str]) -> None:
+    """Raise `AssertionError` at the first field that differs by more than rounding.
+
+    Both trees were grown on the rows of `root`, whose sums give the scale of each field.
+    """
+    node = as_node(root)
+    spread = np.ptp(root.y) or 1
+    # Sums may be taken around a node's mean, whose own rounding grows with its distance from zero.
+    offset = ROUNDING * np.abs(root.y).max() / spread
+    scales = {
+        "prediction": spread,
+        "risk": node.risk[0],
+        "score": scale(node)[0],
+        "impurity": scale(node)[0],
+        "stats": np.multiply(node._magnitudes, 1 + offset),
+    }
+    for *_, how in differences(one, other, _every_field, scales):
+        if _are_noisy(one, other, node.tolerance[0] - root.algorithm.tolerance):
+            raise Inapplicable("The criterion loses so many digits that rounding picks the splits.")
+        raise unlike(how, one, other, names)
+    for field, own in asdict(one.schema.costs).items():
+        theirs = getattr(other.schema.costs, field)
+        if not _same(own, theirs, 0):
+            raise unlike(f"The tree has {field} {own} against {theirs}", one, other, names)
 
 
 def require_alike(one: Tree, other: Tree, facts: Facts, names: tuple[str, str]) -> None:
@@ -16,13 +48,19 @@ def require_alike(one: Tree, other: Tree, facts: Facts, names: tuple[str, str]) 
         raise unlike(how, one, other, names)
 
 
-def differences(one: Tree, other: Tree, facts: Facts) -> Iterator[tuple[AnyNode, AnyNode, str]]:
-    """The highest nodes whose `facts` differ, and a sentence that says how."""
+def differences(
+    one: Tree, other: Tree, facts: Facts, scales: Mapping[str, Any] = {}
+) -> Iterator[tuple[AnyNode, AnyNode, str]]:
+    """The highest nodes whose `facts` differ, and a sentence that says how.
+
+    A fact that may be near zero needs an entry in `scales`, by which its rounding is judged.
+    """
     stack = [("root", one.root, other.root)]
     while stack:
         name, mine, theirs = stack.pop()
         left, right = ({"branches": len(node.children), **facts(node)} for node in (mine, theirs))
-        if wrong := [fact for fact in left if not _same(left[fact], right.get(fact))]:
+        wrong = [f for f in left if not _same(left[f], right.get(f), scales.get(f, 0))]
+        if wrong:
             fact = wrong[0]
             yield mine, theirs, f"{name} has {fact} {left[fact]!r} against {right.get(fact)!r}"
         else:
@@ -40,21 +78,39 @@ def shape(node: AnyNode) -> dict[str, Any]:
     return {**facts, "feature": node.test.feature, **routes}
 
 
-def everything(node: AnyNode) -> dict[str, Any]:
-    """All that can be compared without a scale. A mean near zero cannot."""
-    facts = shape(node) | {"counts": node.counts, "label": node.counts and node.prediction}
+def _every_field(node: AnyNode) -> dict[str, Any]:
+    """The most telling come first."""
+    facts = shape(node) | {"counts": node.counts}
     if isinstance(node, Fork):
         facts["test"] = node.test
         facts["surrogate tests"] = [each.test for each in node.surrogates]
         facts["agreements"] = tuple(each.agreement for each in node.surrogates)
         facts["adjusted agreements"] = tuple(each.adjusted for each in node.surrogates)
-    return facts
+        facts["score"] = node.score
+    return facts | {
+        name: getattr(node, name) for name in ("prediction", "risk", "impurity", "stats")
+    }
 
 
 def unlike(how: str, one: Tree, other: Tree, names: tuple[str, str]) -> AssertionError:
     return AssertionError(f"{how}.\n\n{names[0]}:\n{one}\n\n{names[1]}:\n{other}")
 
 
-def _same(one: Any, other: Any) -> bool:
-    sample = one[0] if isinstance(one, tuple) and one else one
-    return bool(one == other) or (isinstance(sample, float) and close(one, other))
+def _are_noisy(one: Tree, other: Tree, tolerance: float) -> bool:
+    """Whether some scores differ by rounding alone, and yet by enough to upset a tie."""
+    return any(
+        tolerance / 100 < abs((mine.score or 0) - (theirs.score or 0)) < tolerance * ROUNDING / TIE
+        for mine, theirs in zip(walk(one), walk(other), strict=False)
+        if isinstance(mine, Fork) and isinstance(theirs, Fork)
+    )
+
+
+def _same(one: Any, other: Any, size: Any) -> bool:
+    if one == other:
+        return True
+    return _is_float(one) and _is_float(other) and close(one, other, size)
+
+
+def _is_float(value: Any) -> bool:
+    """Whether it is a float, or a tuple of them."""
+    return isinstance(value[0] if isinstance(value, tuple) and value else value, float)

@@ -1,47 +1,21 @@
-"""Laws about what a criterion prefers, and about each property that it declares."""
+"""Laws about each property that a criterion declares."""
 
 import numpy as np
 from attrs import evolve
 
 from treealgo.arrays import Array, Floats
-from treealgo.contracts import Algorithm
+from treealgo.contracts import Algorithm, Criterion
 from treealgo.contracts.criterion import ask_scores
 from treealgo.testing.laws.batches import batches, read_root
-from treealgo.testing.laws.law import ROUNDING, close, law, scale
+from treealgo.testing.laws.law import ROUNDING, Inapplicable, Misdeclared, close, law, scale
 from treealgo.testing.plain.candidates import every_subset, rank
 from treealgo.testing.plain.rows import Candidate, Subset
 from treealgo.testing.plain.views import as_node, as_splits, sorting_keys
 from treealgo.testing.table import Table
 
 _MOST_LEVELS = 6
-
-
-@law
-def higher_is_better(algorithm: Algorithm, table: Table) -> None:
-    """Parting the targets scores no lower than a split as uneven whose branches are alike.
-
-    It applies where the statistic reads no side column.
-    """
-    root = read_root(algorithm, table)
-    if algorithm.criterion.statistic.side or not root.features:
-        return
-    # Every row comes twice, so that a part of it can go each way.
-    twice = np.tile(root.row, 2)
-    alike = np.repeat([0, 1], len(root.row))
-    pairs = []
-    for value in np.unique(root.y)[1:]:
-        high = root.y == value if root.sample.schema.classes else root.y >= value
-        for second in (high, ~high):
-            share = root.weight[second].sum() / root.weight.sum()
-            rows = evolve(root, row=twice, weight=np.outer([1 - share, share], root.weight).ravel())
-            pairs.append(_score(rows, [np.tile(second, 2), alike]))
-    allowed = [(good, bad) for good, bad in pairs if min(good, bad) > -np.inf]
-    margin = ROUNDING * scale(as_node(root))[0]
-    if allowed and all(good < bad - margin for good, bad in allowed):
-        raise AssertionError(
-            f"{algorithm.criterion!r} scores {allowed[0][0]} for a split that parts the targets, "
-            f"and {allowed[0][1]} for one that tells nothing. Is its sign flipped?"
-        )
+# The part of its scale by which a score may be off. A formula may work in single precision.
+_SLACK = 10 * ROUNDING
 
 
 @law
@@ -49,13 +23,13 @@ def declared_nonnegative(algorithm: Algorithm, table: Table) -> None:
     """A criterion that is `nonnegative` scores at least 0, or -inf."""
     criterion = algorithm.criterion
     if not criterion.nonnegative:
-        return
+        raise Inapplicable("The criterion is not declared nonnegative.")
     for splits in map(as_splits, batches(algorithm, table)):
         score = ask_scores(criterion, splits)
-        for bad in np.flatnonzero((score < -ROUNDING * scale(splits)) & (score > -np.inf)):
-            raise AssertionError(
-                f"{criterion!r} scores {score[bad]} for branches that hold\n{splits.stats[bad]}\n"
-                "If that is meant, declare nonnegative=False."
+        for bad in np.flatnonzero((score < -_SLACK * scale(splits)) & (score > -np.inf)):
+            raise Misdeclared(
+                "nonnegative",
+                f"{criterion!r} scores {score[bad]} for branches that hold\n{splits.stats[bad]}",
             )
 
 
@@ -63,8 +37,7 @@ def declared_nonnegative(algorithm: Algorithm, table: Table) -> None:
 def declared_symmetric(algorithm: Algorithm, table: Table) -> None:
     """A criterion that is `symmetric` gives the same scores when the classes change places."""
     criterion = algorithm.criterion
-    if not criterion.symmetric or criterion.statistic.task == "regression":
-        return
+    require_symmetry(criterion)
     # Candidates that depend on the classes would not pair up.
     groups = "multiway" if algorithm.categorical.every_level else "one_vs_rest"
     plain = Algorithm(criterion=criterion, missing=algorithm.missing, categorical=groups)
@@ -76,11 +49,16 @@ def declared_symmetric(algorithm: Algorithm, table: Table) -> None:
         for one, two in zip(given, map(as_splits, swapped), strict=True):
             before = ask_scores(criterion, one)
             after = ask_scores(criterion, two)
-            for bad in np.flatnonzero(~np.isclose(before, after, ROUNDING, ROUNDING * scale(one))):
-                raise AssertionError(
+            for bad in np.flatnonzero(~np.isclose(before, after, _SLACK, _SLACK * scale(one))):
+                detail = (
                     f"{criterion!r} scores {before[bad]} for\n{one.stats[bad]}\n"
-                    f"and {after[bad]} for\n{two.stats[bad]}\n"
-                    "If that is meant, declare symmetric=False."
+                    f"and {after[bad]} for\n{two.stats[bad]}"
+                )
+                if other == others[0]:
+                    raise Misdeclared("symmetric", detail)
+                raise AssertionError(
+                    f"{detail}\nThe first two classes can change places. Does it read only those? "
+                    "A formula for two classes must raise `DataError` where there are more."
                 )
 
 
@@ -92,28 +70,38 @@ def declared_concave(algorithm: Algorithm, table: Table) -> None:
     """
     criterion = algorithm.criterion
     if not criterion.concave:
-        return
+        raise Inapplicable("The criterion is not declared concave.")
     if criterion.statistic.task == "classification":
         labels = sorted(set(table.y))
         table = evolve(table, y=[labels[labels.index(label) % 2] for label in table.y])
     root = read_root(algorithm, table)
     if not root.features:
-        return
+        raise Inapplicable("The table has no feature.")
     columns = {repr(name): root.bin(name) for name in root.features} | {"the row numbers": root.row}
+    if len(root.row) < 3 or sorting_keys(root, root.row).shape[1] > 1:
+        raise Inapplicable("It needs three levels, and a statistic that sorts them in one way.")
     for name, values in columns.items():
         level = np.unique(values, return_inverse=True)[1] % _MOST_LEVELS
         keys = sorting_keys(root, level)
-        if len(keys) < 3 or keys.shape[1] > 1:
+        if len(keys) < 3:
             continue
         cuts = [rank(keys[:, 0], 0)[level] >= cut for cut in range(1, len(keys))]
         best = _score(root, [groups[level] for groups in every_subset(len(keys))]).max()
         by_sorting = _score(root, cuts + [~cut for cut in cuts]).max()
         if best > by_sorting and not close(best, by_sorting, scale(as_node(root))[0]):
-            raise AssertionError(
+            raise Misdeclared(
+                "concave",
                 f"Take {name} as levels, so that the rows have {level.tolist()}. {criterion!r} "
-                f"scores {best} for the best two groups, and {by_sorting} for the best sorted cut. "
-                "Declare concave=False."
+                f"scores {best} for the best two groups, and {by_sorting} for the best sorted cut.",
             )
+
+
+def require_symmetry(criterion: Criterion) -> None:
+    """Skip a law about the order of the classes, unless that order should not matter."""
+    if criterion.statistic.task == "regression":
+        raise Inapplicable("A regression has no classes.")
+    if not criterion.symmetric:
+        raise Inapplicable("The criterion is not declared symmetric.")
 
 
 def _score(rows: Subset, branches: list[Array]) -> Floats:

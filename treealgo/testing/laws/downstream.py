@@ -12,6 +12,8 @@ from treealgo.contracts import Algorithm, Nodes
 from treealgo.errors import TreeAlgoWarning
 from treealgo.model.tree import Tree
 from treealgo.post_pruning import cp_table, prune
+from treealgo.testing.laws.batches import read_root
+from treealgo.testing.laws.comparing import require_same
 from treealgo.testing.laws.law import law
 from treealgo.testing.table import Table
 
@@ -27,7 +29,10 @@ def idle_rule(algorithm: Algorithm, table: Table) -> None:
     plain = _results(table.grow(algorithm), table)
     with_rule = _results(table.grow(evolve(algorithm, stop=algorithm.stop | never)), table)
     for job, expected in plain.items():
-        if with_rule[job] != expected:
+        if isinstance(expected, Tree):
+            names = f"From {job} with the rule", "Without it"
+            require_same(with_rule[job], expected, read_root(algorithm, table), names)
+        elif with_rule[job] != expected:
             raise AssertionError(
                 f"With the rule, {job} gives\n{with_rule[job]}\nand without it\n{expected}"
             )

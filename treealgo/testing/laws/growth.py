@@ -6,7 +6,7 @@ from functools import wraps
 from typing import Any
 
 import numpy as np
-from attrs import asdict, evolve, frozen
+from attrs import evolve, frozen
 
 from treealgo.arrays import Bools
 from treealgo.contracts import Algorithm, Pruner, Splitter, Training
@@ -15,20 +15,21 @@ from treealgo.data.sample import Sample
 from treealgo.growth import grow
 from treealgo.model.nodes import AnyNode, Fork
 from treealgo.model.tree import Tree, leaves, walk
-from treealgo.rounding import TIE
 from treealgo.splitters import subsets, threshold
 from treealgo.testing.laws import trees
-from treealgo.testing.laws.comparing import differences, everything, require_alike, shape, unlike
-from treealgo.testing.laws.law import Law, close, law
+from treealgo.testing.laws.batches import read_root
+from treealgo.testing.laws.comparing import differences, require_alike, require_same, shape, unlike
+from treealgo.testing.laws.criteria import require_symmetry
+from treealgo.testing.laws.law import Inapplicable, Law, close, law
 from treealgo.testing.plain.grower import brute_force
-from treealgo.testing.plain.views import as_node
 from treealgo.testing.table import Table
 
 
 @law
 def repeatability(algorithm: Algorithm, table: Table) -> None:
     """The same table gives the same tree every time."""
-    _require_equal(table.grow(algorithm), table.grow(algorithm), "The second time")
+    names = "At first", "The second time"
+    require_same(table.grow(algorithm), table.grow(algorithm), read_root(algorithm, table), names)
 
 
 @law
@@ -68,7 +69,7 @@ stopping_honoured = _of_grown_tree(trees.stopping_honoured, prune=False)
 def pruning_shrinks(algorithm: Algorithm, table: Table) -> None:
     """Pruning adds no leaf, and no test that the grown tree does not have."""
     if not algorithm.prune:
-        return
+        raise Inapplicable("The algorithm has no pruner.")
     pruned = table.grow(algorithm)
     grown = table.grow(evolve(algorithm, prune=tuple(map(_Idle, algorithm.prune))))
     known = {node.test for node in walk(grown) if isinstance(node, Fork)}
@@ -82,20 +83,7 @@ def brute_force_agreement(algorithm: Algorithm, table: Table) -> None:
     """Before pruning, `grow` gives the tree that a search of one node at a time does."""
     grown = table.grow(_unpruned(algorithm))
     plain = brute_force(table.X, table.y, algorithm, weights=table.weights, kinds=table.kinds)
-    names = "grow", "brute_force"
-    require_alike(grown, plain, everything, names)
-    for fact, own in asdict(grown.schema.costs).items():
-        other = getattr(plain.schema.costs, fact)
-        if not close(own or (), other or ()):
-            raise unlike(f"The tree has {fact} {own} against {other}", grown, plain, names)
-    root = trees.training_rows(plain, _unpruned(algorithm), table.X, table.y, table.weights)
-    scales = {"risk": plain.root.risk, "score": as_node(root).tolerance[0] / TIE}
-    for mine, theirs in zip(walk(grown), walk(plain), strict=True):
-        for fact, scale in scales.items():
-            one = getattr(mine, fact, 0)
-            other = getattr(theirs, fact, 0)
-            if not close(one, other, scale or 1e-3):
-                raise unlike(f"{mine} has {fact} {one} against {other}", grown, plain, names)
+    require_same(grown, plain, read_root(algorithm, table), ("grow", "brute_force"))
 
 
 @law
@@ -104,7 +92,9 @@ def row_order(algorithm: Algorithm, table: Table) -> None:
     rows = list(range(len(table)))[::-1]
     if len(rows) > 8:
         random.Random(0).shuffle(rows)
-    _require_equal(table.grow(algorithm), table.take(rows).grow(algorithm), f"In the order {rows}")
+    reordered = table.take(rows).grow(algorithm)
+    names = "As given", f"In the order {rows}"
+    require_same(table.grow(algorithm), reordered, read_root(algorithm, table), names)
 
 
 @law
@@ -116,7 +106,8 @@ def zero_weights(algorithm: Algorithm, table: Table) -> None:
     padded = evolve(table.take([*range(len(table)), 0]), y=[*table.y, table.y[-1]])
     one = counted.grow(algorithm)
     other = evolve(padded, weights=[*weights, 0]).grow(algorithm)
-    require_alike(one, other, everything, ("Without such rows", "With them, and one more"))
+    names = "Without such rows", "With them, and one more"
+    require_same(one, other, read_root(algorithm, counted), names)
 
 
 @law
@@ -125,10 +116,9 @@ def relabelled_classes(algorithm: Algorithm, table: Table) -> None:
 
     It applies where the criterion is `symmetric`, and no class has a weight, prior or loss.
     """
-    costs = algorithm.class_weight not in (None, "balanced") or algorithm.priors or algorithm.loss
-    criterion = algorithm.criterion
-    if costs or not criterion.symmetric or criterion.statistic.task == "regression":
-        return
+    require_symmetry(algorithm.criterion)
+    if algorithm.class_weight not in (None, "balanced") or algorithm.priors or algorithm.loss:
+        raise Inapplicable("The classes have weights, priors or losses of their own.")
     categorical = _unsorted(algorithm.categorical)
     ordered = _unsorted(algorithm.ordered)
     algorithm = evolve(algorithm, prune=None, categorical=categorical, ordered=ordered)
@@ -150,8 +140,10 @@ def monotone_transform(algorithm: Algorithm, table: Table) -> None:
     It applies where the numeric splitter is a `threshold` with no `min_gap`.
     """
     if type(algorithm.numeric) is not threshold or algorithm.numeric.min_gap:
-        return
+        raise Inapplicable("The numeric splitter reads more than the order of the values.")
     one = table.grow(_unpruned(algorithm))
+    if all(column.kind != "numeric" for column in one.schema.features):
+        raise Inapplicable("No feature is numeric.")
     X = dict(table.X)
     for column in one.schema.features:
         if column.kind == "numeric":
@@ -183,12 +175,6 @@ def _unpruned(algorithm: Algorithm) -> Algorithm:
 def _unsorted(splitter: Splitter) -> Splitter:
     """Sorting levels by a class's share is a shortcut, and may depend on which class that is."""
     return evolve(splitter, sort=False) if isinstance(splitter, subsets) else splitter
-
-
-def _require_equal(one: Tree, other: Tree, change: str) -> None:
-    if one != other:
-        require_alike(one, other, everything, ("At first", change))
-        raise unlike("The sums differ by rounding", one, other, ("At first", change))
 
 
 def _test(node: AnyNode) -> dict[str, Any]:

@@ -14,7 +14,10 @@ from treealgo.errors import ArgumentError, DataError, TreeAlgoError
 from treealgo.rounding import TIE
 from treealgo.testing.table import Table
 
-Law: TypeAlias = Callable[[Algorithm | str, Table], None]
+Law: TypeAlias = Callable[[Algorithm | str, Table], str]
+
+PASSED = "passed"
+SKIPPED = "skipped: "  # The reason follows.
 
 # Two ways to one number may differ by this part of its scale: a law forgives far more than a tie.
 ROUNDING = 1000 * TIE
@@ -22,29 +25,45 @@ ROUNDING = 1000 * TIE
 _USAGE = """
 
 `algorithm` is an `Algorithm` or a registered name, and `table` is the `Table` to try it on. If the
-law is broken, an `AssertionError` says how.
+law is broken, an `AssertionError` says how. Otherwise it returns "passed", or "skipped: " and the
+reason why it does not apply.
 
 >>> from treealgo.testing import Table, laws
->>> laws.{name}("c45", Table({{"x": [1, 2, 3, 4, None]}}, list("aabbb")))
+>>> outcome = laws.{name}("c45", Table({{"x": [1, 2, 3, 4, None]}}, list("aabbb")))
 """
+
+
+class Inapplicable(Exception):
+    """A law has nothing to say of this algorithm and table, for the reason given."""
+
+
+class Misdeclared(AssertionError):
+    """A criterion lacks the property that it `claim`s. The claim may be wrong, or the formula."""
+
+    def __init__(self, claim: str, detail: str) -> None:
+        super().__init__(detail)
+        self.claim = claim
 
 
 def law(function: Callable[[Algorithm, Table], None]) -> Law:
     """Make a law. An error that refuses the table passes through, and any other breaks the law."""
 
     @wraps(function)
-    def named(algorithm: Algorithm | str, table: Table) -> None:
+    def named(algorithm: Algorithm | str, table: Table) -> str:
         __tracebackhide__ = True
         algorithm = Algorithm.of(algorithm)
         try:
             with np.errstate(all="ignore"):
                 function(algorithm, table)
+        except Inapplicable as reason:
+            return f"{SKIPPED}{reason}"
         except (DataError, ArgumentError):
             raise
         except Exception as error:
             again = _again(function.__name__, algorithm, table)
             cause = None if isinstance(error, AssertionError) else error
             raise broken(function, error, f"{table}\n\n{again}") from cause
+        return PASSED
 
     named.__doc__ = (inspect.getdoc(function) or "") + _USAGE.format(name=function.__name__)
     return named
