@@ -130,6 +130,12 @@ SOUND = {
     "Newton gain, clipped": ta.criterion(lambda s: newton(s).clip(0), statistic=gradients),
     "gap between effects": of_arms(two_way(effect_gap)),
     "causal gain": of_arms(causal),
+    "causal gain less the variance": of_arms(
+        lambda s: (
+            -fall(lambda sums: effect(sums) ** 2, s)
+            - mean_of(variance(s.stats[..., :3]) + variance(s.stats[..., 3:]), s.weights)
+        )
+    ),
     "log-rank": ta.criterion(log_rank, statistic=risk_sets),
     "fair gain": signed(lambda s: fall(unfairness, s), group_and_class),
     "gain less a penalty for few rows": signed(
@@ -195,6 +201,9 @@ SLIPS = {
             lambda s: -np.sqrt(mean_of(variance(s.stats), s.weights).clip(0)), moments
         ),
         "Newton gain": ta.criterion(lambda s: objective(s.stats).sum(-1), statistic=gradients),
+        "fair gain, but for its penalty": signed(
+            lambda s: fall(unfairness, s) - entropy(s.parent[:, 2:]), group_and_class
+        ),
         "effects": of_arms(lambda s: mean_of(effect(s.stats) ** 2, s.weights)),
         "fair gain": signed(lambda s: -mean_of(unfairness(s.stats), s.weights), group_and_class),
     },

@@ -232,5 +232,5 @@ def test_one_line_makes_a_suite_that_leaves_no_files(tmp_path):
     environment = os.environ | {"TREEALGO_COMPILE": "never"}
     run = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert "FAILED test_mine.py::test_mine[declared_symmetric]" in run.stdout
-    assert "1 failed, 10 passed, 2 skipped" in run.stdout
+    assert "1 failed, 11 passed, 1 skipped" in run.stdout
     assert [each.name for each in tmp_path.iterdir()] == ["test_mine.py"]

@@ -8,7 +8,6 @@ import math
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime, timedelta
 from functools import reduce
-from numbers import Real
 from operator import and_, or_
 from typing import Any
 
@@ -128,7 +127,7 @@ def _fitted(targets: Sequence[float], limits: tuple[float, float] | None) -> Seq
     match limits:
         case None:
             return targets
-        case (Real() as least, Real() as greatest) if least < greatest:
+        case (least, greatest) if least < greatest:
             squeezed = np.multiply(targets, min(1, (greatest - least) / np.ptp(targets)))
             shift = np.clip(0, least - squeezed.min(), greatest - squeezed.max())
             return list(map(float, np.clip(squeezed + shift, least, greatest)))

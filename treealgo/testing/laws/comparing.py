@@ -21,6 +21,11 @@ def require_same(one: Tree, other: Tree, root: Subset, names: tuple[str, str]) -
 
     Both trees were grown on the rows of `root`, whose sums give the scale of each field.
     """
+    for field, own in asdict(one.schema.costs).items():
+        theirs = getattr(other.schema.costs, field)
+        if not _same(own, theirs, 0):
+            raise unlike(f"The tree has {field} {own} against {theirs}", one, other, names)
+
     node = as_node(root)
     spread = np.ptp(root.y) or 1
     # Sums may be taken around a node's mean, whose own rounding grows with its distance from zero.
@@ -30,16 +35,12 @@ def require_same(one: Tree, other: Tree, root: Subset, names: tuple[str, str]) -
         "risk": node.risk[0],
         "score": scale(node)[0],
         "impurity": scale(node)[0],
-        "stats": np.multiply(node._magnitudes, 1 + offset),
+        "stats": np.asarray(node._magnitudes) * (1 + offset),
     }
     for *_, how in differences(one, other, _every_field, scales):
         if _are_noisy(one, other, node.tolerance[0] - root.algorithm.tolerance):
             raise Inapplicable("The criterion loses so many digits that rounding picks the splits.")
         raise unlike(how, one, other, names)
-    for field, own in asdict(one.schema.costs).items():
-        theirs = getattr(other.schema.costs, field)
-        if not _same(own, theirs, 0):
-            raise unlike(f"The tree has {field} {own} against {theirs}", one, other, names)
 
 
 def require_alike(one: Tree, other: Tree, facts: Facts, names: tuple[str, str]) -> None:

@@ -20,7 +20,7 @@ from treealgo.testing.plain.rows import Candidate, Subset
 from treealgo.testing.plain.views import as_node, as_splits
 from treealgo.testing.table import Table
 
-Split: TypeAlias = Sequence[Ints]
+Split: TypeAlias = list[Ints]
 
 _ROWS_IN_A_BRANCH = 600
 # The most numeric targets, and the most combinations of side values, that make cells.
@@ -115,7 +115,8 @@ class Population:
 
 def _thinned(values: Array) -> Array:
     """The first, the last, and some in between."""
-    return values[np.linspace(0, len(values) - 1, min(len(values), _MOST_VALUES)).astype(int)]
+    kept: Ints = np.linspace(0, len(values) - 1, min(len(values), _MOST_VALUES)).astype(int)
+    return values[kept]
 
 
 def _halves(values: Array) -> Ints:

@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
-from treealgo.arrays import Floats
+from treealgo.arrays import Floats, Ints
 from treealgo.contracts import Algorithm
 from treealgo.testing.laws.batches import batches
 from treealgo.testing.laws.law import Inapplicable, law
@@ -45,20 +45,12 @@ def higher_is_better(algorithm: Algorithm, table: Table) -> None:
     A criterion that does not heed the target is held to splits that part its side columns.
     """
     node = Population.of(algorithm, table)
-    for parted, branches in ("targets", node.by_target), ("side columns", node.by_side):
-        scores = node.score([node.parted(branch) for branch in (node.even, *branches)])
-        rise = _largest(scores - scores[0])
-        fall = _largest(scores[0] - scores)
-        if max(rise, fall) <= node.margin:
-            continue
-        if rise < _SLIGHT * fall:
-            raise AssertionError(
-                f"{algorithm.criterion!r} scores {np.nanmin(scores):.6g} for a split that parts "
-                f"the {parted}, and {scores[0]:.6g} for one that tells nothing. "
-                "Is its sign flipped?"
-            )
-        return
-    raise Inapplicable(_INDIFFERENT)
+    _, rises = _heeded(node)
+    if _largest(rises) < _SLIGHT * _largest(-rises):
+        raise AssertionError(
+            f"{algorithm.criterion!r} scores a good split {_largest(-rises):.6g} lower than one "
+            "that tells nothing. Is its sign flipped?"
+        )
 
 
 @law
@@ -69,13 +61,13 @@ def parent_term(algorithm: Algorithm, table: Table) -> None:
     and B. A criterion that rates just its best branch scores the higher of those, and passes.
     """
     node = Population.of(algorithm, table)
-    mixed = node.score([[branch, node.even] for branch in node.tilted])
-    alike = node.score([[branch, branch] for branch in (node.even, *node.tilted)])
-    low = np.minimum(alike[0], alike[1:])
-    high = np.maximum(alike[0], alike[1:])
-    slack = _SLIGHT * _largest(high - low) + node.margin
-    if _largest(np.abs(mixed - high)) + _largest(high - low) <= node.margin:
-        raise Inapplicable(_INDIFFERENT)
+    branches, rises = _heeded(node)
+    pairs = [[branch, node.even] for branch in branches] + list(map(node.parted, branches))
+    mixed = node.score(pairs)
+    alike = node.score([[branch, branch] for pair in pairs for branch in pair]).reshape(-1, 2)
+    low = alike.min(1)
+    high = alike.max(1)
+    slack = _SLIGHT * max(_largest(high - low), _largest(np.abs(rises))) + node.margin
     is_between = max(_largest(mixed - high), _largest(low - mixed)) <= slack
     if is_between and _largest(high - mixed) > slack:
         worst = np.nanargmax(high - mixed)
@@ -100,7 +92,9 @@ def every_branch_counts(algorithm: Algorithm, table: Table) -> None:
         splits = [[half.get(to, node.even) for to in range(_WIDE)] for half in ({}, *halves)]
         scores = node.score(splits)
         moves[pair] = _largest(np.abs(scores - scores[0]))
-    heeded = [pair for pair, move in moves.items() if move > node.margin]
+    # A penalty may read the branches that the gain overlooks.
+    least = _SLIGHT / _WIDE * max(moves.values()) + node.margin
+    heeded = [pair for pair, move in moves.items() if move > least]
     ignored = [pair for pair in moves if pair not in heeded]
     if not heeded:
         raise Inapplicable(_INDIFFERENT)
@@ -142,6 +136,19 @@ def never_worse_than_nothing(algorithm: Algorithm, table: Table) -> None:
     rise = parted - node.score([[mixture, 4 * mixture] for mixture in mixtures])
     if _largest(-rise) > _SLIGHT * _largest(rise) + node.margin:
         raise AssertionError(f"{algorithm.criterion!r} loses {_largest(-rise):.6g} by one.")
+
+
+def _heeded(node: Population) -> tuple[list[Ints], Floats]:
+    """The tilted branches that the score follows, and what it gains by parting each from the rest.
+
+    The target comes first, because a criterion may penalise a split that parts a side column.
+    """
+    for branches in node.by_target, node.by_side:
+        scores = node.score([node.parted(branch) for branch in (node.even, *branches)])
+        rises = scores[1:] - scores[0]
+        if _largest(np.abs(rises)) > node.margin:
+            return branches, rises
+    raise Inapplicable(_INDIFFERENT)
 
 
 def _largest(changes: Floats) -> float:
