@@ -9,6 +9,7 @@ from treealgo import (
     contracts,
     criteria,
     edits,
+    leaf_models,
     measures,
     missing,
     pruning,
@@ -38,6 +39,7 @@ from treealgo.formats.python import to_python
 from treealgo.formats.saved import from_json, to_json
 from treealgo.formats.sql import to_sql
 from treealgo.growth import grow, grow_many
+from treealgo.leaf_models import leaf_model
 from treealgo.model.conditions import (
     Among,
     Between,
@@ -101,6 +103,8 @@ __all__ = [
     "importances",
     "impurity",
     "j48",
+    "leaf_model",
+    "leaf_models",
     "leaves",
     "measures",
     "missing",

@@ -10,12 +10,15 @@ import numpy as np
 from attrs import evolve
 
 from treealgo.contracts import Algorithm
+from treealgo.contracts.algorithm import side_columns
 from treealgo.contracts.pruner import noted
 from treealgo.contracts.recipes import algorithm_of, unknown_algorithm
 from treealgo.data.matching import read_sample_like
 from treealgo.data.sample import Sample
+from treealgo.engine.planting import with_output
 from treealgo.engine.weighing import as_training_rows
 from treealgo.errors import ArgumentError
+from treealgo.leaf_models.choosing import leaf_of
 from treealgo.model.conditions import Groups, Test
 from treealgo.model.nodes import AnyNode, Fork, Leaf, with_children
 from treealgo.model.schema import Column, Name, Schema
@@ -83,22 +86,28 @@ def refit(
     """Return the same tests, with every node's counts and prediction taken from other rows.
 
     A node that none of them reaches predicts as its parent does. `X`, `y` and `weights` are as for
-    `grow`, and `algorithm` is as for `prune`.
+    `grow`, and `algorithm` is as for `prune`. A pruner may give its `training.sample` as `X`.
 
     >>> tree = ta.grow({"x": [1, 2]}, ["a", "b"])
     >>> [leaf.prediction for leaf in ta.leaves(ta.edits.refit(tree, {"x": [1, 2]}, ["b", "a"]))]
     ['b', 'a']
     """
     algorithm = algorithm_of(tree, algorithm)
-    if algorithm is None and tree.recipe and not tree.classes:
+    if algorithm is None and (tree.schema.output.model or (tree.recipe and not tree.classes)):
         raise unknown_algorithm(tree)  # Another program grew it, perhaps to predict medians.
     criterion = algorithm.criterion if algorithm else None
-    side = criterion.statistic.side if criterion else ()
-    sample = read_sample_like(tree.schema, X, y, weights=weights, side=side)
+    leaf = leaf_of(algorithm) if algorithm else None
+    if isinstance(X, Sample):
+        sample = evolve(X, schema=evolve(X.schema, output=tree.schema.output))
+    else:
+        side = side_columns(algorithm) if algorithm else ()
+        sample = read_sample_like(tree.schema, X, y, weights=weights, side=side)
+        sample = with_output(sample, leaf) if leaf else sample
     sample = as_training_rows(sample, algorithm)
     sample = _with_priors(tree, sample)
     every_node = np.ones(len(node_arrays(tree)), bool)
-    result = recount(relabelled(tree, schema=sample.schema), sample, criterion, every_node, "refit")
+    tree = relabelled(tree, schema=evolve(sample.schema, output=tree.schema.output))
+    result = recount(tree, sample, criterion, leaf, every_node, "refit")
     return noted(result, f"refitted on {len(sample)} rows")
 
 

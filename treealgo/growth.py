@@ -15,6 +15,8 @@ and for many trees at once, so that Python runs once for thousands of nodes.
 A stopping rule can act at three points: `before` a node is searched (as `pure` does), where it
 `forbids` a candidate (`min_cases`), or `after` the winner is known (`no_gain`).
 
+The leaf model gives each node its value as the builder adds it, so that forks have one too.
+
 `ask(policy.method, batch, type)` calls a policy, and checks that it gives one answer of that type
 for each node or candidate in the batch.
 """
@@ -28,10 +30,12 @@ from attrs import evolve
 
 from treealgo.arrays import Array
 from treealgo.contracts import Algorithm, Missing, Splitter, Training
+from treealgo.contracts.algorithm import side_columns
 from treealgo.contracts.asking import ask
 from treealgo.contracts.criterion import ask_scores
 from treealgo.contracts.missing import ask_routes
 from treealgo.contracts.pruner import ask_pruner
+from treealgo.contracts.recipes import grown_by
 from treealgo.contracts.selector import ask_selector
 from treealgo.contracts.stop import acts, rules_at
 from treealgo.data.kinds import KindChoice
@@ -45,7 +49,7 @@ from treealgo.engine.many import as_weight_matrix, by_classes, read_weight_rows
 from treealgo.engine.nodes import NumberedNodes
 from treealgo.engine.partition import OtherRows, Partition
 from treealgo.engine.placement import place_missing
-from treealgo.engine.planting import partition_of_roots
+from treealgo.engine.planting import for_targets_of, partition_of_roots, with_output
 from treealgo.engine.progress import Report, Tally
 from treealgo.engine.search import BestCandidates, Search
 from treealgo.engine.slivers import may_make_slivers, with_row_weight
@@ -53,6 +57,7 @@ from treealgo.engine.surrogates import find_surrogates
 from treealgo.engine.table import ShardedSet, training_sets
 from treealgo.engine.weighing import Sets, apply_class_weights_and_priors, share_rows
 from treealgo.engine.winners import Winners
+from treealgo.leaf_models.choosing import leaf_of
 from treealgo.model.schema import Name
 from treealgo.model.tree import Tree
 from treealgo.threads import Threads
@@ -71,7 +76,8 @@ def grow(
     """Grow a tree that predicts `y` from the columns of `X`, and prune it as the algorithm says.
 
     - `X`: a pandas, polars or Arrow table, a dict of columns, a list of rows or a 2-D array.
-    - `y`: the target of each row, or the name of the column of `X` that holds it.
+    - `y`: the target of each row, or the name of the column of `X` that holds it. For several
+      targets, it is a table, a 2-D array or a list of names.
     - `algorithm`: an `Algorithm`, or a registered name.
     - `weights`: the weight of each row, or the name of a column. A row of weight 0 is left out.
     - `kinds`: for any column, its kind, or its levels in order.
@@ -82,8 +88,8 @@ def grow(
     Threshold(feature='x', value=2.5, comparison='<=')
     """
     algorithm = Algorithm.of(algorithm)
-    statistic = algorithm.criterion.statistic
-    table = read_sample(X, y, statistic.task, weights=weights, side=statistic.side, kinds=kinds)
+    task = algorithm.criterion.statistic.task
+    table = read_sample(X, y, task, weights=weights, side=side_columns(algorithm), kinds=kinds)
     (tree,) = grow_trees(table, algorithm, threads=threads, progress=progress)
     return tree
 
@@ -110,11 +116,11 @@ def grow_many(
     [2.5, 2.0]
     """
     algorithm = Algorithm.of(algorithm)
-    table, weights = read_weight_rows(X, y, algorithm.criterion.statistic, weights, kinds)
+    table, weights = read_weight_rows(X, y, algorithm, weights, kinds)
     tally = Tally(progress, len(weights))
     trees: dict[int, Tree] = {}
     # A tree knows only the classes of its own rows, and trees that grow together share theirs.
-    for numbers, own_table, own_weights in by_classes(table, weights):
+    for numbers, own_table, own_weights in by_classes(table, weights, leaf_of(algorithm)):
         report = tally.next_part(len(numbers))
         grown = grow_trees(own_table, algorithm, own_weights, threads=threads, progress=report)
         trees.update(zip(numbers, grown, strict=True))
@@ -134,6 +140,7 @@ def grow_trees(
     There is a tree for each row of `weights`, or one for the table's own weights.
     """
     tally = Tally(progress, 1 if weights is None else len(weights))
+    table = with_output(table, leaf_of(algorithm))
     for sets in training_sets(table, weights, algorithm):  # A few at a time, to bound memory.
         sets = apply_class_weights_and_priors(sets, algorithm)
         yield from grow_and_prune(sets, algorithm, threads, tally.next_part(len(sets.schemas)))
@@ -146,9 +153,14 @@ def grow_and_prune(
     # A pruner may keep some rows out of growth, to judge the trees by.
     sets, samples_by_pruner = share_rows(sets, algorithm.prune)
 
+    # With several targets, the criterion scores each of them, and the scores are averaged.
+    working = for_targets_of(sets, algorithm)
+
     # NumPy need not warn of 0/0 in a policy, because a score of NaN is an error anyway.
     with Threads(threads) as pool, np.errstate(all="ignore"):
-        trees = grow_unpruned(partition_of_roots(sets, algorithm, pool), algorithm, progress)
+        trees = grow_unpruned(partition_of_roots(sets, working, pool), working, progress)
+    if working is not algorithm:
+        trees = [grown_by(tree, algorithm) for tree in trees]
 
     for turn, pruner in enumerate(algorithm.prune):
         for i, sample in enumerate(samples_by_pruner[turn]):
@@ -161,7 +173,7 @@ def grow_unpruned(roots: Partition, algorithm: Algorithm, progress: Report | Non
     """The loop. It grows a tree from each of the `roots`."""
     stop = algorithm.stop
     builder = Builder(roots, algorithm)
-    pending = [(roots, builder.add_roots(roots.statistics))]
+    pending = [(roots, builder.add_roots(roots))]
 
     while pending:
         if progress:
@@ -255,7 +267,7 @@ def split(
         routes = ask_routes(missing.route, branches)
         builder.check_memory(nodes, branches, routes)
         child_rows = rows.split(OtherRows(surrogates, routes, branches.shares()))
-    return child_rows, builder.add_children(nodes, surrogates, child_rows.statistics)
+    return child_rows, builder.add_children(nodes, surrogates, child_rows)
 
 
 def training_for(sample: Sample, algorithm: Algorithm, turn: int, threads: int | None) -> Training:
@@ -270,6 +282,7 @@ def training_for(sample: Sample, algorithm: Algorithm, turn: int, threads: int |
     return Training(
         sample,
         algorithm.criterion,
+        leaf=leaf_of(algorithm),
         regrow=lambda table: next(grow_again(table, None)),
         regrow_many=lambda weights: grow_again(sample, as_weight_matrix(weights, len(sample))),
     )

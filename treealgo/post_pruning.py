@@ -7,7 +7,7 @@ from typing import Any
 from attrs import evolve
 
 from treealgo.contracts import Algorithm, Pruner, Training
-from treealgo.contracts.algorithm import pruners
+from treealgo.contracts.algorithm import pruners, side_columns
 from treealgo.contracts.pruner import prune_further, reserves_rows
 from treealgo.contracts.recipes import algorithm_of
 from treealgo.data.matching import read_sample_like
@@ -101,7 +101,7 @@ def _sample(tree: Tree, X: Any, y: Any, weights: Any, algorithm: Algorithm | Non
         return None
     if X is None:
         raise ArgumentError("X is missing. Give it with y.")
-    side = algorithm.criterion.statistic.side if algorithm else ()
+    side = side_columns(algorithm) if algorithm else ()
     return read_sample_like(tree.schema, X, y, weights=weights, side=side)
 
 

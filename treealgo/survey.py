@@ -1,25 +1,29 @@
 """One search of one node, in full: what `explain` shows."""
 
-from typing import Any
-
 import numpy as np
 from attrs import evolve, frozen
 
 from treealgo.contracts import Algorithm, Offers
 from treealgo.contracts.statistic import ROWS, STATS, WEIGHT
 from treealgo.data.sample import Sample
-from treealgo.engine.builder import Builder
 from treealgo.engine.coded_tests import UNPLACED
 from treealgo.engine.decoding import decode_tests
 from treealgo.engine.entries import Entries
-from treealgo.engine.planting import partition_of_roots
+from treealgo.engine.generation import set_tolerance
+from treealgo.engine.nodes import NumberedNodes
+from treealgo.engine.planting import for_targets_of, partition_of_roots
+from treealgo.engine.replaying import generations
 from treealgo.engine.search import Search
 from treealgo.engine.slivers import Fractions, may_make_slivers, with_row_weight
 from treealgo.engine.table import TrainingSets
+from treealgo.engine.values import Valuer
 from treealgo.engine.winners import why_no_offer
 from treealgo.growth import best_split_per_feature
+from treealgo.leaf_models.choosing import leaf_of
 from treealgo.model.conditions import Test
 from treealgo.model.schema import Name
+from treealgo.model.tree import Tree, node_arrays
+from treealgo.prediction.sending import Ends
 from treealgo.threads import Threads
 
 
@@ -42,26 +46,48 @@ class Offer:
     reason: str = ""
 
 
-def survey(
-    training: Sample, rows: Any, weights: Any, algorithm: Algorithm, depth: int
-) -> list[Offer]:
-    """Each feature's offer at the node that has these `rows` of the training set, with `weights`.
+class Surveyor:
+    """Searches the nodes of a tree again. Its `training` rows have these `ends` in it.
 
     `training` is as `rows_grown_on` leaves it.
     """
-    sample = evolve(training.take(rows), weights=np.asarray(weights, float))
-    with Threads(None) as pool, np.errstate(all="ignore"):
-        partition = partition_of_roots(
-            TrainingSets.of(sample), algorithm, pool, TrainingSets.of(training)
-        )
-        node = Builder(partition, algorithm).add_roots(partition.statistics)
-        node = next(partition.batches(evolve(node, depth=node.depth + depth)))
-        if may_make_slivers(algorithm):  # To this partition, a fraction looks like a whole row.
-            entries = Entries.of_roots(sample.weights[None])
-            node = with_row_weight(node, Fractions.of(entries, training.weights[rows]))
-        search = best_split_per_feature(partition, node, algorithm)
-        offers = search.final_offers()
-        return [_offer(search, offers, feature) for feature in range(len(sample.features))]
+
+    def __init__(self, tree: Tree, training: Sample, ends: Ends, algorithm: Algorithm) -> None:
+        self._training = training
+        self._ends = ends
+        self._whole = TrainingSets.of(training)
+        self._algorithm = for_targets_of(self._whole, algorithm)
+        criterion = self._algorithm.criterion
+        valuer = Valuer(leaf_of(algorithm), criterion, training.schema)
+        every_node = np.arange(len(node_arrays(tree)))
+        self._generations = generations(tree, training, ends, criterion, valuer, every_node)
+        self._known: dict[int, tuple[NumberedNodes, int]] = {}
+
+    @np.errstate(all="ignore")
+    def offers(self, number: int) -> list[Offer]:
+        """Each feature's offer at the node with this number, which some rows must reach."""
+        algorithm = self._algorithm
+        rows, weights = self._ends.at(number)
+        sample = evolve(self._training.take(rows), weights=np.asarray(weights, float))
+        with Threads(None) as pool:
+            partition = partition_of_roots(TrainingSets.of(sample), algorithm, pool, self._whole)
+            node = next(partition.batches(self._node(number)))
+            if may_make_slivers(algorithm):  # To this partition, a fraction looks like a whole row.
+                entries = Entries.of_roots(sample.weights[None])
+                node = with_row_weight(node, Fractions.of(entries, self._training.weights[rows]))
+            search = best_split_per_feature(partition, node, algorithm)
+            offers = search.final_offers()
+            return [_offer(search, offers, feature) for feature in range(len(sample.features))]
+
+    def _node(self, number: int) -> NumberedNodes:
+        """The node with its path, as growth showed it to policies, but first in its partition."""
+        while number not in self._known:
+            numbers, generation = next(self._generations)
+            nodes = generation.nodes()
+            set_tolerance(generation, nodes, self._algorithm)
+            self._known |= {each: (nodes, place) for place, each in enumerate(numbers.tolist())}
+        nodes, place = self._known[number]
+        return evolve(nodes.take(np.array([place])), position=np.array([0]))
 
 
 def _offer(search: Search, offers: Offers, feature: int) -> Offer:

@@ -11,7 +11,7 @@ from treealgo.analysis.offers import Branch, Offer, Replay, recorded_offer
 from treealgo.analysis.worksheet import Worksheet, count_cells, count_columns
 from treealgo.model.nodes import AnyNode, Fork, Leaf
 from treealgo.model.reasons import EMPTY, INSEPARABLE, SLIVERS
-from treealgo.model.tree import Tree, node_arrays
+from treealgo.model.tree import Tree
 from treealgo.rounding import TIE
 from treealgo.wording.conditions import fallback_texts
 from treealgo.wording.nodes import prediction_text, summary_text
@@ -64,11 +64,10 @@ def explain_nodes(
     tree: Tree, replay: Replay | None, only: int | None = None
 ) -> Iterator[NodeExplanation]:
     """Explain every node in the order of `walk`, or only the one with this number."""
-    depths = node_arrays(tree).depths.tolist()
     for number, (node, path) in enumerate(merged_paths(tree)):
         if only in (None, number):
             if replay is not None:
-                offers = replay.offers(number, node, depths[number])
+                offers = replay.offers(number, node)
             else:
                 offers = (recorded_offer(node),) if isinstance(node, Fork) else ()
             yield NodeExplanation(number, node, tuple(path.values()), offers, tree, replay)

@@ -9,6 +9,7 @@ from attrs import evolve, frozen
 from treealgo import survey
 from treealgo.arrays import Floats, Ints
 from treealgo.contracts import Algorithm
+from treealgo.contracts.algorithm import side_columns
 from treealgo.contracts.recipes import algorithm_of, unknown_algorithm
 from treealgo.data.matching import read_sample_like, require_known_levels
 from treealgo.data.sample import Sample
@@ -81,14 +82,15 @@ class Replay:
     algorithm: Algorithm
     sample: Sample
     ends: Ends
+    surveyor: survey.Surveyor
 
-    def offers(self, number: int, node: AnyNode, depth: int) -> tuple[Offer, ...]:
+    def offers(self, number: int, node: AnyNode) -> tuple[Offer, ...]:
         """There are none at a leaf that fits all of its rows, where nothing can be gained."""
         rows, weights = self.ends.at(number)
-        if not len(rows) or not (node.risk or node.children):
+        if not len(rows) or (node.risk == 0 and not node.children):
             return ()
         here = evolve(self.sample.take(rows), weights=weights)
-        found = survey.survey(self.sample, rows, weights, self.algorithm, depth)
+        found = self.surveyor.offers(number)
         offers = []
         for each in found:
             if each.test is None:
@@ -114,11 +116,12 @@ def replay(
         return None
     if (algorithm := algorithm_of(tree, given)) is None:
         raise unknown_algorithm(tree)
-    side = algorithm.criterion.statistic.side
+    side = side_columns(algorithm)
     sample = read_sample_like(tree.schema, X, y, weights=weights, side=side)
     sample = rows_grown_on(sample, algorithm)
     _check_rows(tree.root, sample)
-    return Replay(algorithm, sample, send_down(tree, sample, learning=True))
+    ends = send_down(tree, sample, learning=True)
+    return Replay(algorithm, sample, ends, survey.Surveyor(tree, sample, ends, algorithm))
 
 
 def recorded_offer(fork: Fork) -> Offer:

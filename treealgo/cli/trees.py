@@ -13,6 +13,7 @@ from treealgo.cli.reading.files import open_bytes, source_name
 from treealgo.cli.reading.frames import Frame, read_like
 from treealgo.cli.reading.summary import summary
 from treealgo.cli.terminal import emit, note
+from treealgo.contracts.algorithm import side_columns
 from treealgo.contracts.recipes import algorithm_of
 from treealgo.errors import ArgumentError, FormatError
 from treealgo.model.schema import Column
@@ -49,7 +50,7 @@ def read_rows(
             raise ArgumentError("--target and --weights need a table. Name it after the tree.")
         return {}
     algorithm = algorithm_of(tree)
-    side = algorithm.criterion.statistic.side if algorithm else ()
+    side = side_columns(algorithm) if algorithm else ()
     name = target or tree.schema.target.name
     frame = read_like(file, notation, tree.schema, target=name, weights=weights, side=side)
     note(summary(frame))

@@ -3,12 +3,15 @@
 from treealgo.contracts.algorithm import Algorithm
 from treealgo.contracts.criterion import Criterion, Impurity
 from treealgo.contracts.cuts import Cuts
+from treealgo.contracts.leaf_model import LeafModel
 from treealgo.contracts.missing import Branches, Missing, Surrogates
 from treealgo.contracts.nodes import Nodes
+from treealgo.contracts.path_state import PathState
 from treealgo.contracts.policy import Policy, frozen_value, number
 from treealgo.contracts.pruner import Pruner, Training
+from treealgo.contracts.raw import RawRows
 from treealgo.contracts.selector import Offers, Selector
-from treealgo.contracts.splits import RawRows, Splits
+from treealgo.contracts.splits import Splits
 from treealgo.contracts.splitter import Histogram, Splitter
 from treealgo.contracts.statistic import Rows, Statistic, Terms
 from treealgo.contracts.stop import Stop
@@ -20,9 +23,11 @@ __all__ = [
     "Cuts",
     "Histogram",
     "Impurity",
+    "LeafModel",
     "Missing",
     "Nodes",
     "Offers",
+    "PathState",
     "Policy",
     "Pruner",
     "RawRows",

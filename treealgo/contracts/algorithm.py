@@ -5,16 +5,21 @@ from typing import Any
 
 from attrs import field, frozen
 
+from treealgo.arrays import Bools
+from treealgo.contracts.asking import overrides
 from treealgo.contracts.criterion import Criterion
+from treealgo.contracts.leaf_model import LeafModel
 from treealgo.contracts.missing import Missing
 from treealgo.contracts.policy import Policy, frozen_value, number
 from treealgo.contracts.pruner import Pruner
 from treealgo.contracts.selector import Selector
+from treealgo.contracts.splits import Splits
 from treealgo.contracts.splitter import Splitter
 from treealgo.contracts.statistic import classes
 from treealgo.contracts.stop import Stop
 from treealgo.errors import ArgumentError
-from treealgo.model.schema import Column
+from treealgo.model.schema import Column, Name
+from treealgo.model.versions import Extensible
 
 
 def _named(name: str) -> Any:
@@ -42,6 +47,10 @@ def _stop(value: Any) -> Stop:
     return Stop.of(value)
 
 
+def _leaf(value: Any) -> LeafModel | None:
+    return None if value is None else LeafModel.of(value)
+
+
 def pruners(value: Any) -> tuple[Pruner, ...]:
     """No pruner, one, or several in the order that they run."""
     if value is None:
@@ -49,8 +58,8 @@ def pruners(value: Any) -> tuple[Pruner, ...]:
     return tuple(map(Pruner.of, value if isinstance(value, list | tuple) else [value]))
 
 
-@frozen(kw_only=True)
-class Algorithm(Policy):
+@frozen(kw_only=True, getstate_setstate=False)
+class Algorithm(Policy, Extensible):
     """How to grow a tree. Each part is a policy or its registered name.
 
     - `criterion` scores candidates.
@@ -59,6 +68,8 @@ class Algorithm(Policy):
     - `selector` picks among the features' offers.
     - `missing` handles missing values.
     - `stop` ends growth.
+    - `leaf` says what a node predicts. `None` leaves it to the criterion: usually the majority
+      or the mean.
     - `prune` is a pruner, a sequence of them, or `None`.
     - `tolerance` is the least margin within which scores tie, whatever their scale.
     - `class_weight` multiplies the weights of rows: by label, in class order, or "balanced".
@@ -78,6 +89,7 @@ class Algorithm(Policy):
     selector: Selector = field(default=_named("best"), converter=_selector)
     missing: Missing = field(default=_named("better_side"), converter=_missing)
     stop: Stop = field(default=_named("pure"), converter=_stop)
+    leaf: LeafModel | None = field(default=None, converter=_leaf)
     prune: tuple[Pruner, ...] = field(default=(), converter=pruners)
     tolerance: float = number(0)
     class_weight: Mapping[Any, float] | Sequence[float] | str | None = field(
@@ -90,6 +102,8 @@ class Algorithm(Policy):
 
     def __attrs_post_init__(self) -> None:
         self.stop.check(self.criterion)
+        if leaf := self.leaf or self.criterion.leaf:
+            leaf.check(self.criterion)
         for part in ("numeric", "categorical", "ordered"):
             if part not in (splitter := getattr(self, part)).fits:
                 raise ArgumentError(
@@ -115,3 +129,29 @@ def splitter_for(algorithm: Algorithm, column: Column) -> Splitter:
     if column.kind == "ordered":
         return algorithm.ordered
     return algorithm.categorical if column.has_levels else algorithm.numeric
+
+
+def side_columns(algorithm: Algorithm) -> tuple[Name, ...]:
+    """The columns of X that the statistic or the leaf model reads, and no split may use."""
+    leaf = algorithm.leaf or algorithm.criterion.leaf
+    return tuple(dict.fromkeys([*algorithm.criterion.statistic.side, *(leaf.side if leaf else ())]))
+
+
+def stop_of(algorithm: Algorithm) -> Stop:
+    """The stopping rules, and one more if the leaf model forbids candidates."""
+    leaf = algorithm.leaf or algorithm.criterion.leaf
+    if leaf is None or not overrides(leaf, LeafModel, "forbids"):
+        return algorithm.stop
+    return algorithm.stop | _LeafRule(leaf, algorithm.criterion)
+
+
+@frozen
+class _LeafRule(Stop):
+    leaf: LeafModel
+    criterion: Criterion
+
+    def __repr__(self) -> str:
+        return repr(self.leaf)
+
+    def forbids(self, splits: Splits) -> Bools:
+        return self.leaf.forbids(splits, self.criterion)

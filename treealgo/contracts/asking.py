@@ -62,20 +62,26 @@ def ask(question: Callable[..., Any], batch: B, dtype: type, *more: Any) -> Arra
     """Call a policy's method on a batch, and return its one bool, int or float for each member."""
     if not len(batch):
         return np.zeros(0, dtype)
-    policy = getattr(question, "__self__", question)
-    try:
-        with naming_errors(policy):
-            answer = np.asarray(question(batch, *more))
-    except SeveralTrees:
-        answer = np.empty(len(batch), dtype)
-        for members, of_one_tree in batch._by_tree():
-            answer[members] = ask(question, of_one_tree, dtype, *more)
+    answer = ask_each(question, batch, *more)
     if answer.shape != (len(batch),) or answer.dtype.kind not in _KINDS[dtype]:
+        policy = getattr(question, "__self__", question)
         raise PolicyError(
             f"{policy!r} returned {answer.dtype} values of shape {answer.shape}. "
             f"It must return one {dtype.__name__} for each {batch._member}: shape ({len(batch)},)."
         )
     return answer.astype(dtype, copy=False)
+
+
+def ask_each(question: Callable[..., Any], batch: B, *more: Any) -> Array:
+    """Call a policy's method on a batch, and return its array. The caller checks the shape."""
+    with naming_errors(getattr(question, "__self__", question)):
+        try:
+            return np.asarray(question(batch, *more))
+        except SeveralTrees:
+            members, batches = zip(*batch._by_tree(), strict=True)
+            answers = [np.asarray(question(each, *more)) for each in batches]
+        joined: Array = np.concatenate(answers)
+        return joined[np.concatenate(members).argsort()] if len(joined) == len(batch) else joined
 
 
 _KINDS: dict[type, str] = {bool: "b", int: "iu", float: "biuf"}

@@ -3,16 +3,19 @@
 from functools import cache
 
 import numpy as np
+from attrs import frozen
 
 from treealgo.arrays import Array, Bools, Floats
-from treealgo.contracts.asking import ask
+from treealgo.contracts.asking import ask, overrides
 from treealgo.contracts.claims import reset_if_outdated
+from treealgo.contracts.leaf_model import LeafModel
 from treealgo.contracts.nodes import Nodes
 from treealgo.contracts.policy import Policy
 from treealgo.contracts.probes import probed_scale
 from treealgo.contracts.splits import Splits
 from treealgo.contracts.statistic import SMALLEST_SCALE, STATS, Statistic, classes, is_opaque
 from treealgo.errors import PolicyError
+from treealgo.model.targets import by_target
 
 
 class Criterion(Policy):
@@ -74,13 +77,19 @@ class Criterion(Policy):
         """Whether each feature's best cut is scored once more, with its `splits.charge`."""
         return False
 
+    @property
+    def leaf(self) -> LeafModel | None:
+        """The leaf model for an algorithm that names none, in place of the majority or the mean."""
+        describes = self.raw and overrides(self, Criterion, "describe")
+        return Described(self) if describes and self.statistic.task == "regression" else None
+
     def impurity(self, tables: Floats) -> Floats | None:
         """The impurity of each of some tables, if the criterion has such a thing."""
         return None
 
-    def describe(self, y: Array, weights: Floats) -> tuple[float, float] | None:
-        """A raw regression criterion may give a node its own prediction and risk."""
-        return None
+    def describe(self, y: Array, weights: Floats) -> tuple[float, float]:
+        """A raw regression criterion may give a node's prediction and risk, as its own `leaf`."""
+        raise NotImplementedError
 
     def scale(self, nodes: Nodes) -> Floats:
         """The size of a good score at each node. Ties are judged in proportion to it.
@@ -88,6 +97,30 @@ class Criterion(Policy):
         By default it is found by scoring made-up splits of the node.
         """
         return probed_scale(self.score, nodes, self.statistic, raw=self.raw)
+
+
+@frozen
+class Described(LeafModel):
+    """The leaf model of a criterion that defines `describe`. It has no loss for other rows."""
+
+    raw = True
+
+    criterion: Criterion
+
+    def __repr__(self) -> str:
+        return f"{self.criterion!r}.describe"
+
+    def value(self, nodes: Nodes) -> Floats:
+        return self._figures(nodes)[..., 0].reshape(nodes.mean.shape)
+
+    def risk(self, nodes: Nodes) -> Floats:
+        risk: Floats = self._figures(nodes)[..., 1].mean(1)
+        return risk
+
+    def _figures(self, nodes: Nodes) -> Floats:
+        describe = self.criterion.describe
+        figures = [[describe(y, rows.weights) for y in by_target(rows.y)] for rows in nodes.raw()]
+        return np.array(figures, float)
 
 
 class Impurity(Criterion):

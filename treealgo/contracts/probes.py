@@ -12,9 +12,11 @@ import numpy as np
 from treealgo.arrays import Array, Floats, Ints
 from treealgo.contracts.asking import ask
 from treealgo.contracts.nodes import Nodes
-from treealgo.contracts.splits import Pairs, RawRows, RawSource, Splits
-from treealgo.contracts.statistic import ROWS, STATS, Moments, Statistic
+from treealgo.contracts.raw import RawRows
+from treealgo.contracts.splits import Pairs, RawSource, Splits
+from treealgo.contracts.statistic import ROWS, STATS, Statistic
 from treealgo.errors import TreeAlgoError
+from treealgo.model.targets import by_target
 from treealgo.rounding import TIE
 
 Score: TypeAlias = Callable[[Splits], Floats]
@@ -33,7 +35,7 @@ _RAW_ROWS = 16
 def probed_scale(score: Score, nodes: Nodes, statistic: Statistic, *, raw: bool) -> Floats:
     """The size of a good score at each node."""
     if raw:
-        return _scale_of_rows(score, nodes, statistic)
+        return _scale_of_rows(score, nodes)
     if (tables := statistic.separated(nodes.tables)) is None:
         return _scale_of_sums(score, nodes)
     separated = _splits(nodes, tables[:, None], tables.sum(1))
@@ -60,16 +62,16 @@ def _scale_of_sums(score: Score, nodes: Nodes) -> Floats:
     return scale
 
 
-def _scale_of_rows(score: Score, nodes: Nodes, statistic: Statistic) -> Floats:
+def _scale_of_rows(score: Score, nodes: Nodes) -> Floats:
     """For a raw criterion, the score of good cuts through made-up rows."""
-    targets = _targets(nodes, statistic)
+    targets = _targets(nodes)
     first_above = (_SHARES * _RAW_ROWS).round()
 
     def raw(chosen: Ints) -> Iterator[RawRows]:
         node_of, probe_of = np.divmod(chosen, len(_SHARES))
         for same in np.split(np.arange(len(chosen)), np.flatnonzero(np.diff(node_of)) + 1):
             node = node_of[same[0]]
-            order = targets[node].argsort()
+            order = by_target(targets[node])[0].argsort()
             weights = np.full(_RAW_ROWS, nodes.weight[node] / _RAW_ROWS)
             branch = (order >= first_above[probe_of[same], None]).astype(int)
             yield RawRows(targets[node, order], weights, branch)
@@ -77,7 +79,7 @@ def _scale_of_rows(score: Score, nodes: Nodes, statistic: Statistic) -> Floats:
     return _largest(_scores(score, _splits(nodes, _tables(nodes, _FAR), nodes.tables, raw)))
 
 
-def _targets(nodes: Nodes, statistic: Statistic) -> Array:
+def _targets(nodes: Nodes) -> Array:
     """Targets like each node's own, whose halves differ: (nodes, rows)."""
     if nodes.counts.shape[1]:
         # Each half keeps a row of the other class, because a pure branch can score without bound.
@@ -85,9 +87,10 @@ def _targets(nodes: Nodes, statistic: Statistic) -> Array:
         is_second[[0, -1]] = True, False
         by_weight = (-nodes.counts).argsort(1, kind="stable")
         return by_weight.take(is_second.astype(int), 1, mode="clip")
-    squares = nodes.stats[:, 2] if isinstance(statistic, Moments) else nodes.risk
+    deviation = np.sqrt(nodes.squared_error.T / nodes.weight).T
     # These are positive, for the sake of logarithms, and their deviation is about 1.
-    return np.sqrt(squares / nodes.weight)[:, None] * np.linspace(1, 4.25, _RAW_ROWS)
+    targets: Floats = np.einsum("n...,r->nr...", deviation, np.linspace(1, 4.25, _RAW_ROWS))
+    return targets
 
 
 def _tables(nodes: Nodes, distance: Floats | float) -> Floats:

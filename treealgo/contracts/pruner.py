@@ -8,6 +8,7 @@ from treealgo.arrays import Bools, Floats
 from treealgo.compiling import expect_work
 from treealgo.contracts.asking import naming_errors, overrides
 from treealgo.contracts.criterion import Criterion
+from treealgo.contracts.leaf_model import LeafModel
 from treealgo.contracts.policy import Policy
 from treealgo.data.sample import Sample
 from treealgo.errors import ArgumentError, PolicyError
@@ -22,7 +23,7 @@ class Training:
     """What a pruner may want besides the tree. All but `sample` are `None` if they are not known.
 
     - `sample`: the rows to prune by, encoded in the tree's schema.
-    - `criterion`: the one that grew the tree.
+    - `criterion`, `leaf`: the criterion that grew the tree, and its leaf model.
     - `regrow(sample)`: repeats on other rows all that led to the tree.
     - `regrow_many(weights)`: does that for each row of `weights`, of shape (trees, rows), in one
       pass. Each tree knows only the levels of the rows that it gave weight.
@@ -32,6 +33,7 @@ class Training:
     criterion: Criterion | None = None
     regrow: Callable[[Sample], Tree] | None = None
     regrow_many: Callable[[Floats], Iterable[Tree]] | None = None
+    leaf: LeafModel | None = None
 
 
 class Pruner(Policy):

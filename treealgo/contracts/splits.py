@@ -9,6 +9,8 @@ from attrs import evolve, frozen
 from treealgo.arrays import Array, Bools, Floats, Ints, groups, read_only
 from treealgo.contracts.asking import Batch, ReadOnly
 from treealgo.contracts.nodes import Nodes, Roots
+from treealgo.contracts.path_state import PathState
+from treealgo.contracts.raw import RawRows
 from treealgo.contracts.statistic import ROWS, STATS, WEIGHT, as_tables
 from treealgo.errors import ArgumentError, PolicyError
 from treealgo.model.schema import Column, Schema
@@ -29,19 +31,6 @@ class Pairs(ReadOnly):
     placed: Floats
     aside: Floats
     bins: Ints | None = None
-
-
-@frozen(eq=False)
-class RawRows(ReadOnly):
-    """A node's rows under some consecutive candidates.
-
-    `y` has their targets in ascending order, and `weights` their weights. `branch` has shape
-    (candidates, rows), and holds -1 for a row that is set aside.
-    """
-
-    y: Array
-    weights: Floats
-    branch: Ints
 
 
 # From the positions of some candidates to their rows.
@@ -117,6 +106,11 @@ class Splits(Batch):
             depth=np.full(count, depth),
             key=each,
             magnitudes=None,
+            mean=None,
+            squared_error=None,
+            adjusted_counts=None,
+            lineage=None,
+            place=each,
         )
         pairs = Pairs(nodes, each, np.zeros_like(each), placed, aside, np.full(count, branches))
         return cls(tables, pairs, each)
@@ -186,12 +180,21 @@ class Splits(Batch):
         return self._of_column(self._any_features(), lambda column: column.name, object)
 
     @property
+    def feature_position(self) -> Ints:
+        """The position of each candidate's feature, among `nodes.root.features`."""
+        return self._of_pair(self._pairs.feature)
+
+    @property
     def has_levels(self) -> Bools:
         return self._of_column(self._any_features(), lambda column: column.has_levels, bool)
 
     def by_column(self, value: Callable[[Column], Any], dtype: type = float) -> Array:
         """A function of each candidate's column, which is called once for each column."""
         return self._of_column(self._pairs.nodes.root._features, value, dtype)
+
+    def state(self, state: PathState) -> Array:
+        """The state of the path to each candidate's node: (candidates, ...)."""
+        return read_only(self._pairs.nodes.state(state)[self._of_pair(self._pairs.node)])
 
     def raw(self) -> Iterator[RawRows]:
         """The rows themselves, for all the candidates in order. This costs candidates × rows."""

@@ -6,14 +6,15 @@ Sums travel in *tables*, whose last axis holds the statistic's sums, then weight
 from typing import Any, Literal
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from treealgo.arrays import Array, Floats, Ints, read_only
 from treealgo.contracts.asking import ReadOnly, overrides
 from treealgo.contracts.claims import reset_if_outdated
 from treealgo.contracts.policy import Policy
 from treealgo.data.sample import Sample
-from treealgo.model.schema import Name
+from treealgo.errors import PolicyError
+from treealgo.model.schema import Name, Schema
 
 STATS, WEIGHT, ROWS = slice(None, -2), -2, -1
 
@@ -28,21 +29,39 @@ def as_tables(stats: Floats, weight: Floats, rows: Array) -> Floats:
 
 @frozen(eq=False)
 class Rows(ReadOnly):
-    """The rows that a statistic measures. `y` holds positions in `classes`, or numbers."""
+    """The rows that a statistic measures, or a loss judges.
+
+    `y` holds positions in `classes`, or numbers. Of several targets it has shape (rows, targets).
+    """
 
     y: Array
     _sample: Sample
     _row: Ints
     _centre: Floats | None
+    _target: int | None = field(default=None, kw_only=True)
+    _root_stats: Floats | None = field(default=None, kw_only=True)
+
+    @property
+    def schema(self) -> Schema:
+        """It has the `targets`, the `costs`, and in `output.names` those of a vector's entries."""
+        return self._sample.schema
 
     @property
     def classes(self) -> tuple[Any, ...]:
-        return self._sample.schema.classes
+        schema = self.schema
+        return schema.classes if self._target is None else schema.targets[self._target].levels
+
+    @property
+    def root_stats(self) -> Floats:
+        """For a loss, the criterion's sums over the whole training set: (rows, statistic)."""
+        if self._root_stats is None:
+            raise PolicyError("Only the rows that a leaf model's loss judges have `root_stats`.")
+        return self._root_stats
 
     @property
     def centre(self) -> Floats:
         """For regression, the mean of each row's node. Sums around it lose no digits."""
-        return read_only(np.zeros(len(self.y))) if self._centre is None else self._centre
+        return read_only(np.zeros(self.y.shape)) if self._centre is None else self._centre
 
     def side(self, name: Name) -> Array:
         """A side column: its numbers, or each row's position in its `levels`."""
@@ -51,6 +70,9 @@ class Rows(ReadOnly):
     def levels(self, name: Name) -> tuple[Any, ...]:
         """The levels of a side column. Empty if it is numeric."""
         return self._sample.side[name].column.levels
+
+    def _of_target(self, target: int) -> "Rows":
+        return evolve(self, y=self.y[:, target], centre=self.centre[:, target], target=target)
 
 
 @frozen(eq=False)
@@ -63,6 +85,17 @@ class Terms:
     width: int
     slot: Ints | None = None
     values: Floats | None = None
+
+
+def dense(terms: Terms, rows: int) -> Floats:
+    """The whole vectors: (rows, width)."""
+    values = np.ones((rows, 1)) if terms.values is None else np.asarray(terms.values)
+    if terms.slot is None and values.shape[1] == terms.width:
+        return values
+    slot = np.zeros(rows, int) if terms.slot is None else np.asarray(terms.slot)
+    vectors = np.zeros((rows, terms.width))
+    np.put_along_axis(vectors, slot[:, None] + np.arange(values.shape[1]), values, 1)
+    return vectors
 
 
 class Statistic(Policy):
@@ -92,6 +125,11 @@ class Statistic(Policy):
     def side(self) -> tuple[Name, ...]:
         """Columns of X that the statistic reads, and that no split may use."""
         return ()
+
+    @property
+    def joint(self) -> bool:
+        """Whether it measures several targets together. Otherwise each is scored on its own."""
+        return False
 
     def measure(self, rows: Rows) -> Terms:
         """Each row's vector, before its weight multiplies it."""

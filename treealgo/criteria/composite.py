@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from attrs import evolve, field, frozen
 
-from treealgo.arrays import Array, Floats
-from treealgo.contracts import Criterion, Nodes, Splits, Statistic
+from treealgo.arrays import Floats
+from treealgo.contracts import Criterion, LeafModel, Nodes, Splits, Statistic
 from treealgo.contracts.asking import ask
 from treealgo.contracts.statistic import ClassWeights
 from treealgo.criteria.named import Named
@@ -56,7 +56,7 @@ def scale_of(part: Criterion, nodes: Nodes) -> Floats:
 
 
 class Composite(Criterion):
-    """Its `parts` share one statistic. The first gives the impurity, prediction and scale."""
+    """Its `parts` share one statistic. The first gives the impurity, leaf model and scale."""
 
     __slots__ = ()
 
@@ -97,8 +97,9 @@ class Composite(Criterion):
     def impurity(self, tables: Floats) -> Floats | None:
         return self.parts[0].impurity(tables)
 
-    def describe(self, y: Array, weights: Floats) -> tuple[float, float] | None:
-        return self.parts[0].describe(y, weights)
+    @property
+    def leaf(self) -> LeafModel | None:
+        return self.parts[0].leaf
 
     def scale(self, nodes: Nodes) -> Floats:
         return scale_of(self.parts[0], nodes)

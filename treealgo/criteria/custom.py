@@ -57,6 +57,7 @@ class FunctionStatistic(FromFunction, Statistic):
     decorator = "statistic"
     task: Task = "classification"
     side: tuple[Name, ...] = ()
+    joint: bool = False
 
     def measure(self, rows: Rows) -> Terms:
         values: Array = np.asarray(self.function(rows), float)
@@ -147,17 +148,27 @@ def criterion(
 
 
 @overload
-def statistic(function: Function, /, *, task: Task = ..., side: _Side = ...) -> Statistic: ...
-@overload
-def statistic(*, task: Task = ..., side: _Side = ...) -> Callable[[Function], Statistic]: ...
 def statistic(
-    function: Function | None = None, /, *, task: Task = "classification", side: _Side = ()
+    function: Function, /, *, task: Task = ..., side: _Side = ..., joint: bool = ...
+) -> Statistic: ...
+@overload
+def statistic(
+    *, task: Task = ..., side: _Side = ..., joint: bool = ...
+) -> Callable[[Function], Statistic]: ...
+def statistic(
+    function: Function | None = None,
+    /,
+    *,
+    task: Task = "classification",
+    side: _Side = (),
+    joint: bool = False,
 ) -> Any:
     """Make a statistic: a vector for each row, whose weighted sums a criterion then sees.
 
     - `function`: it takes `Rows`, and returns an array of shape (rows, width).
     - `task`: "classification" if `rows.y` is to hold the positions of classes, or "regression".
     - `side`: the names of the columns that it reads with `rows.side`. No split will use them.
+    - `joint`: whether `rows.y` is to hold all of several targets. Otherwise each is scored apart.
 
     >>> @ta.statistic(task="regression", side="exposure")
     ... def claims_and_exposure(rows):
@@ -166,7 +177,7 @@ def statistic(
     if task not in ("classification", "regression"):
         raise ArgumentError(f"task is {task!r}. Give 'classification' or 'regression'.")
     names = (side,) if isinstance(side, str | int) else tuple(side)
-    make = partial(FunctionStatistic, task=task, side=names)
+    make = partial(FunctionStatistic, task=task, side=names, joint=joint)
     return make if function is None else make(function)
 
 

@@ -3,12 +3,22 @@
 import numpy as np
 from attrs import frozen
 
-from treealgo.arrays import Array, Floats
-from treealgo.contracts import Criterion, Impurity, Nodes, RawRows, Rows, Splits, Statistic, Terms
+from treealgo.arrays import Floats
+from treealgo.contracts import (
+    Criterion,
+    Impurity,
+    LeafModel,
+    Nodes,
+    RawRows,
+    Rows,
+    Splits,
+    Statistic,
+    Terms,
+)
 from treealgo.contracts.statistic import WEIGHT, moments
 from treealgo.criteria.named import Named
 from treealgo.errors import DataError
-from treealgo.rounding import TIE
+from treealgo.leaf_models.quantiles import absolute_loss, median
 
 _Y, _EXCESS, _CENTRE, _DEVIANCE = range(4)
 
@@ -77,16 +87,6 @@ class PoissonDeviance(Named, Impurity):
         return np.where(splits.stats[..., _Y].min(-1) > 0, super().score(splits), -np.inf)
 
 
-def _absolute_loss(y: Floats, weights: Floats) -> Floats:
-    """Σw·|y − median| for each row of `weights`, given ascending `y`.
-
-    The step between two neighbours is crossed by all the weight on its lighter side.
-    """
-    below, above = weights[..., :-1].cumsum(-1), weights[..., :0:-1].cumsum(-1)[..., ::-1]
-    loss: Floats = np.einsum("...i,i", np.minimum(below, above), np.diff(y))
-    return loss
-
-
 @frozen
 class AbsoluteError(Named, Criterion):
     """The fall in the mean of |y − median|. Nodes predict their median (Breiman et al., 1984).
@@ -103,21 +103,18 @@ class AbsoluteError(Named, Criterion):
     def score(self, splits: Splits) -> Floats:
         return np.concatenate([self._fall(rows, splits.stats.shape[1]) for rows in splits.raw()])
 
-    def describe(self, y: Array, weights: Floats) -> tuple[float, float]:
-        order = np.lexsort([weights, y])
-        y, weights = y[order], weights[order]
-        below = weights.cumsum()
-        low, high = y[below.searchsorted(below[-1] / 2 * np.array([1 - TIE, 1 + TIE]))]
-        return float(low + high) / 2, float(_absolute_loss(y, weights))
+    @property
+    def leaf(self) -> LeafModel:
+        return super().leaf or median()
 
     def scale(self, nodes: Nodes) -> Floats:
         spread: Floats = np.sqrt(nodes.stats[:, 2] / nodes.weight)
         return spread
 
     def _fall(self, rows: RawRows, branches: int) -> Floats:
-        before = _absolute_loss(rows.y, rows.weights * (rows.branch[0] >= 0))
+        before = absolute_loss(rows.y, rows.weights * (rows.branch[0] >= 0))
         after = sum(
-            _absolute_loss(rows.y, rows.weights * (rows.branch == branch))
+            absolute_loss(rows.y, rows.weights * (rows.branch == branch))
             for branch in range(branches)
         )
         fall: Floats = (before - after) / rows.weights.sum()

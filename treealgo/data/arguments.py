@@ -19,9 +19,9 @@ _HEAD = 64
 
 @frozen(eq=False)
 class Arguments:
-    """The target and the weights. The `columns` of X hold them too, and so are no features."""
+    """The targets and the weights. The `columns` of X hold them too, and so are no features."""
 
-    target: Cells
+    targets: tuple[Cells, ...]
     weights: Floats
     weighted: bool
     columns: frozenset[Name]
@@ -32,14 +32,39 @@ def read_arguments(
 ) -> Arguments:
     if table.rows == 0:
         raise DataError("X has no rows. Give at least one.")
-    target, columns = _read(table, y, "y", table.rows, kinds)
-    if len(target) == 0:
-        raise DataError("X and y have no rows. Give at least one.")
-    refuse_gaps(target, f"y (column {y!r})" if is_name(y) else "y")
+    targets: tuple[Cells, ...] = ()
+    columns: frozenset[Name] = frozenset()
+    rows = table.rows
+    for given in _each_target(table, y):
+        target, source = _read(table, given, "y", rows, kinds)
+        if (rows := len(target)) == 0:
+            raise DataError("X and y have no rows. Give at least one.")
+        refuse_gaps(target, "y" if given is y and not is_name(y) else _in_column(target))
+        targets += (target,)
+        columns |= source
     if weights is None:
-        return Arguments(target, np.broadcast_to(1.0, len(target)), False, columns)
-    row_weights, weight_columns = read_weights(table, weights, len(target))
-    return Arguments(target, row_weights, True, columns | weight_columns)
+        return Arguments(targets, np.broadcast_to(1.0, len(target)), False, columns)
+    row_weights, weight_columns = read_weights(table, weights, rows)
+    return Arguments(targets, row_weights, True, columns | weight_columns)
+
+
+def _each_target(table: Table, y: Any) -> list[Any]:
+    """`y` is one target, unless it lists columns of X or is a table of several columns."""
+    is_list = isinstance(y, list | tuple) and len(y) > 0
+    has_names = is_list and all(isinstance(each, str) and each in table for each in y)
+    if has_names and len(set(y)) == len(y) != table.rows:  # With one for each row, they are labels.
+        return list(y)
+    has_rows = is_list and isinstance(y[0], list | tuple | np.ndarray)
+    if not (has_rows or isinstance(y, Mapping) or (_is_table(y) and y.shape[1] > 1)):
+        return [y]
+    if not (columns := read_table(y)).names:
+        raise DataError("y has no columns. Give at least one.")
+    prefix = "y" if columns.positional else ""
+    return [read_cells(f"{prefix}{name}", columns.source(name)) for name in columns.names]
+
+
+def _in_column(target: Cells) -> str:
+    return f"y (column {target.column.name!r})"
 
 
 def read_weights(table: Table, weights: Any, rows: int | None) -> tuple[Floats, frozenset[Name]]:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from attrs import evolve
 
+from treealgo.arrays import Floats
 from treealgo.data.arguments import read_arguments
 from treealgo.data.cells import Cells, read_cells
 from treealgo.data.checks import check_target
@@ -15,6 +16,7 @@ from treealgo.data.sorts import is_gap, sort_of
 from treealgo.data.tables import Table, read_table
 from treealgo.errors import ArgumentError, DataError
 from treealgo.model.schema import Column, Name, Schema
+from treealgo.model.targets import side_by_side
 from treealgo.model.withholding import in_withheld_order, is_withheld
 
 
@@ -40,22 +42,10 @@ def read_sample_like(
     left out in saving takes them from these rows.
     """
     table = read_table(X)
-    if y is None and (y := schema.target.name) not in table:
-        raise ArgumentError(f"y is missing, and X has no column {y!r}. Give y, as for `grow`.")
-    given = read_arguments(table, y, weights, {})
+    given = read_arguments(table, _target_columns(table, schema) if y is None else y, weights, {})
     row_weights = given.weights
-    if schema.classes:
-        target = conform(given.target, schema.target)
-        if (strangers := (target.values == UNSEEN) & (row_weights > 0)).any():
-            row = int(strangers.argmax())
-            raise DataError(
-                f"y holds {cell_at(given.target, row)!r} in row {row}, and the tree has no such "
-                "class. Drop those rows, or grow the tree with every class declared."
-            )
-    else:
-        target = _as_kind_of(given.target, schema.target)
-        check_target(target, "regression", row_weights)
-        target = as_numbers(target)
+    pairs = zip(_in_order_of(schema, given.targets), schema.targets, strict=True)
+    y = side_by_side([_as_target(cells, column, row_weights).values for cells, column in pairs])
     sources = _sources(table, schema, apart={*side, *given.columns})
     columns = [
         _with_own_levels(table, sources, column, row_weights > 0) if is_withheld(column) else column
@@ -63,11 +53,48 @@ def read_sample_like(
     ]
     features = tuple(_read_for_training(table, sources, column) for column in columns)
     if schema.costs.class_weights is not None:
-        row_weights = row_weights * np.take(schema.costs.class_weights, target.values, mode="clip")
+        row_weights = row_weights * np.take(schema.costs.class_weights, y, mode="clip")
     sides = {name: table.cells(name) for name in side}
     schema = evolve(schema, features=tuple(columns))
-    sample = Sample(schema, features, target.values, row_weights, sides, given.weighted)
+    sample = Sample(schema, features, y, row_weights, sides, given.weighted)
     return sample if row_weights.all() else sample.take(row_weights > 0)
+
+
+def _target_columns(table: Table, schema: Schema) -> Any:
+    names = [target.name for target in schema.targets]
+    for name in names:
+        if name not in table:
+            raise ArgumentError(
+                f"y is missing, and X has no column {name!r}. Give y, as for `grow`."
+            )
+    return names[0] if len(names) == 1 else {name: table.source(name) for name in names}
+
+
+def _in_order_of(schema: Schema, targets: Sequence[Cells]) -> Sequence[Cells]:
+    """Several targets are matched by name if they have the tree's names, and else by position."""
+    names = [target.name for target in schema.targets]
+    if len(targets) != len(names):
+        raise DataError(
+            f"y has {len(targets)} columns, and the tree's targets are {names!r:.200}. "
+            "Give a column for each."
+        )
+    by_name = {cells.column.name: cells for cells in targets}
+    return [by_name[name] for name in names] if by_name.keys() == set(names) else targets
+
+
+def _as_target(given: Cells, column: Column, weights: Floats) -> Cells:
+    if not column.levels:
+        numbers = _as_kind_of(given, column)
+        check_target(numbers, "regression", weights)
+        return as_numbers(numbers)
+    classes = conform(given, column)
+    if (strangers := (classes.values == UNSEEN) & (weights > 0)).any():
+        row = int(strangers.argmax())
+        raise DataError(
+            f"y holds {cell_at(given, row)!r} in row {row}, and the tree has no such "
+            "class. Drop those rows, or grow the tree with every class declared."
+        )
+    return classes
 
 
 def require_known_levels(sample: Sample) -> None:

@@ -23,14 +23,15 @@ from treealgo.data.suspects import (
 from treealgo.data.tables import Table, joined_name, read_table
 from treealgo.errors import ArgumentError, DataError
 from treealgo.model.schema import Column, Name, Schema
+from treealgo.model.targets import by_target, schema_of, side_by_side
 
 
 @frozen(eq=False)
 class Sample:
     """Rows to learn from, encoded in a `schema`. `predict` takes one as it takes a table.
 
-    `y` holds class positions or numbers, and all the `weights` are positive. `side` holds the
-    columns that a statistic reads and no split may use.
+    `y` holds class positions or numbers, with a column for each target if there are several. All
+    the `weights` are positive. `side` holds the columns that policies read and no split may use.
     """
 
     schema: Schema
@@ -39,7 +40,7 @@ class Sample:
     weights: Floats = field(converter=read_only)
     side: Mapping[Name, Cells]
     weighted: bool
-    has_declared_classes: bool = False
+    declared_targets: frozenset[Name] = frozenset()
 
     def __len__(self) -> int:
         return len(self.y)
@@ -53,20 +54,26 @@ class Sample:
             side={name: cells.take(rows) for name, cells in self.side.items()},
         )
 
-    def target(self) -> Cells:
-        return Cells(self.schema.target, self.y, declared=self.has_declared_classes)
+    def targets(self) -> list[Cells]:
+        return [
+            Cells(column, values, declared=column.name in self.declared_targets)
+            for column, values in zip(self.schema.targets, by_target(self.y), strict=True)
+        ]
 
     def narrowed(self, rows: Bools) -> "Sample":
         """Some of the rows, with no level or class that only the others have."""
         some = self.take(rows)
         features = tuple(map(_with_own_levels, some.features))
         side = {name: _with_own_levels(cells) for name, cells in some.side.items()}
-        target = some.target()
-        if self.schema.classes:
-            target = with_levels(target)
-        columns = tuple(cells.column for cells in features)
-        schema = evolve(self.schema, features=columns, target=target.column)
-        return evolve(some, schema=schema, features=features, y=target.values, side=side)
+        targets = list(map(with_levels, some.targets())) if self.schema.classes else some.targets()
+        schema = schema_of(
+            tuple(cells.column for cells in features),
+            [cells.column for cells in targets],
+            costs=self.schema.costs,
+            left_out=self.schema.left_out,
+        )
+        y = side_by_side([cells.values for cells in targets])
+        return evolve(some, schema=schema, features=features, y=y, side=side)
 
     def encoded_for(self, schema: Schema) -> "Sample":
         """The same rows in the levels of a tree that was grown on part of their table."""
@@ -79,7 +86,8 @@ class Sample:
         """The rows in a random order that depends on their contents, not on how they came."""
         columns = (*self.features, *self.side.values())
         keys = [key for cells in columns for key in (cells.values, cells.gaps())]
-        return np.random.default_rng(seed).permutation(np.lexsort([*keys, self.weights, self.y]))
+        order = np.lexsort([*keys, self.weights, *by_target(self.y)])
+        return np.random.default_rng(seed).permutation(order)
 
 
 def read_sample(
@@ -103,9 +111,9 @@ def read_sample(
     kinds = read_kinds(kinds)
     given = read_arguments(table, y, weights, kinds)
     if rows is not None:
-        given = evolve(given, weights=_as_weights(rows, len(given.target)), weighted=True)
-    table.require(*side, *(name for name in kinds if name != given.target.column.name))
-    check_target(given.target, task, given.weights)
+        given = evolve(given, weights=_as_weights(rows, len(given.weights)), weighted=True)
+    target_names = {target.column.name for target in given.targets}
+    table.require(*side, *(name for name in kinds if name not in target_names))
     is_used = given.weights > 0
 
     def read(name: Name) -> Cells:
@@ -114,11 +122,15 @@ def read_sample(
     def used(cells: Cells) -> Cells:
         return cells if uses_all else _with_own_levels(cells.take(is_used))
 
+    def encoded(target: Cells) -> Cells:
+        check_target(target, task, given.weights)
+        values = target if uses_all else target.take(is_used)
+        if screen and task == "classification" and holds_amounts(values):
+            refuse_amounts(values.column.name, np.unique(values.values))
+        return _as_classes(values) if task == "classification" else as_numbers(values)
+
     uses_all = bool(is_used.all())
-    values = given.target if uses_all else given.target.take(is_used)
-    if screen and task == "classification" and holds_amounts(values):
-        refuse_amounts(values.column.name, np.unique(values.values))
-    target = _as_classes(values) if task == "classification" else as_numbers(values)
+    targets = list(map(encoded, given.targets))
     apart = {*side, *given.columns}
     features = [read(name) for name in table.names if name not in apart]
     sides = {name: read(name) for name in side}
@@ -131,20 +143,20 @@ def read_sample(
         in_doubt = [cells for cells in features if cells.column.name not in kinds]
         text = filter(is_plain_text, in_doubt)
         left_out = screen_text([(cells.column, level_counts(cells)) for cells in text])
-        is_bare = not is_name(y) and not name_of(y)
+        is_bare = not name_of(y) and not target_names <= given.columns and not is_name(y)
         if is_bare and not table.positional and len(features) > 1:
-            left_out |= screen_copies(in_doubt, given.target)
+            left_out = left_out.union(*(screen_copies(in_doubt, each) for each in given.targets))
 
     features = [used(cells) for cells in features]
-    schema = Schema(tuple(cells.column for cells in features), target.column)
+    schema = schema_of(tuple(cells.column for cells in features), [each.column for each in targets])
     return Sample(
         schema=leaving_out(schema, left_out) if left_out else schema,
         features=tuple(cells for cells in features if cells.column.name not in left_out),
-        y=target.values,
+        y=side_by_side([target.values for target in targets]),
         weights=given.weights if uses_all else given.weights[is_used],
         side={name: used(cells) for name, cells in sides.items()},
         weighted=given.weighted,
-        has_declared_classes=target.declared,
+        declared_targets=frozenset(target.column.name for target in targets if target.declared),
     )
 
 

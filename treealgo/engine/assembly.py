@@ -31,13 +31,15 @@ def finish_trees(builder: Builder) -> list[Tree]:
     )
     shape = _Shape(builder, forks, leads)
 
-    tables = shape.gather([each.tables for each in builder.statistics], 0.0)
-    if np.may_share_memory(builder.statistics[0].counts, builder.statistics[0].tables):
+    generations = builder.generations
+    statistics = [each.statistics for each in generations]
+    tables = shape.gather([each.tables for each in statistics], 0.0)
+    if np.may_share_memory(statistics[0].counts, statistics[0].tables):
         counts = tables[:, STATS]
     else:
-        counts = shape.gather([each.counts for each in builder.statistics], 0.0)
-    prediction = shape.gather([each.prediction for each in builder.statistics], 0)
-    prediction[shape.empty] = prediction[shape.parent_of_empty]
+        counts = shape.gather([each.counts for each in statistics], 0.0)
+    risk = shape.gather([each.risk for each in generations], 0.0)
+    risk[shape.empty] *= risk[shape.parent_of_empty]  # It is 0, or NaN for want of a loss.
 
     reason = np.full(shape.size + 1, None)
     for leaves in builder.leaves:
@@ -50,12 +52,13 @@ def finish_trees(builder: Builder) -> list[Tree]:
     missing = np.where(forks.tests.missing == UNPLACED, unseen, forks.tests.missing)
     everything = NodeArrays(
         after=shape.after,
-        prediction=prediction,
+        prediction=shape.inherited([each.prediction for each in generations]),
+        probabilities=shape.inherited(list(map(builder.valuer.own_probabilities, generations))),
         rows=tables[:, ROWS].astype(np.int64),
         weight=tables[:, WEIGHT],
         counts=counts,
-        risk=shape.gather([each.risk for each in builder.statistics], 0.0),
-        impurity=shape.gather([each.impurity for each in builder.statistics], np.nan),
+        risk=risk,
+        impurity=shape.gather([each.impurity for each in generations], np.nan),
         stats=tables[:, STATS],
         reason=reason,
         test=shape.of_forks(objects(tests), None),
@@ -65,12 +68,13 @@ def finish_trees(builder: Builder) -> list[Tree]:
         surrogates=shape.of_forks(_surrogates(builder, forks, shape), ()),
     )
 
-    recipe = repr(builder.algorithm)
+    algorithm = builder.algorithm
+    recipe = repr(algorithm)
     whole = {field.name: getattr(everything, field.name) for field in fields(NodeArrays)}
     trees = []
     for schema, (begin, end) in zip(builder.encoding.schemas, shape.bounds, strict=True):
         arrays = NodeArrays(**{name: array[begin:end] for name, array in whole.items()})
-        trees.append(tree_of_arrays(arrays, schema, recipe, builder.algorithm))
+        trees.append(builder.valuer.finished(tree_of_arrays(arrays, schema, recipe, algorithm)))
     return trees
 
 
@@ -122,6 +126,12 @@ class _Shape:
         for part in parts:
             whole[self.place[first : first + len(part)]] = part
             first += len(part)
+        return whole
+
+    def inherited(self, parts: list[Array]) -> Array:
+        """As `gather`, for what an empty leaf takes from its parent."""
+        whole = self.gather(parts, 0)
+        whole[self.empty] = whole[self.parent_of_empty]
         return whole
 
     def of_forks(self, values: Array, at_leaves: object) -> Array:
@@ -201,7 +211,7 @@ def _join_surrogates(log: list[Forks]) -> CodedSurrogates | None:
 def _fallbacks(builder: Builder, forks: Forks) -> Ints:
     """Where each fork sends, in prediction, a row that nothing else places."""
     branches = forks.tests.branches
-    sizes = np.concatenate([each.tables[:, WEIGHT:] for each in builder.statistics])
+    sizes = np.concatenate([each.statistics.tables[:, WEIGHT:] for each in builder.generations])
     weight, rows = sizes[spans(forks.first, forks.first + branches)].T.copy()
     return ask_routes(builder.algorithm.missing.fallback, Branches(offsets(branches), weight, rows))
 

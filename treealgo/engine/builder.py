@@ -1,6 +1,6 @@
 """The trees while they grow: a log of their nodes, which are numbered as they come."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from attrs import define, evolve, frozen
@@ -8,24 +8,20 @@ from attrs import define, evolve, frozen
 from treealgo.arrays import Array, Bools, Floats, Ints, offsets
 from treealgo.contracts import Algorithm, Branches, Policy
 from treealgo.contracts.algorithm import splitter_for
-from treealgo.contracts.asking import ask
-from treealgo.contracts.nodes import Roots
 from treealgo.contracts.statistic import ROWS, WEIGHT
 from treealgo.contracts.stop import rules_at
 from treealgo.engine.budget import Claim, replay
 from treealgo.engine.coded_tests import FIRST, CodedTests
 from treealgo.engine.codes import MISSING
+from treealgo.engine.generation import Descent, Generation, set_tolerance
 from treealgo.engine.limits import Footprint
 from treealgo.engine.nodes import NumberedNodes
 from treealgo.engine.partition import CodedSurrogates, Partition
 from treealgo.engine.progress import Progress
-from treealgo.engine.statistics import NodeStatistics
+from treealgo.engine.values import Valuer
 from treealgo.engine.winners import Winners
+from treealgo.leaf_models.choosing import leaf_of
 from treealgo.model.arrays import SPREAD
-from treealgo.rounding import TIE
-
-# A child's key is its parent's times this odd number, plus its branch.
-_KEY_STEP = np.uint64(0x9E3779B97F4A7C15)
 
 
 @define(eq=False)
@@ -69,24 +65,22 @@ class Builder:
         self.algorithm = algorithm
         self.encoding = roots.encoding
         self.size = 0
-        self.statistics: list[NodeStatistics] = []
+        self.generations: list[Generation] = []
         self.leaves: list[Leaves] = []
         self.forks: list[Forks] = []
         self.claims: dict[int, Claim] = {}
 
         tables = roots.statistics.tables
-        rows = tables[:, ROWS].astype(int).tolist()
-        weight = tables[:, WEIGHT].tolist()
+        rows = int(tables[:, ROWS].sum())
         self.trees = len(tables)
-        self.footprint = Footprint(algorithm, self.encoding.columns, sum(rows), tables.shape[1])
-        self._roots = Roots.of(self.encoding.schemas, rows, weight, roots.statistics.risk.tolist())
-        self._weight = sum(weight)
+        self.footprint = Footprint(algorithm, self.encoding.columns, rows, tables.shape[1])
+        self.valuer = Valuer(leaf_of(algorithm), algorithm.criterion, self.encoding.schemas[0])
+        self._weight = float(tables[:, WEIGHT].sum())
         self._budget_rules = rules_at(algorithm.stop, "budget")
         self._depth = 0
 
-    def add_roots(self, statistics: NodeStatistics) -> NumberedNodes:
-        tree = np.arange(self.trees)
-        return self._add(statistics, tree, np.zeros_like(tree), np.ones(self.trees, np.uint64))
+    def add_roots(self, roots: Partition) -> NumberedNodes:
+        return self._add(roots, None)
 
     def close(
         self, nodes: NumberedNodes, where: Bools, reason: Policy | Array | None
@@ -122,16 +116,20 @@ class Builder:
             self.footprint.add_spread(forks, self.forks[-1].tests, placed, routes, self._waiting)
 
     def add_children(
-        self, parents: NumberedNodes, surrogates: CodedSurrogates | None, children: NodeStatistics
+        self, parents: NumberedNodes, surrogates: CodedSurrogates | None, children: Partition
     ) -> NumberedNodes:
         """Add the children of the latest forks."""
         forks = self.forks[-1]
         forks.surrogates = surrogates
-        branches = forks.tests.branches
-        parent = np.arange(len(parents)).repeat(branches)
-        branch = self.size + np.arange(len(parent)) - forks.first[parent]
-        key = parents.key[parent] * _KEY_STEP + (branch + 1).view(np.uint64)
-        return self._add(children, parents.tree[parent], parents.depth[parent] + 1, key)
+        tests = forks.tests
+        descent = Descent(
+            cast(Generation, parents._lineage),
+            parents.position,
+            tests.feature,
+            tests.branches,
+            tests.ranks,
+        )
+        return self._add(children, descent)
 
     def progress(self, unsettled: list[NumberedNodes]) -> Progress:
         """How far growth has come, if the last of these batches is about to be searched."""
@@ -140,36 +138,17 @@ class Builder:
         weight = sum(float(nodes.weight.sum()) for nodes in unsettled)
         return Progress(self.size, self._depth, max(0.0, 1 - weight / self._weight))
 
-    def _add(
-        self, statistics: NodeStatistics, tree: Ints, depth: Ints, key: Array
-    ) -> NumberedNodes:
-        position = np.arange(len(tree))
-        tolerance = np.zeros(len(tree))
-        nodes = NumberedNodes(
-            self._roots,
-            tree=tree,
-            tables=statistics.tables,
-            counts=statistics.counts,
-            risk=statistics.risk,
-            impurity=statistics.impurity,
-            pure=statistics.pure,
-            tolerance=tolerance.view(),  # The criterion needs the nodes to work it out.
-            depth=depth,
-            key=key,
-            magnitudes=statistics.magnitudes,
-            number=self.size + position,
-            position=position,
-        )
-        if self.encoding.columns:
-            scale = ask(self.algorithm.criterion.scale, nodes, float)
-            np.fmax(TIE * scale, self.algorithm.tolerance, out=tolerance)
-        self.statistics.append(statistics)
-        self.size += len(tree)
+    def _add(self, rows: Partition, descent: Descent | None) -> NumberedNodes:
+        generation = Generation(rows.statistics, self.encoding.schemas, descent, first=self.size)
+        nodes = self.valuer.fill_in(generation, rows.over_rows)
+        set_tolerance(generation, nodes, self.algorithm)
+        self.generations.append(generation)
+        self.size += len(nodes)
         return nodes
 
     def _waiting(self) -> float:
         """The entries of the nodes that are not leaves, and have no children yet."""
-        rows = np.concatenate([each.tables[:, ROWS] for each in self.statistics])
+        rows = np.concatenate([each.statistics.tables[:, ROWS] for each in self.generations])
         for leaves in self.leaves:
             rows[leaves.number] = 0
         for forks in self.forks[:-1]:

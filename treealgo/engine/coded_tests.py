@@ -81,6 +81,17 @@ class CodedTests(NamedTuple):
         runs[:, BRANCH] ^= swap.repeat(self.run_counts())
         return self._replace(runs=runs, missing=self.missing ^ (swap & (self.missing != UNPLACED)))
 
+    def ranks(self) -> Ints:
+        """The place of each test's branches in turn, in the order of the lowest code of each."""
+        first = offsets(self.branches)
+        test = np.arange(len(self.feature))
+        lowest = np.full(first[-1], MISSING)
+        branch = first[:-1].repeat(self.run_counts()) + self.runs[:, BRANCH]
+        np.minimum.at(lowest, branch, self.runs[:, FIRST])
+        place = np.lexsort([lowest, test.repeat(self.branches)]).argsort()
+        ranks: Ints = place - first[:-1].repeat(self.branches)
+        return ranks
+
     def branch_of(self, codes: Ints) -> Ints:
         """The branch of each of these codes under each test: (tests, codes)."""
         # With its test's number in the upper bits of each code, one search serves all the tests.

@@ -16,33 +16,26 @@ from treealgo.model.schema import Costs, Schema
 class Priors:
     """What the priors and the loss make of each class, in a row for each node or one for all.
 
-    `adjusted` has the `prior_factors` of `Costs`, and `altered` the `altered_priors`. `loss` is a
-    `Costs` with nothing else.
+    `adjusted` has the `prior_factors` of `Costs`, and `altered` the `altered_priors`.
     """
 
     adjusted: Floats | None
     altered: Floats | None
-    loss: Costs
 
     @classmethod
     def of(cls, schemas: Sequence[Schema], counts: Callable[[], Floats]) -> "Priors":
         """For the roots of trees with these schemas. `counts` gives their class weights."""
         costs = [schema.costs for schema in schemas]
         if not costs[0].alter_priors:
-            return cls(None, None, Costs())
+            return cls(None, None)
         adjusted = np.array([each.adjusted(np.ones(len(schemas[0].classes))) for each in costs])
         altered = np.array(list(map(altered_priors, costs, counts())))
-        return cls(adjusted, altered, Costs(loss=costs[0].loss))
+        return cls(adjusted, altered)
 
     def take(self, nodes: Ints) -> "Priors":
         if self.adjusted is None or self.altered is None or len(self.altered) == 1:
             return self
-        return Priors(self.adjusted[nodes], self.altered[nodes], self.loss)
-
-    def decide(self, counts: Floats) -> tuple[Ints, Floats]:
-        """The class that each node predicts, and the risk of that."""
-        adjusted = counts if self.adjusted is None else counts * self.adjusted
-        return self.loss.labels(self.loss.probabilities(adjusted)), self.loss.risks(adjusted)
+        return Priors(self.adjusted[nodes], self.altered[nodes])
 
 
 def altered_priors(costs: Costs, counts: Floats) -> Floats | None:

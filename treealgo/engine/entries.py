@@ -1,6 +1,7 @@
 """The rows at some nodes, and what a statistic makes of them."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from attrs import frozen
@@ -11,6 +12,8 @@ from treealgo.contracts.asking import naming_errors
 from treealgo.data.sample import Sample
 from treealgo.engine.sums import Sums
 from treealgo.errors import PolicyError
+
+T = TypeVar("T")
 
 
 class WeightedTerms(NamedTuple):
@@ -43,6 +46,10 @@ class Entries:
     def sizes(self) -> Ints:
         return self.start[1:] - self.start[:-1]
 
+    def nodes(self) -> Ints:
+        """The node of each entry."""
+        return np.arange(len(self.start) - 1).repeat(self.sizes())
+
     def at(self, nodes: Ints) -> Ints:
         """The positions of the entries of these nodes."""
         return spans(self.start[nodes], self.start[nodes + 1])
@@ -68,6 +75,17 @@ class Entries:
         return Sums.of(np.array([0, len(self)]), terms.slot, terms.values, terms.width)
 
 
+class OverRows(Protocol):
+    """Applies a step to the entries of some nodes, in each shard, and adds up the results."""
+
+    def __call__(self, step: Callable[[Sample, Entries], T]) -> T: ...
+
+
+def as_rows(sample: Sample, entries: Entries, y: Array, means: Floats | None) -> Rows:
+    centre = None if means is None else means.repeat(entries.sizes(), 0)
+    return Rows(read_only(y), sample, read_only(entries.row), centre)
+
+
 def measure(
     statistic: Statistic,
     sample: Sample,
@@ -83,12 +101,9 @@ def measure(
     """
     weight = entries.weight
     if class_factors is not None:
-        node = (
-            0 if len(class_factors) == 1 else np.arange(len(class_factors)).repeat(entries.sizes())
-        )
+        node = 0 if len(class_factors) == 1 else entries.nodes()
         weight = weight * class_factors[node, y]
-    centre = None if means is None else means.repeat(entries.sizes())
-    rows = Rows(read_only(y), sample, read_only(entries.row), centre)
+    rows = as_rows(sample, entries, y, means)
     with naming_errors(statistic):
         terms = statistic.measure(rows)
         values = _times(terms.values, weight)

@@ -6,36 +6,44 @@ from typing import Any
 import numpy as np
 
 from treealgo.arrays import Array
-from treealgo.contracts import Statistic
+from treealgo.contracts import Algorithm, LeafModel
+from treealgo.contracts.algorithm import side_columns
 from treealgo.data.cells import read_cells
 from treealgo.data.checks import MAX_MAGNITUDE, check_weights
 from treealgo.data.kinds import KindChoice
 from treealgo.data.sample import Sample, has_own_levels, read_sample
 from treealgo.engine.codes import codes_present, trees_alike
+from treealgo.engine.values import named_output
 from treealgo.errors import DataError
 from treealgo.model.schema import Name
 
 
 def read_weight_rows(
-    X: Any, y: Any, statistic: Statistic, weights: Any, kinds: Mapping[Name, KindChoice] | None
+    X: Any, y: Any, algorithm: Algorithm, weights: Any, kinds: Mapping[Name, KindChoice] | None
 ) -> tuple[Sample, Array]:
     """The rows that some tree gives weight, and their weights: (trees, rows)."""
     weights = as_weight_matrix(weights)
     is_used = weights.any(0) if len(weights) else np.ones(weights.shape[1], bool)
-    table = read_sample(X, y, statistic.task, side=statistic.side, kinds=kinds, rows=is_used)
+    task = algorithm.criterion.statistic.task
+    table = read_sample(X, y, task, side=side_columns(algorithm), kinds=kinds, rows=is_used)
     return table, weights if is_used.all() else weights[:, is_used]
 
 
-def by_classes(table: Sample, weights: Array) -> Iterator[tuple[list[int], Sample, Array]]:
-    """The trees whose rows have the same classes and side levels, with their table and weights.
+def by_classes(
+    table: Sample, weights: Array, leaf: LeafModel
+) -> Iterator[tuple[list[int], Sample, Array]]:
+    """The trees that can grow together, with their table and weights.
 
-    Those decide the width of the sums, which the nodes of one batch must share.
+    Their rows have the same classes and side levels, which decide the width of the sums. A leaf
+    model that names its outputs by the rows themselves may give each tree another width.
     """
     columns = list(filter(has_own_levels, table.side.values()))
-    if table.schema.classes and not table.has_declared_classes:
-        columns.append(table.target())
+    if table.schema.classes:
+        columns += [target for target in table.targets() if not target.declared]
     is_used = weights > 0
     present = [codes_present(each.values, len(each.column.levels), is_used) for each in columns]
+    if leaf.raw and named_output(leaf, table).model:
+        present.append(is_used)
     alike = trees_alike(present, len(weights))
     if len(alike) == 1:
         yield list(range(len(weights))), table, weights

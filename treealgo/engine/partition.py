@@ -10,9 +10,11 @@ import numpy as np
 from attrs import frozen
 
 from treealgo.arrays import Array, Floats, Ints, offsets
-from treealgo.contracts import Branches
+from treealgo.contracts import Branches, RawRows
+from treealgo.data.sample import Sample
 from treealgo.engine.coded_tests import CodedTests
 from treealgo.engine.codes import Encoding
+from treealgo.engine.entries import Entries
 from treealgo.engine.histograms import Histograms
 from treealgo.engine.nodes import NumberedNodes
 from treealgo.engine.search import Search
@@ -77,6 +79,9 @@ class Partition(Protocol):
     # After `assign`: whether every row is known to have a branch.
     all_are_assigned: bool
 
+    def over_rows(self, step: Callable[[Sample, Entries], T]) -> T:
+        """Before `batches`: apply a step to the entries of all the nodes. See `OverRows`."""
+
     def batches(self, nodes: NumberedNodes) -> Iterator[NumberedNodes]:
         """Keep these nodes and forget the others. Yield them, few enough at a time to search."""
 
@@ -89,8 +94,8 @@ class Partition(Protocol):
         A pair is left out if all its rows have the same code, even that of a missing value.
         """
 
-    def raw(self, node: int, feature: int) -> tuple[Array, Floats, Ints]:
-        """The targets, weights and codes of a node's rows."""
+    def raw(self, node: int, feature: int) -> tuple[RawRows, Ints]:
+        """A node's rows, and their codes in a feature."""
 
     def fractions(self, nodes: NumberedNodes) -> Fractions | None:
         """How much of its rows each node has, or `None` if all are known to be whole."""

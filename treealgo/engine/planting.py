@@ -1,6 +1,13 @@
 """From training sets to the partition that holds their roots: an exact one, or a binned one."""
 
-from treealgo.contracts import Algorithm
+from typing import TypeVar
+
+from attrs import evolve
+
+from treealgo.contracts import Algorithm, LeafModel
+from treealgo.contracts.asking import overrides
+from treealgo.criteria.targets import for_targets
+from treealgo.data.sample import Sample
 from treealgo.engine.binned.binning import DEFAULT_BINS, find_bins
 from treealgo.engine.binned.partition import BinnedPartition
 from treealgo.engine.costs import Priors
@@ -9,7 +16,29 @@ from treealgo.engine.exact.sorting import sort_bins
 from treealgo.engine.partition import Partition
 from treealgo.engine.shards import in_shards
 from treealgo.engine.table import ShardedSet, TrainingSets
+from treealgo.engine.values import named_output
 from treealgo.threads import Threads
+
+Table = TypeVar("Table", bound=Sample | ShardedSet)
+
+
+def with_output(table: Table, leaf: LeafModel) -> Table:
+    """The table, whose schema has the names that the leaf model gives a vector's entries."""
+    if isinstance(table, Sample):
+        output = named_output(leaf, table)
+        is_new = output != table.schema.output or output.model != table.schema.output.model
+        return evolve(table, schema=evolve(table.schema, output=output)) if is_new else table
+    if not overrides(leaf, LeafModel, "outputs"):
+        return table
+    rows = table.targets(slice(None) if leaf.raw else slice(1))
+    return evolve(table, schemas=[with_output(rows, leaf).schema])
+
+
+def for_targets_of(sets: TrainingSets | ShardedSet, algorithm: Algorithm) -> Algorithm:
+    """The algorithm, with its criterion as that applies to the targets of these sets."""
+    if len(sets.schemas[0].targets) == 1:
+        return algorithm
+    return evolve(algorithm, criterion=for_targets(algorithm.criterion, sets.example()))
 
 
 def partition_of_roots(

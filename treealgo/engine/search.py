@@ -7,9 +7,10 @@ from typing import Protocol, TypeAlias
 import numpy as np
 from attrs import evolve, frozen
 
-from treealgo.arrays import Array, Bools, Floats, Ints, groups
+from treealgo.arrays import Bools, Floats, Ints, groups
 from treealgo.compiling import INDEX, kernel
 from treealgo.contracts import Algorithm, Criterion, Offers, RawRows, Splits, Splitter
+from treealgo.contracts.algorithm import stop_of
 from treealgo.contracts.argmax import to_beat
 from treealgo.contracts.criterion import ask_scores
 from treealgo.contracts.splits import Pairs, RawSource
@@ -20,8 +21,8 @@ from treealgo.engine.histograms import Candidates, Histograms
 from treealgo.engine.nodes import NumberedNodes
 from treealgo.engine.slivers import NoSlivers
 
-# From a node and a feature to the targets, weights and codes of the node's rows.
-RowsOf: TypeAlias = Callable[[int, int], tuple[Array, Floats, Ints]]
+# From a node and a feature to the node's rows, and their codes.
+RowsOf: TypeAlias = Callable[[int, int], tuple[RawRows, Ints]]
 
 # `RawRows.branch` has about this many cells at most.
 _RAW_CELLS = 2**18
@@ -52,7 +53,8 @@ class Search:
         self.encoding = encoding
         self.algorithm = algorithm
         self.rows_of = rows_of
-        self.stop = algorithm.stop if nodes.row_weight is None else algorithm.stop | NoSlivers()
+        stop = stop_of(algorithm)
+        self.stop = stop if nodes.row_weight is None else stop | NoSlivers()
         shape = len(nodes), len(encoding.columns)
         self.score = np.full(shape, -np.inf)
         self.tried = np.full(shape, -1)
@@ -191,12 +193,10 @@ def _raw_rows(
 ) -> Iterator[RawRows]:
     for same in np.split(chosen, np.flatnonzero(np.diff(pair[chosen])) + 1):
         own = pair[same[0]]
-        y, weights, codes = rows_of(pairs.node[own], pairs.feature[own])
-        order = y.argsort()
-        at_once = max(1, _RAW_CELLS // len(y))
+        rows, codes = rows_of(pairs.node[own], pairs.feature[own])
+        at_once = max(1, _RAW_CELLS // len(codes))
         for first in range(0, len(same), at_once):
-            branch = tests(same[first : first + at_once]).branch_of(codes[order])
-            yield RawRows(y[order], weights[order], branch)
+            yield evolve(rows, branch=tests(same[first : first + at_once]).branch_of(codes))
 
 
 @kernel

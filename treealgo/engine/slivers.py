@@ -39,7 +39,7 @@ class Fractions:
         share = entries.weight / whole
         rows = Sums.of(entries.start, np.zeros(len(entries), np.int32), share[:, None], 1)
         nodes = len(entries.start) - 1
-        node = np.arange(nodes).repeat(entries.sizes())
+        node = entries.nodes()
         is_whole = share >= 1 - TIE
         is_divided = np.bincount(node[~is_whole], minlength=nodes) > 0
         lightest = np.full(nodes, np.inf)

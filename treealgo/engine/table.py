@@ -8,7 +8,8 @@ import numpy as np
 from attrs import define, evolve, frozen
 
 from treealgo.arrays import Array, Bools, Floats
-from treealgo.contracts import Algorithm, Statistic
+from treealgo.contracts import Algorithm, Criterion
+from treealgo.criteria.targets import for_targets
 from treealgo.data.sample import Sample, has_own_levels
 from treealgo.engine.codes import codes_present, trees_alike
 from treealgo.engine.entries import Entries, measure
@@ -69,6 +70,10 @@ class TrainingSets:
             sample = sample.take(sample.weights > 0)
         return sample.encoded_for(self.schemas[tree])
 
+    def example(self) -> Sample:
+        """At least one row of the table."""
+        return self.table.sample
+
     def target_sums(self) -> TargetSums:
         return _target_sums(self.table.sample, self.weights)
 
@@ -92,6 +97,21 @@ class ShardedSet:
     schemas: Sequence[Schema]
     may_have_light_rows: bool
 
+    def example(self) -> Sample:
+        """At least one row of the table, without its features."""
+        return self.targets(slice(1))
+
+    def targets(self, rows: slice) -> Sample:
+        """Some rows of each shard, brought together without their features."""
+        parts = self.shards.sum(partial(_without_features, rows))
+        side = {
+            name: evolve(cells, values=np.concatenate([part.side[name].values for part in parts]))
+            for name, cells in parts[0].side.items()
+        }
+        y = np.concatenate([part.y for part in parts])
+        weights = np.concatenate([part.weights for part in parts])
+        return evolve(parts[0], schema=self.schemas[0], y=y, weights=weights, side=side)
+
     def target_sums(self) -> TargetSums:
         return self.shards.sum(_target_sums)
 
@@ -111,21 +131,23 @@ def training_sets(
     if algorithm.numeric.max_bins:  # Each tree has bins of its own, and so codes of its own.
         chunk = 1
     else:
-        chunk = max(1, CHUNK_CELLS // _cells_of_a_tree(table, algorithm.criterion.statistic))
+        chunk = max(1, CHUNK_CELLS // _cells_of_a_tree(table, algorithm.criterion))
     for first in range(0, len(weights), chunk):
         some = np.asarray(weights[first : first + chunk], float)
         yield TrainingSets(shared, some, _own_schemas(table, some > 0))
 
 
-def _cells_of_a_tree(sample: Sample, statistic: Statistic) -> int:
+def _cells_of_a_tree(sample: Sample, criterion: Criterion) -> int:
     """Each row may get a node to itself, with all the sums and a branch for each level."""
     schema = sample.schema
     entries = Entries.of_roots(np.ones((1, len(sample))))
-    means = None if schema.classes else sample.y.mean(keepdims=True)
+    means = None if schema.classes else sample.y.mean(0, keepdims=True)
+    statistic = for_targets(criterion, sample).statistic
     with np.errstate(all="ignore"):
         sums = measure(statistic, sample, entries, sample.y, means, None).width
     levels = max((len(column.levels) for column in schema.features), default=0)
-    return len(sample) * max(len(schema.features), len(schema.classes), sums, levels, 1)
+    values = len(schema.classes) + len(schema.output.names)
+    return len(sample) * max(len(schema.features), values, sums, levels, 1)
 
 
 def _own_schemas(sample: Sample, is_used: Bools) -> list[Schema]:
@@ -152,7 +174,11 @@ def _with_levels(column: Column, is_kept: Bools) -> Column:
 
 def _target_sums(sample: Sample, weights: Floats | None = None) -> TargetSums:
     entries = Entries.of_roots(sample.weights[None] if weights is None else weights)
-    return TargetSums.of(entries, sample.y.take(entries.row), len(sample.schema.classes))
+    return TargetSums.of(sample, entries)
+
+
+def _without_features(rows: slice, sample: Sample) -> list[Sample]:
+    return [evolve(sample, features=()).take(rows)]
 
 
 def _scaled(factors: Factors, sample: Sample) -> Sample:

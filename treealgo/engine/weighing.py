@@ -13,6 +13,7 @@ from treealgo.contracts.asking import overrides
 from treealgo.data.sample import Sample
 from treealgo.engine.costs import costs_of
 from treealgo.engine.table import ShardedSet, TrainingSets
+from treealgo.errors import ArgumentError
 from treealgo.model.schema import Schema
 from treealgo.rounding import TIE
 
@@ -84,6 +85,11 @@ def _is_heeded(missing: Missing, keeps_all: Bools, sample: Sample) -> Bools:
 
 
 def _with_costs(sets: Sets, algorithm: Algorithm) -> Sets:
+    if len(sets.schemas[0].targets) > 1:
+        raise ArgumentError(
+            "class_weight, priors and loss speak of the classes of one target, and y has several. "
+            "Drop them, and give `weights` to `grow`."
+        )
     counts = sets.target_sums().sums.total()
     schemas = [
         evolve(schema, costs=costs_of(algorithm, schema.classes, own))

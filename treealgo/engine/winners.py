@@ -9,6 +9,7 @@ from attrs import evolve, frozen
 
 from treealgo.arrays import Array, Bools, Floats, Ints
 from treealgo.contracts import Offers, Selector, Splits
+from treealgo.contracts.algorithm import stop_of
 from treealgo.contracts.asking import ask, overrides
 from treealgo.contracts.stop import rules_at
 from treealgo.engine.coded_tests import CodedTests
@@ -88,7 +89,7 @@ class Winners:
 def why_no_offer(search: Search, node: Ints, tried: Ints) -> Array:
     """What to blame where these nodes have no offer, though `tried` candidates were admissible."""
     criterion = repr(search.algorithm.criterion)
-    forbidders = [repr(rule) for rule in rules_at(search.algorithm.stop, "forbids")]
+    forbidders = [repr(rule) for rule in rules_at(stop_of(search.algorithm), "forbids")]
     row_weight = search.nodes.row_weight
     has_slivers = False if row_weight is None else row_weight[node] > 0
 

@@ -11,6 +11,8 @@ from attrs import fields, frozen
 
 from treealgo.arrays import Array, Bools, Floats, Ints
 from treealgo.model.nodes import AnyNode, Fork, Leaf, Route, preorder
+from treealgo.model.schema import Schema
+from treealgo.model.targets import by_target, side_by_side
 
 # Where a row may go instead of to a child: nowhere, so that the fork answers, or to all of them.
 STAY, SPREAD = -1, -2
@@ -26,9 +28,11 @@ class NodeArrays:
 
     - `after`: where the node's subtree ends. Node i is a leaf if that is i + 1. Otherwise its
       first child is i + 1, and each further child comes `after` the one before.
-    - `prediction`: a position in the classes, or a float for regression.
+    - `prediction`: a position in the classes, or a float. For a vector, or several targets, it has
+      a row of those.
+    - `probabilities` is (nodes, classes), or (nodes, 0) if no node has its own.
     - `counts` is (nodes, classes) and `stats` is (nodes, sums). They may be one array.
-    - `impurity`, `score`: NaN stands for `None`.
+    - `risk`, `impurity`, `score`: NaN stands for `None`, as it does in `probabilities`.
     - `reason`, `test`, `surrogates`: objects. A fork's reason is `None`, and so is a leaf's test.
     - `missing`, `unseen`: a position among the fork's children, or `STAY` or `SPREAD`.
 
@@ -40,6 +44,7 @@ class NodeArrays:
 
     after: Ints
     prediction: Array
+    probabilities: Floats
     rows: Ints
     weight: Floats
     counts: Floats
@@ -77,7 +82,7 @@ _all_arrays: Callable[[NodeArrays], tuple[Array, ...]] = attrgetter(
 )
 
 
-def to_arrays(root: AnyNode, classes: Sequence[Any]) -> NodeArrays:
+def to_arrays(root: AnyNode, schema: Schema) -> NodeArrays:
     """The arrays of the tree below a node."""
     nodes = list(preorder(root))
 
@@ -92,7 +97,8 @@ def to_arrays(root: AnyNode, classes: Sequence[Any]) -> NodeArrays:
     count_matrix = _matrix(counts)
     return NodeArrays(
         after=_subtree_ends(nodes),
-        prediction=_encode_predictions(values("prediction"), classes),
+        prediction=_encode_predictions(values("prediction"), schema),
+        probabilities=_encode_probabilities(values("probabilities")),
         rows=np.array(values("rows"), np.int64),
         weight=np.array(values("weight"), float),
         counts=count_matrix,
@@ -108,18 +114,17 @@ def to_arrays(root: AnyNode, classes: Sequence[Any]) -> NodeArrays:
     )
 
 
-def to_nodes(arrays: NodeArrays, classes: Sequence[Any]) -> AnyNode:
+def to_nodes(arrays: NodeArrays, schema: Schema) -> AnyNode:
     """The root of the tree that some arrays describe."""
-    predictions = arrays.prediction.tolist()
-    if classes and arrays.prediction.dtype != object:
-        predictions = [classes[position] for position in predictions]
+    predictions = _decode_predictions(arrays.prediction, schema)
+    probabilities = _decode_probabilities(arrays.probabilities)
     counts = _tuples(arrays.counts)
     summaries = zip(
         predictions,
         arrays.rows.tolist(),
         arrays.weight.tolist(),
         counts,
-        arrays.risk.tolist(),
+        _optional(arrays.risk),
         _optional(arrays.impurity),
         counts if np.array_equal(arrays.stats, arrays.counts) else _tuples(arrays.stats),
         strict=True,
@@ -134,10 +139,13 @@ def to_nodes(arrays: NodeArrays, classes: Sequence[Any]) -> AnyNode:
     for i in reversed(range(len(nodes))):
         summary: Any = nodes[i]
         if after[i] == i + 1:
-            nodes[i] = Leaf(*summary, reason=arrays.reason[i])  # type: ignore[misc]
+            nodes[i] = Leaf(  # type: ignore[misc]
+                *summary, probabilities=probabilities[i], reason=arrays.reason[i]
+            )
             continue
         nodes[i] = Fork(  # type: ignore[misc]
             *summary,
+            probabilities=probabilities[i],
             test=arrays.test[i],
             children=tuple(nodes[child] for child in children_of(after, i)),
             score=scores[i],
@@ -176,13 +184,40 @@ def _subtree_ends(nodes: list[AnyNode]) -> Ints:
     return np.array(after, np.int64)
 
 
-def _encode_predictions(predictions: list[Any], classes: Sequence[Any]) -> Array:
-    position = {label: number for number, label in enumerate(classes)}
-    if classes and all(label in position for label in predictions):
-        return np.array([position[label] for label in predictions], np.int64)
-    if not classes and all(issubclass(kind, Real) for kind in set(map(type, predictions))):
-        return np.array(predictions, float)
-    return objects(predictions)
+def _encode_predictions(predictions: list[Any], schema: Schema) -> Array:
+    if schema.output.kind != "class":
+        is_vector = schema.output.kind == "vector"
+        are_numbers = all(issubclass(kind, Real) for kind in set(map(type, predictions)))
+        return np.array(predictions, float) if is_vector or are_numbers else objects(predictions)
+    columns = zip(*predictions, strict=True) if len(schema.targets) > 1 else [predictions]
+    positions = []
+    for target, labels in zip(schema.targets, columns, strict=True):
+        position = {label: number for number, label in enumerate(target.levels)}
+        if not all(label in position for label in labels):
+            return objects(predictions)
+        positions.append(np.array([position[label] for label in labels], np.int64))
+    return side_by_side(positions)
+
+
+def _decode_predictions(predictions: Array, schema: Schema) -> list[Any]:
+    if schema.output.kind != "class" or predictions.dtype == object:
+        return _tuples(predictions) if predictions.ndim == 2 else list(predictions.tolist())
+    labels = [
+        [target.levels[position] for position in positions.tolist()]
+        for target, positions in zip(schema.targets, by_target(predictions), strict=True)
+    ]
+    return labels[0] if len(labels) == 1 else list(zip(*labels, strict=True))
+
+
+def _encode_probabilities(rows: list[tuple[float, ...] | None]) -> Floats:
+    none = (math.nan,) * max(len(row or ()) for row in rows)
+    return np.array([row or none for row in rows], float)
+
+
+def _decode_probabilities(matrix: Floats) -> list[tuple[float, ...] | None]:
+    if not matrix.size:
+        return [None] * len(matrix)
+    return [None if math.isnan(row[0]) else row for row in _tuples(matrix)]
 
 
 def _matrix(rows: list[tuple[float, ...]]) -> Array:

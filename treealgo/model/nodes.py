@@ -1,11 +1,12 @@
 """Frozen nodes. Trees can be thousands deep, so nothing here recurses."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import zip_longest
 from operator import attrgetter, is_
 from typing import Any, Literal, Self, TypeAlias
 
-from attrs import fields, frozen
+from attrs import field, fields, frozen
 
 from treealgo.model.conditions import Surrogate, Test
 
@@ -18,10 +19,12 @@ Route: TypeAlias = int | Literal["spread", "stay"]
 class Node:
     """What leaves and forks both know of the training rows that reached them.
 
-    - `prediction`: a class label, or a number.
+    - `prediction`: a class label or a number. For a vector, or several targets, it is a tuple.
     - `rows`, `weight`: how many rows came, whole or in part, and their total weight.
     - `counts`: the weight of each class. Empty for regression.
-    - `risk`: the cost of the prediction: misclassified weight, or the sum of squared errors.
+    - `risk`: the total loss of the prediction, such as the misclassified weight or the sum of
+      squared errors. It is `None` if the leaf model has no loss.
+    - `probabilities`: those that a leaf model gave the classes, or `None` for their plain shares.
     - `impurity`, `stats`: the criterion's impurity, if it has one, and the sums of its statistic.
 
     The criterion's own notes (`impurity`, `stats` and a fork's `score`) take no part in `==`,
@@ -32,13 +35,14 @@ class Node:
     rows: int
     weight: float
     counts: tuple[float, ...]
-    risk: float
+    risk: float | None
     impurity: float | None
     stats: tuple[float, ...]
+    probabilities: tuple[float, ...] | None = field(default=None, kw_only=True)
 
     def as_leaf(self, reason: str) -> "Leaf":
         """This node with nothing below it."""
-        return Leaf(*_summary(self), reason)
+        return Leaf(*_summary(self), reason, probabilities=self.probabilities)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Node):
@@ -72,7 +76,7 @@ class Leaf(Node):
         return ()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Leaf, (*_summary(self), self.reason)
+        return partial(Leaf, probabilities=self.probabilities), (*_summary(self), self.reason)
 
 
 @frozen(eq=False, repr=False, getstate_setstate=False)
@@ -110,8 +114,10 @@ class Fork(Node):
 
 AnyNode: TypeAlias = Leaf | Fork
 
-_Summary: TypeAlias = tuple[Any, int, float, tuple[float, ...], float, Any, tuple[float, ...]]
-_summary: Callable[[Node], _Summary] = attrgetter(*(attribute.name for attribute in fields(Node)))
+_Summary: TypeAlias = tuple[Any, int, float, tuple[float, ...], Any, Any, tuple[float, ...]]
+_summary: Callable[[Node], _Summary] = attrgetter(
+    *(attribute.name for attribute in fields(Node) if not attribute.kw_only)
+)
 
 
 def preorder(root: AnyNode) -> Iterator[AnyNode]:
@@ -129,12 +135,21 @@ def with_children(fork: Fork, children: Iterable[AnyNode]) -> Fork:
     if len(children) == len(fork.children) and all(map(is_, children, fork.children)):
         return fork
     routes = fork.missing, fork.unseen, fork.surrogates
-    return Fork(*_summary(fork), fork.test, children, fork.score, *routes)
+    return Fork(
+        *_summary(fork), fork.test, children, fork.score, *routes, probabilities=fork.probabilities
+    )
 
 
 def _identities(root: Any) -> Iterator[tuple[Any, ...]]:
     for node in preorder(root):
-        summary = (node.prediction, node.rows, node.weight, node.counts, node.risk)
+        summary = (
+            node.prediction,
+            node.probabilities,
+            node.rows,
+            node.weight,
+            node.counts,
+            node.risk,
+        )
         if isinstance(node, Leaf):
             yield *summary, node.reason
         else:

@@ -1,7 +1,7 @@
 """The columns that a tree was grown on, and how its classes are weighed."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date, datetime, timedelta
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
@@ -129,26 +129,68 @@ class Costs(Extensible):
 
 
 @frozen(getstate_setstate=False)
+class Output(Extensible):
+    """What a tree's nodes predict.
+
+    - `kind`: a "class" for each target, by way of probabilities; a "number"; or a "vector".
+    - `names`: for a vector, the name of each entry.
+    - `model`: the leaf model's name, for people. It is empty for the majority and the mean.
+    """
+
+    kind: Literal["class", "number", "vector"]
+    names: tuple[Value, ...] = ()
+    model: str = field(default="", eq=False)
+
+
+def plain_output(targets: Sequence[Column]) -> Output:
+    """The output of a tree that predicts the targets themselves."""
+    if targets[0].levels:
+        return Output("class")
+    if len(targets) == 1:
+        return Output("number")
+    return Output("vector", tuple(target.name for target in targets))
+
+
+@frozen(getstate_setstate=False)
 class Schema(Extensible):
     """The features in training order, and the target, whose levels are the classes.
 
-    `left_out` says where the columns stood, among the features, that growth left out, such as
-    identifiers. An array of the same columns can then be matched by position.
+    - `targets` lists the target, or several. `target` then stands for them all.
+    - `output` says what the nodes predict.
+    - `left_out` says where the columns stood, among the features, that growth left out, such as
+      identifiers. An array of the same columns can then be matched by position.
     """
 
     features: tuple[Column, ...]
     target: Column
     costs: Costs = Costs()
     left_out: tuple[int, ...] = field(default=(), eq=False, repr=False, kw_only=True)
+    _targets: tuple[Column, ...] = field(default=(), repr=False, kw_only=True)
+    output: Output = field(repr=False, kw_only=True)
     _by_name: dict[Name, Column] = field(init=False, eq=False, repr=False)
+
+    @output.default
+    def _plain_output(self) -> Output:
+        return plain_output(self.targets)
 
     @_by_name.default
     def _index(self) -> dict[Name, Column]:
         return {column.name: column for column in self.features}
 
+    def __setstate__(self, state: Mapping[str, Any]) -> None:
+        # A pickle of version 1 has one target, and no output.
+        Extensible.__setstate__(self, {"output": plain_output([state["target"]]), **state})
+
+    @property
+    def targets(self) -> tuple[Column, ...]:
+        return self._targets or (self.target,)
+
     @property
     def classes(self) -> tuple[Any, ...]:
-        """The labels, in the order of every per-class list. Empty for regression."""
+        """The labels, in the order of every per-class list. Empty for regression.
+
+        With several targets, each is a pair of a target's name and a label.
+        """
         return self.target.levels
 
     def feature(self, name: Name) -> Column:

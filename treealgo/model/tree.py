@@ -67,7 +67,7 @@ class Tree(_Forms):
             if name != "root":
                 return object.__getattribute__(self, name)
             if "root" not in self._forms:
-                self._forms.setdefault("root", to_nodes(self._forms["arrays"], self.classes))
+                self._forms.setdefault("root", to_nodes(self._forms["arrays"], self.schema))
             object.__setattr__(self, "root", self._forms["root"])
             return self.root
 
@@ -137,7 +137,7 @@ def node_arrays(tree: Tree) -> NodeArrays:
     """The tree as arrays. If it is held as nodes, they are made on first use."""
     require_tree(tree)
     if "arrays" not in tree._forms:
-        tree._forms.setdefault("arrays", to_arrays(tree.root, tree.classes))
+        tree._forms.setdefault("arrays", to_arrays(tree.root, tree.schema))
     arrays: NodeArrays = tree._forms["arrays"]
     return arrays
 
@@ -291,7 +291,11 @@ def altered_weights(tree: Tree) -> Floats:
 
 def all_tests(tree: Tree | AnyNode) -> list[Test]:
     """The test of every fork and of every surrogate."""
-    arrays = to_arrays(tree, ()) if isinstance(tree, Leaf | Fork) else node_arrays(tree)
+    if isinstance(tree, Leaf | Fork):
+        forks = [node for node in walk(tree) if isinstance(node, Fork)]
+        surrogates = [each for fork in forks for each in fork.surrogates]
+        return [fork.test for fork in forks] + [each.test for each in surrogates]
+    arrays = node_arrays(tree)
     tests = [test for test in arrays.test.tolist() if test is not None]
     return tests + [each.test for some in arrays.surrogates.tolist() for each in some]
 

@@ -14,7 +14,7 @@ from treealgo.data.tables import read_table
 from treealgo.errors import ArgumentError
 from treealgo.model.arrays import SPREAD
 from treealgo.model.tree import Tree, derived
-from treealgo.prediction.answers import answers, class_array, heaviest, predictions
+from treealgo.prediction.answers import answers, decide, heaviest, predictions
 from treealgo.prediction.descent import CHILD, MISSING, UNSEEN, Routing, blend, descend
 from treealgo.prediction.doubts import warn_of_doubts, warn_of_empty_columns
 from treealgo.prediction.flat import as_floats, cells_read, columns_read, flatten
@@ -28,6 +28,9 @@ Reader: TypeAlias = Callable[[Tree, Array], Array]
 
 def predict(tree: Tree, X: Any, *, threads: int | None = None) -> Array:
     """Return the label or the number that a tree gives each row, as an array of shape (rows,).
+
+    For several targets the shape is (rows, targets), and for a leaf model that gives a vector it
+    is (rows, entries), in the order of `tree.schema.output.names`.
 
     - `X`: a table of any sort that `grow` takes. Columns are matched by name, or by position in an
       array, and others are ignored. Only those that some test or surrogate reads are needed.
@@ -46,15 +49,16 @@ def predict(tree: Tree, X: Any, *, threads: int | None = None) -> Array:
 def predict_proba(tree: Tree, X: Any, *, threads: int | None = None) -> Floats:
     """Return the probability of each class for each row, as an array of shape (rows, classes).
 
-    Columns follow `tree.classes`. A leaf's probabilities are the shares of its counts, after any
-    priors. `X` and `threads` are as for `predict`.
+    Columns follow `tree.classes`. A leaf's probabilities are its leaf model's: by default the
+    shares of its counts, after any priors. `X` and `threads` are as for `predict`.
 
     >>> tree = ta.grow({"x": [1, 1, 2, 2]}, ["a", "b", "b", "b"])
     >>> ta.predict_proba(tree, {"x": [1, 2]}).tolist()
     [[0.5, 0.5], [0.0, 1.0]]
     """
-    if isinstance(tree, Tree) and not tree.classes:
-        raise ArgumentError("A regression tree has no class probabilities. Use `predict`.")
+    if isinstance(tree, Tree) and (output := tree.schema.output).kind != "class":
+        what = f"A tree whose leaves give {output.model}" if tree.classes else "A regression tree"
+        raise ArgumentError(f"{what} has no class probabilities. Use `predict`.")
     return _in_blocks(_probabilities, tree, X, threads)
 
 
@@ -73,13 +77,10 @@ def apply(tree: Tree, X: Any, *, threads: int | None = None) -> Ints:
 
 def _predict(tree: Tree, matrix: Array) -> Array:
     ends, spread = _descend(derived(tree, flatten).routing, matrix)
-    result: Array = derived(tree, predictions).take(ends, mode="wrap")
+    result: Array = derived(tree, predictions).take(ends, axis=0, mode="wrap")
     if spread:
         rows, mixed = _blend(tree, matrix, ends)
-        if tree.classes:
-            result[rows] = derived(tree, class_array)[tree.schema.costs.labels(mixed)]
-        else:
-            result[rows] = mixed[:, 0]
+        result[rows] = decide(tree, mixed)
     return result
 
 

@@ -155,4 +155,7 @@ class Raising:
             moved[place : self.after[place]] = True
         if not moved.any():
             return tree
-        return recount(tree, self.training.sample, self.training.criterion, moved[places], reason)
+        training = self.training
+        return recount(
+            tree, training.sample, training.criterion, training.leaf, moved[places], reason
+        )

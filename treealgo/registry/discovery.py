@@ -18,6 +18,7 @@ ROLES = {
     "algorithms": "algorithms",
     "criteria": "criteria",
     "stopping": "stopping rules",
+    "leaf_models": "leaf models",
     "pruning": "pruners",
     "splitters": "splitters",
     "selection": "selectors",

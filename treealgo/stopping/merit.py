@@ -7,7 +7,7 @@ from attrs import field, frozen
 
 from treealgo.arrays import Bools
 from treealgo.contracts import Nodes, Splits, Stop, number
-from treealgo.errors import PolicyError
+from treealgo.errors import ArgumentError, PolicyError
 from treealgo.rounding import TIE
 
 
@@ -63,6 +63,10 @@ class min_risk(Stop):
     share: float = number()
 
     def before(self, nodes: Nodes) -> Bools:
+        if np.isnan(nodes.risk).any():
+            raise ArgumentError(
+                f"{self!r} needs a leaf model that has a loss. Give it one, or stop by min_gain."
+            )
         return nodes.risk <= self.share * nodes.root.risk * (1 + TIE)
 
 

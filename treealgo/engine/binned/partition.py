@@ -8,7 +8,7 @@ import numpy as np
 from attrs import evolve, frozen
 
 from treealgo.arrays import Array, Floats, Ints, offsets
-from treealgo.contracts import Algorithm, Branches, Criterion, Statistic
+from treealgo.contracts import Algorithm, Branches, Criterion, RawRows, Statistic
 from treealgo.contracts.statistic import ROWS, classes
 from treealgo.data.sample import Sample
 from treealgo.engine.binned import steps
@@ -18,6 +18,7 @@ from treealgo.engine.binned.steps import BinnedRows, Measure, StoredEntries
 from treealgo.engine.coded_tests import UNPLACED, CodedTests
 from treealgo.engine.codes import Encoding
 from treealgo.engine.costs import Priors
+from treealgo.engine.entries import Entries
 from treealgo.engine.histograms import Histograms
 from treealgo.engine.nodes import NumberedNodes
 from treealgo.engine.partition import OtherRows, as_branches
@@ -104,7 +105,9 @@ class BinnedPartition:
             measure = Measure(statistic, self._means, shared.priors.altered)
             return self._sum(partial(steps.sums, measure)).total()
 
-        self.statistics = statistics_from_sums(targets, add_up, shared.criterion, shared.priors)
+        self.statistics = statistics_from_sums(
+            targets, add_up, self.over_rows, shared.criterion, shared.priors
+        )
 
     @classmethod
     def of_root(
@@ -121,6 +124,9 @@ class BinnedPartition:
         shared = _Shared(rows, bins, encoding, algorithm.criterion, priors, threads)
         unweighted = not rows.sum(steps.weighted_rows)
         return cls(shared, rows.keep(steps.root), None, unweighted=unweighted)
+
+    def over_rows(self, step: Callable[[Sample, Entries], T]) -> T:
+        return self._sum(partial(steps.on_entries, step))
 
     def batches(self, nodes: NumberedNodes) -> Iterator[NumberedNodes]:
         shared = self._shared
@@ -143,7 +149,7 @@ class BinnedPartition:
         shared = self._shared
         return self._grid.histograms(shared.bins, shared.priors, features, use, shared.threads)
 
-    def raw(self, node: int, feature: int) -> tuple[Array, Floats, Ints]:
+    def raw(self, node: int, feature: int) -> tuple[RawRows, Ints]:
         raise PolicyError("Bins keep only sums, so there are no raw rows. Drop max_bins.")
 
     def fractions(self, nodes: NumberedNodes) -> Fractions | None:

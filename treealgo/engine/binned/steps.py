@@ -4,6 +4,8 @@ Each step takes its own arguments first, and then the shard's `BinnedRows` and `
 """
 
 import zlib
+from collections.abc import Callable
+from typing import TypeVar
 
 import numpy as np
 from attrs import evolve, frozen
@@ -23,6 +25,8 @@ from treealgo.engine.slivers import Fractions
 from treealgo.engine.statistics import TargetSums
 from treealgo.engine.sums import Sums
 from treealgo.errors import DataError
+
+T = TypeVar("T")
 
 
 @frozen(eq=False)
@@ -99,7 +103,7 @@ class Measure:
     class_factors: Floats | None
 
     def __call__(self, rows: BinnedRows, entries: Entries) -> WeightedTerms:
-        y = rows.sample.y.take(entries.row)
+        y = rows.sample.y.take(entries.row, 0)
         return measure(self.statistic, rows.sample, entries, y, self.means, self.class_factors)
 
 
@@ -126,8 +130,14 @@ def root(rows: BinnedRows) -> StoredEntries:
 
 
 def target_sums(rows: BinnedRows, stored: StoredEntries) -> TargetSums:
+    return TargetSums.of(rows.sample, stored.load(rows))
+
+
+def on_entries(
+    step: Callable[[Sample, Entries], T], rows: BinnedRows, stored: StoredEntries
+) -> T | None:
     entries = stored.load(rows)
-    return TargetSums.of(entries, rows.sample.y.take(entries.row), len(rows.sample.schema.classes))
+    return step(rows.sample, entries) if len(entries) else None
 
 
 def sums(measure: Measure, rows: BinnedRows, stored: StoredEntries) -> Sums | None:

@@ -7,9 +7,9 @@ from typing import TypeVar
 import numpy as np
 from attrs import frozen
 
-from treealgo.arrays import Array, Bools, Floats, Ints, offsets
+from treealgo.arrays import Bools, Floats, Ints, offsets
 from treealgo.compiling import expect_work
-from treealgo.contracts import Algorithm, Branches, Criterion
+from treealgo.contracts import Algorithm, Branches, Criterion, RawRows
 from treealgo.data.sample import Sample
 from treealgo.engine.coded_tests import UNPLACED, CodedTests
 from treealgo.engine.codes import MISSING, Encoding
@@ -29,6 +29,7 @@ from treealgo.engine.slivers import Fractions
 from treealgo.engine.statistics import summarise
 from treealgo.engine.table import TrainingSets
 from treealgo.model.arrays import SPREAD
+from treealgo.model.targets import by_target
 from treealgo.threads import Threads
 
 T = TypeVar("T")
@@ -143,6 +144,9 @@ class ExactPartition:
         )
         return cls(shared, entries, priors, keys, None)
 
+    def over_rows(self, step: Callable[[Sample, Entries], T]) -> T:
+        return step(self._shared.sample, self._entries)
+
     def batches(self, nodes: NumberedNodes) -> Iterator[NumberedNodes]:
         if not len(nodes):
             return
@@ -164,12 +168,16 @@ class ExactPartition:
     def histograms(self, features: Ints, use: Callable[[Histograms], T]) -> list[T]:
         return self._histograms(np.arange(len(self._nodes)), features, self._terms, use)
 
-    def raw(self, node: int, feature: int) -> tuple[Array, Floats, Ints]:
+    def raw(self, node: int, feature: int) -> tuple[RawRows, Ints]:
         keys, bounds = self._at
+        sample = self._shared.sample
         stretch = keys[feature, bounds[node] : bounds[node + 1]]
-        entry = stretch & ENTRY
-        y = self._shared.sample.y[self._entries.row[entry]]
-        return y, self._entries.weight[entry], stretch >> 32
+        y = sample.y[self._entries.row[stretch & ENTRY]]
+        order = by_target(y)[0].argsort()
+        entry = stretch[order] & ENTRY
+        row = self._entries.row[entry]
+        rows = RawRows(y[order], self._entries.weight[entry], side=sample.side, row=row)
+        return rows, stretch[order] >> 32
 
     def fractions(self, nodes: NumberedNodes) -> Fractions | None:
         if not self._shared.has_missing.any():

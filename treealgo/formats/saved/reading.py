@@ -9,6 +9,7 @@ from itertools import pairwise
 from operator import mul
 from typing import Any, get_args
 
+import numpy as np
 from attrs import evolve, frozen
 
 from treealgo.formats.saved.parts import Part
@@ -22,8 +23,9 @@ from treealgo.model.conditions import (
     Threshold,
 )
 from treealgo.model.nodes import AnyNode, Fork, Leaf, Route
-from treealgo.model.schema import Column, Costs, Kind, Name, Schema
+from treealgo.model.schema import Column, Costs, Kind, Name, Output, Schema, plain_output
 from treealgo.model.spelling import Spelling
+from treealgo.model.targets import are_probabilities, schema_of
 from treealgo.model.tree import Tree
 
 # Sums of numbers up to this size stay finite.
@@ -33,7 +35,7 @@ _LARGEST = 1e300
 def read_tree(top: Part) -> Tree:
     schema = _schema(top)
     columns = {column.name: _ValueReader.of(column) for column in schema.features}
-    reader = _NodeReader(schema, columns, _ValueReader.of(schema.target))
+    reader = _NodeReader(schema, columns, [_ValueReader.of(each) for each in schema.targets])
     parts = top["nodes"].items()
     if not parts:
         raise top["nodes"].expected("at least one node")
@@ -73,13 +75,38 @@ def _children(nodes: Sequence[Part]) -> list[tuple[int, ...]]:
 
 def _schema(top: Part) -> Schema:
     features = top["features"].each(_column)
-    target = _column(top["target"])
     if len({column.name for column in features}) < len(features):
         raise top["features"].error("has two columns of one name")
+    targets = _several_targets(top["targets"]) if "targets" in top else (_target(top["target"]),)
+    costs = _costs(top["costs"], len(targets[0].levels) if len(targets) == 1 else 0)
+    left_out = _left_out(top["left_out"], len(features))
+    output = _output(top["output"], targets) if "output" in top else plain_output(targets)
+    return schema_of(features, targets, costs=costs, left_out=left_out, output=output)
+
+
+def _target(part: Part) -> Column:
+    target = _column(part)
     if target.kind != "numeric" and not target.levels:
-        raise top["target"].error("is not numeric, and has no classes")
-    costs = _costs(top["costs"], len(target.levels))
-    return Schema(features, target, costs, left_out=_left_out(top["left_out"], len(features)))
+        raise part.error("is not numeric, and has no classes")
+    return target
+
+
+def _several_targets(part: Part) -> tuple[Column, ...]:
+    targets = part.each(_target)
+    are_alike = len({bool(target.levels) for target in targets}) == 1
+    if not (are_alike and len({target.name for target in targets}) == len(targets) > 1):
+        raise part.expected(
+            "two or more columns of distinct names, all numeric or all with classes"
+        )
+    return targets
+
+
+def _output(part: Part, targets: Sequence[Column]) -> Output:
+    kinds = ("class", "number", "vector") if targets[0].levels else ("number", "vector")
+    output = Output(part["kind"].choice(kinds), part["names"].each(_known), part["model"].text())
+    if bool(output.names) != (output.kind == "vector"):
+        raise part["names"].expected("one or more for a vector, and otherwise none")
+    return output
 
 
 def _column(part: Part) -> Column:
@@ -133,7 +160,7 @@ def _left_out(part: Part, features: int) -> tuple[int, ...]:
 def _costs(part: Part, classes: int) -> Costs:
     def by_class(row: Part) -> tuple[float, ...]:
         if not classes:
-            raise row.expected("null in a regression tree")
+            raise row.expected("null in a tree for numbers or for several targets")
         return row.each(_amount, classes)
 
     loss = part["loss"].optional(lambda matrix: matrix.each(by_class, classes))
@@ -187,20 +214,21 @@ class _ValueReader:
 class _NodeReader:
     schema: Schema
     features: dict[Name, _ValueReader]
-    target: _ValueReader
+    targets: list[_ValueReader]
 
     def node(self, part: Part, children: tuple[AnyNode, ...]) -> AnyNode:
         summary = (
-            (self.target.level if self.schema.classes else _bounded)(part["prediction"]),
+            self._prediction(part["prediction"]),
             part["rows"].count(),
             _amount(part["weight"]),
             self._counts(part["counts"]),
-            part["risk"].number(),
+            part["risk"].optional(Part.number),
             part["impurity"].optional(Part.number),
             part["stats"].each(Part.number),
         )
+        own = self._probabilities(part["probabilities"]) if "probabilities" in part else None
         if "test" not in part:
-            return Leaf(*summary, part["reason"].text())
+            return Leaf(*summary, part["reason"].text(), probabilities=own)
         test = self._test(part["test"])
         missing = _route(part["missing"], len(children))
         unseen = _route(part["unseen"], len(children))
@@ -211,7 +239,26 @@ class _NodeReader:
             )
         surrogates = part["surrogates"].each(lambda each: self._surrogate(each, len(children)))
         score = part["score"].optional(Part.number)
-        return Fork(*summary, test, children, score, missing, unseen, surrogates)
+        return Fork(*summary, test, children, score, missing, unseen, surrogates, probabilities=own)
+
+    def _prediction(self, part: Part) -> Any:
+        output = self.schema.output
+        if output.kind == "number":
+            return _bounded(part)
+        if output.kind == "vector":
+            return part.each(_bounded, len(output.names))
+        if len(self.targets) == 1:
+            return self.targets[0].level(part)
+        labels = part.each(lambda label: label, len(self.targets))
+        return tuple(map(_ValueReader.level, self.targets, labels))
+
+    def _probabilities(self, part: Part) -> tuple[float, ...]:
+        if self.schema.output.kind != "class":
+            raise part.error("belongs only to a tree that predicts classes")
+        probabilities = part.each(_amount, len(self.schema.classes))
+        if not are_probabilities(self.schema.targets, np.array([probabilities])):
+            raise part.expected("numbers that add up to 1")
+        return probabilities
 
     def _counts(self, part: Part) -> tuple[float, ...]:
         counts = part.each(_amount, len(self.schema.classes))

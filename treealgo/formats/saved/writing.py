@@ -6,7 +6,7 @@ from treealgo.contracts.recipes import recipe_to_save
 from treealgo.formats.saved.parts import write_value
 from treealgo.model.conditions import Groups, Intervals, Presence, Surrogate, Test, Threshold
 from treealgo.model.nodes import AnyNode, Leaf
-from treealgo.model.schema import Column
+from treealgo.model.schema import Column, Schema, plain_output
 from treealgo.model.tree import Tree, child_numbers, saved_schema, walk
 
 
@@ -16,10 +16,18 @@ def write_tree(tree: Tree) -> dict[str, Any]:
         "recipe": recipe_to_save(tree),
         "features": [_column(column) for column in schema.features],
         "left_out": list(schema.left_out),
-        "target": _column(schema.target),
+        **_targets(schema),
         "costs": _members(schema.costs, "class_weights", "prior_factors", "loss", "case_weight"),
         "nodes": [_node(*pair) for pair in zip(walk(tree), child_numbers(tree), strict=True)],
     }
+
+
+def _targets(schema: Schema) -> dict[str, Any]:
+    columns = [_column(target) for target in schema.targets]
+    members: dict[str, Any] = {"target": columns[0]} if len(columns) == 1 else {"targets": columns}
+    if schema.output.model or schema.output != plain_output(schema.targets):
+        members["output"] = _members(schema.output, "kind", "names", "model")
+    return members
 
 
 def _column(column: Column) -> dict[str, Any]:
@@ -35,6 +43,8 @@ def _column(column: Column) -> dict[str, Any]:
 
 def _node(node: AnyNode, children: list[int]) -> dict[str, Any]:
     summary = _members(node, "prediction", "rows", "weight", "counts", "risk", "impurity", "stats")
+    if node.probabilities is not None:
+        summary |= _members(node, "probabilities")
     if isinstance(node, Leaf):
         return {"reason": node.reason, **summary}
     return {

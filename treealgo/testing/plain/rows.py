@@ -12,6 +12,7 @@ from treealgo.contracts.algorithm import splitter_for
 from treealgo.contracts.stop import alternatives, is_on_sizes
 from treealgo.data.sample import Sample, read_sample
 from treealgo.growth import grow
+from treealgo.leaf_models import median
 from treealgo.model.schema import Name
 from treealgo.rounding import TIE, VOTE_TOLERANCE
 from treealgo.stopping import max_depth, min_cases, min_leaf_weight
@@ -98,9 +99,13 @@ class Subset:
     def describe(self) -> tuple[float, float] | None:
         """The prediction and risk of a regression criterion that has its own, such as a median."""
         criterion = self.algorithm.criterion
-        if self.sample.schema.classes or not criterion.raw:
+        if self.sample.schema.classes or criterion.leaf is None:
             return None
-        return criterion.describe(read_only(self.y), read_only(self.weight))
+        if criterion.leaf != median():
+            return criterion.describe(read_only(self.y), read_only(self.weight))
+        errors = np.abs(self.y[:, None] - self.y) @ self.weight
+        best = self.y[errors <= errors.min() * (1 + TIE)]
+        return float(best.min() + best.max()) / 2, float(errors.min())
 
     @cached_property
     def row_weight(self) -> float:

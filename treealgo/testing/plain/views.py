@@ -61,6 +61,13 @@ def as_node(rows: Subset) -> Nodes:
         depth=np.array([len(rows.path)]),
         key=np.array([key], np.uint64),
         magnitudes=np.abs(_measure(rows)[:, STATS]).sum(0)[None],
+        mean=None if sample.schema.classes else np.array([rows.mean]),
+        squared_error=None
+        if sample.schema.classes
+        else np.array([rows.weight @ (rows.y - rows.mean) ** 2]),
+        adjusted_counts=sample.schema.costs.adjusted(np.array([rows.counts])),
+        lineage=None,
+        place=np.array([0]),
     )
     scale = np.fmax(algorithm.criterion.scale(node), 0) if rows.features else 0
     return evolve(node, tolerance=node.tolerance + TIE * scale)
@@ -71,7 +78,8 @@ def as_nodes(subsets: Sequence[Subset]) -> Nodes:
     if len(nodes) == 1:
         return nodes[0]
     roots, *arrays = zip(*(astuple(node, recurse=False) for node in nodes), strict=True)
-    return Nodes(roots[0], *map(np.concatenate, arrays))
+    joined: list[Any] = [None if each[0] is None else np.concatenate(each) for each in arrays]
+    return Nodes(roots[0], *joined)
 
 
 def as_splits(candidates: Sequence[Candidate], **known: Any) -> Splits:
@@ -93,7 +101,13 @@ def as_splits(candidates: Sequence[Candidate], **known: Any) -> Splits:
         for (rows, _), some in groupby(asked, lambda each: (each.rows, each.feature)):
             order = rows.y.argsort()
             branch = np.array([each.branch[order] for each in some])
-            yield RawRows(rows.y[order], rows.weight[order], branch)
+            yield RawRows(
+                rows.y[order],
+                rows.weight[order],
+                branch,
+                side=rows.sample.side,
+                row=rows.row[order],
+            )
 
     pairs = Pairs(
         nodes=as_nodes(subsets),

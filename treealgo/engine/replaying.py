@@ -1,0 +1,87 @@
+"""The generations of a finished tree, as growth would have made them from some rows."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from treealgo.arrays import Bools, Ints, groups, offsets
+from treealgo.contracts import Criterion
+from treealgo.data.sample import Sample
+from treealgo.engine.costs import Priors
+from treealgo.engine.entries import Entries
+from treealgo.engine.generation import Descent, Generation
+from treealgo.engine.statistics import TargetSums, in_memory, summarise
+from treealgo.engine.values import Valuer
+from treealgo.model.conditions import Groups, Threshold
+from treealgo.model.schema import code_of, feature_positions
+from treealgo.model.tree import Tree, child_numbers, derived, node_arrays, parents
+from treealgo.prediction.sending import Ends
+
+
+def generations(
+    tree: Tree, sample: Sample, ends: Ends, criterion: Criterion, valuer: Valuer, nodes: Ints
+) -> Iterator[tuple[Ints, Generation]]:
+    """For each depth, the numbers of those of the `nodes` that rows reach, and their generation.
+
+    With any node, `nodes` must have its parent and its siblings: see `with_kin`.
+    """
+    nodes = nodes[np.less(*ends.through(nodes))]
+    priors = priors_of(sample)
+    above: tuple[Ints, Generation] | None = None
+    for some in groups(node_arrays(tree).depths[nodes]):
+        numbers = nodes[some]
+        entries = entries_at(ends, numbers)
+        statistics, _ = summarise(sample, entries, criterion, priors)
+        descent = above and _descent(tree, *above, numbers)
+        generation = Generation(statistics, [sample.schema], descent)
+        valuer.fill_in(generation, in_memory(sample, entries))
+        yield (above := (numbers, generation))
+
+
+def with_kin(tree: Tree, wanted: Bools) -> Ints:
+    """The wanted nodes, with all their ancestors and the siblings of both."""
+    arrays = node_arrays(tree)
+    wanted_before = offsets(wanted)
+    has_wanted_below = wanted_before[arrays.after] > wanted_before[1:]
+    is_kin = has_wanted_below[derived(tree, parents)]
+    is_kin[0] = True
+    return np.flatnonzero(is_kin)
+
+
+def priors_of(sample: Sample) -> Priors:
+    root = partial(Entries.of_roots, sample.weights[None])
+    return Priors.of([sample.schema], lambda: TargetSums.of(sample, root()).sums.total())
+
+
+def entries_at(ends: Ends, nodes: Ints) -> Entries:
+    rows, weights = zip(*map(ends.between, *ends.through(nodes)), strict=True)
+    start = offsets(np.array([len(some) for some in rows]))
+    return Entries(np.concatenate(rows, dtype=np.int32), np.hstack(weights), start)
+
+
+def _descent(tree: Tree, above: Ints, generation: Generation, children: Ints) -> Descent:
+    forks, branches = np.unique(derived(tree, parents)[children], return_counts=True)
+    position = feature_positions(tree.schema)
+    feature = np.array([position[test.feature] for test in node_arrays(tree).test[forks]])
+
+    def ranks() -> Ints:
+        rank = {child: i for fork in forks for i, child in enumerate(_ascending(tree, fork))}
+        return np.array([rank[child] for child in children.tolist()])
+
+    return Descent(generation, above.searchsorted(forks), feature, branches, ranks)
+
+
+def _ascending(tree: Tree, fork: int) -> list[int]:
+    """A fork's children in the order of the feature's values, and last that of missing values."""
+    children = derived(tree, child_numbers)[fork]
+    match node_arrays(tree).test[fork]:
+        case Threshold(comparison=">" | ">="):
+            order = [1, 0]
+        case Groups(name, sets):
+            column = tree.schema.feature(name)
+            lowest = [min(code_of(column, level) or 0 for level in levels) for levels in sets]
+            order = np.argsort(lowest).tolist()
+        case _:
+            order = []
+    return [children[branch] for branch in order] + children[len(order) :]
