@@ -52,6 +52,7 @@ from treealgo.engine.placement import place_missing
 from treealgo.engine.planting import for_targets_of, partition_of_roots, with_output
 from treealgo.engine.progress import Report, Tally
 from treealgo.engine.search import BestCandidates, Search
+from treealgo.engine.shortlist import turns
 from treealgo.engine.slivers import may_make_slivers, with_row_weight
 from treealgo.engine.surrogates import find_surrogates
 from treealgo.engine.table import ShardedSet, training_sets
@@ -208,21 +209,22 @@ def grow_unpruned(roots: Partition, algorithm: Algorithm, progress: Report | Non
 
 
 def best_split_per_feature(rows: Partition, nodes: NumberedNodes, algorithm: Algorithm) -> Search:
-    """Step 2, for every feature at every node."""
+    """Step 2, for the features on the selector's shortlist at each node: usually all."""
     # Rows that go down every branch become fractions. A branch must hold more than a sliver of
     # those, so note what one whole row weighs at each node.
     if may_make_slivers(algorithm):
         nodes = with_row_weight(nodes, rows.fractions(nodes))
     search = Search(nodes, rows.encoding, algorithm, rows.raw)
 
-    # A shortcut, which changes no result. Where thresholds are ranked by Gini, entropy or squared
-    # error, as in every preset, compiled code does for them what `best_candidates` would.
-    rows.scan(search)
+    for wanted in turns(rows, search):  # There is one turn, unless a few offers are enough.
+        # A shortcut, which changes no result. Where thresholds are ranked by Gini, entropy or
+        # squared error, as in every preset, compiled code does what `best_candidates` would.
+        left_over = rows.scan(search, wanted)
 
-    for splitter, features in search.unsearched_by_splitter():
-        search_histograms = partial(best_candidates, search, splitter)
-        for found in rows.histograms(features, search_histograms):  # Threads share this work.
-            search.record(found)
+        for splitter, features in search.by_splitter(left_over):
+            search_histograms = partial(best_candidates, search, splitter)
+            for found in rows.histograms(features, wanted, search_histograms):  # On threads.
+                search.record(found)
     return search
 
 

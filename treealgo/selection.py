@@ -1,18 +1,37 @@
-"""Ways to pick a node's split from the offers of its features."""
+"""Ways to choose the features that a node searches, and its split among their offers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from attrs import evolve, field, frozen
 
-from treealgo.arrays import Bools, Ints
-from treealgo.contracts import Criterion, Offers, Selector, Splits, frozen_value, number
+from treealgo.arrays import Bools, Floats, Ints
+from treealgo.contracts import (
+    Criterion,
+    Features,
+    Nodes,
+    Offers,
+    Selector,
+    Splits,
+    frozen_value,
+    number,
+)
+from treealgo.contracts.asking import overrides
 from treealgo.contracts.policy import FromFunction
+from treealgo.contracts.selector import ask_shortlist
 from treealgo.errors import ArgumentError, suggest
 from treealgo.model.schema import Name
 from treealgo.rounding import TIE
 
-__all__ = ["above_average_gain", "best", "forced", "lower_mean_first", "selector", "subsample"]
+__all__ = [
+    "above_average_gain",
+    "best",
+    "forced",
+    "lower_mean_first",
+    "selector",
+    "shortlist",
+    "subsample",
+]
 
 
 def _selector(value: object) -> Selector:
@@ -32,9 +51,6 @@ class best(Selector):
     >>> ta.grow({"u": [1, 2], "v": [1, 2]}, ["a", "b"], ta.cart(selector="best")).root.test.feature
     'u'
     """
-
-    def select(self, offers: Offers) -> Ints:
-        return offers.best()
 
 
 @frozen
@@ -72,6 +88,17 @@ class above_average_gain(Selector):
     count_rows: bool = False
 
     def select(self, offers: Offers) -> Ints:
+        return offers.best(self._gain_enough(offers, self._average(offers)))
+
+    def reasons(self, features: Features, offers: Offers) -> Sequence[str]:
+        average = self._average(offers)
+        falls_short = (offers.made & ~self._gain_enough(offers, average))[0]
+        return [
+            f"its gain is below the average, {average[0]:.3g}" * each
+            for each in falls_short.tolist()
+        ]
+
+    def _average(self, offers: Offers) -> Floats:
         root = offers.nodes.root
         cases = root.rows if self.count_rows else root.weight / root.case_weight
         many = 0.3 * cases * (1 - TIE)
@@ -79,9 +106,12 @@ class above_average_gain(Selector):
             [not each.has_levels or len(each.levels) < many for each in offers.columns]
         )
         counted = offers.made & (usual | ~usual.any())
-        average = np.where(counted, offers.gain, 0).sum(1) / counted.sum(1)
+        average: Floats = np.where(counted, offers.gain, 0).sum(1) / counted.sum(1)
+        return average
+
+    def _gain_enough(self, offers: Offers, average: Floats) -> Bools:
         least = average - (self.slack or offers.nodes.tolerance)
-        return offers.best(offers.gain >= least[:, None])
+        return offers.gain >= least[:, None]
 
 
 @frozen
@@ -90,7 +120,8 @@ class subsample(Selector):
 
     - `features`: a count, or a share as a float. Those with no offer do not use up the draw.
     - `seed`: with the path to a node, it decides that node's draw.
-    - `then`: the selector that chooses among the features drawn.
+    - `then`: the selector that chooses among the features drawn. If it has a shortlist of its own,
+      it is shown just the first to be drawn, whether or not they can make an offer.
 
     >>> X, y = {"u": [1, 2], "v": [1, 2]}, ["a", "b"]
     >>> draws = [ta.cart(selector=ta.selection.subsample(1, seed=seed)) for seed in range(4)]
@@ -108,17 +139,44 @@ class subsample(Selector):
                 f"subsample got features={self.features!r}. Give a count, or a share up to 1.0."
             )
 
+    def shortlist(self, features: Features) -> Floats:
+        if overrides(self.then, Selector, "shortlist"):
+            return ask_shortlist(self.then, self._shown(features))
+        return -features.nodes.random(self.seed, features.eligible.shape[1])
+
+    def enough(self, features: int) -> int:
+        return min(self._count(features), self.then.enough(features))
+
     def select(self, offers: Offers) -> Ints:
-        count = self.features
-        if isinstance(count, float):
-            count = max(1, int(count * len(offers.columns)))
-        salts = np.random.default_rng(self.seed).bit_generator.random_raw(len(offers.columns))
-        lots = offers.nodes.key[:, None] ^ salts
-        for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):  # The mixing of SplitMix64.
-            lots = (lots ^ lots >> 31) * np.uint64(multiplier)
-        drawn = np.lexsort([lots, ~offers.made]).argsort(1) < count
-        score, gain = (np.where(drawn, each, -np.inf) for each in (offers.score, offers.gain))
-        return self.then.select(evolve(offers, score=score, gain=gain))
+        made = offers.made
+        if made.sum(1).max() > self._count(made.shape[1]):  # Another selector has searched more.
+            drawn = self._drawn(offers.nodes, made)
+            score, gain = (np.where(drawn, each, -np.inf) for each in (offers.score, offers.gain))
+            offers = evolve(offers, score=score, gain=gain)
+        return self.then.select(offers)
+
+    def reasons(self, features: Features, offers: Offers) -> Sequence[str]:
+        if overrides(self.then, Selector, "shortlist"):
+            features = self._shown(features)
+            drawn = features.eligible[0]
+        else:
+            lots = features.nodes.random(self.seed, offers.made.shape[1])[0]
+            lacks_offers = offers.made.sum() < self._count(len(lots))
+            drawn = lacks_offers | (lots <= lots[offers.made[0]].max(initial=0))
+        pairs = zip(drawn, self.then.reasons(features, offers), strict=True)
+        return [reason if is_drawn else "it was not drawn here" for is_drawn, reason in pairs]
+
+    def _count(self, features: int) -> int:
+        is_share = isinstance(self.features, float)
+        return max(1, int(self.features * features)) if is_share else int(self.features)
+
+    def _drawn(self, nodes: Nodes, among: Bools) -> Bools:
+        lots = nodes.random(self.seed, among.shape[1])
+        drawn: Bools = np.lexsort([lots, ~among]).argsort(1) < self._count(among.shape[1])
+        return drawn
+
+    def _shown(self, features: Features) -> Features:
+        return features.among(self._drawn(features.nodes, features.eligible))
 
     def mirrors(self, splits: Splits, criterion: Criterion) -> Bools:
         return self.then.mirrors(splits, criterion)
@@ -136,16 +194,32 @@ class forced(Selector):
     features: tuple[Name, ...] = field(converter=_names)
     then: Selector = field(default=best(), converter=_selector, kw_only=True)
 
+    def shortlist(self, features: Features) -> Floats:
+        return np.where(self._wanted(features.nodes), np.inf, ask_shortlist(self.then, features))
+
+    def enough(self, features: int) -> int:
+        return self.then.enough(features)
+
     def select(self, offers: Offers) -> Ints:
-        names = [column.name for column in offers.columns]
+        possible = self._wanted(offers.nodes) & offers.made
+        return np.where(possible.any(1), possible.argmax(1), self.then.select(offers))
+
+    def reasons(self, features: Features, offers: Offers) -> Sequence[str]:
+        possible = (self._wanted(offers.nodes) & offers.made)[0]
+        if not possible.any():
+            return self.then.reasons(features, offers)
+        reason = f"{features.nodes.root.features[possible.argmax()]} is forced at this depth"
+        return ["" if is_forced else reason for is_forced in possible]
+
+    def _wanted(self, nodes: Nodes) -> Bools:
+        """Whether each feature is the one for each node's depth."""
+        names = nodes.root.features
         for name in self.features:
             if name not in names:
                 raise ArgumentError(f"forced names {name!r}, not a feature. {suggest(name, names)}")
-        wanted = np.array([*map(names.index, self.features), -1]).take(
-            offers.nodes.depth, mode="clip"
-        )
-        possible = (wanted >= 0) & offers.made[np.arange(len(wanted)), wanted]
-        return np.where(possible, wanted, self.then.select(offers))
+        by_depth = np.array([*map(names.index, self.features), -1])
+        wanted: Bools = by_depth.take(nodes.depth, mode="clip")[:, None] == np.arange(len(names))
+        return wanted
 
     def mirrors(self, splits: Splits, criterion: Criterion) -> Bools:
         return self.then.mirrors(splits, criterion)
@@ -166,3 +240,24 @@ class selector(FromFunction, Selector):
 
     def select(self, offers: Offers) -> Ints:
         return np.asarray(self.function(offers))
+
+
+@frozen(getstate_setstate=False)
+class shortlist(FromFunction, Selector):
+    """Make a selector from a `function` that takes `Features`, and says which to search.
+
+    It returns a bool for each node and feature. The best of their offers wins.
+
+    >>> @ta.selection.shortlist
+    ... def in_turn(features):
+    ...     count = len(features.nodes.root.features)
+    ...     return features.nodes.depth[:, None] % count == np.arange(count)
+    >>> X = {"u": [1, 1, 2, 2], "v": [1, 2, 1, 2]}
+    >>> ta.grow(X, list("abab"), ta.cart(selector=in_turn)).root.test.feature
+    'u'
+    """
+
+    decorator = "shortlist"
+
+    def shortlist(self, features: Features) -> Bools:
+        return np.asarray(self.function(features))

@@ -4,6 +4,7 @@ import numpy as np
 from attrs import evolve, frozen
 
 from treealgo.contracts import Algorithm, Offers
+from treealgo.contracts.selector import ask_reasons
 from treealgo.contracts.statistic import ROWS, STATS, WEIGHT
 from treealgo.data.sample import Sample
 from treealgo.engine.coded_tests import UNPLACED
@@ -14,6 +15,7 @@ from treealgo.engine.nodes import NumberedNodes
 from treealgo.engine.planting import for_targets_of, partition_of_roots
 from treealgo.engine.replaying import generations
 from treealgo.engine.search import Search
+from treealgo.engine.shortlist import as_features
 from treealgo.engine.slivers import Fractions, may_make_slivers, with_row_weight
 from treealgo.engine.table import TrainingSets
 from treealgo.engine.values import Valuer
@@ -33,6 +35,7 @@ class Offer:
 
     `stats`, `weights` and `rows` have an entry for each of the test's conditions, and then one for
     the missing values if they have a branch of their own. `gaps` is the branch that holds them.
+    `remark` is what the selector has to say of the feature.
     """
 
     feature: Name
@@ -44,6 +47,7 @@ class Offer:
     rows: tuple[int, ...] = ()
     gaps: int | None = None
     reason: str = ""
+    remark: str = ""
 
 
 class Surveyor:
@@ -77,7 +81,11 @@ class Surveyor:
                 node = with_row_weight(node, Fractions.of(entries, self._training.weights[rows]))
             search = best_split_per_feature(partition, node, algorithm)
             offers = search.final_offers()
-            return [_offer(search, offers, feature) for feature in range(len(sample.features))]
+            remarks = ask_reasons(algorithm.selector, as_features(partition, search), offers)
+            return [
+                evolve(_offer(search, offers, feature), remark=remark)
+                for feature, remark in enumerate(remarks)
+            ]
 
     def _node(self, number: int) -> NumberedNodes:
         """The node with its path, as growth showed it to policies, but first in its partition."""
@@ -93,6 +101,8 @@ class Surveyor:
 def _offer(search: Search, offers: Offers, feature: int) -> Offer:
     name = search.encoding.columns[feature].name
     cell = np.array([0]), np.array([feature])
+    if not search.is_listed[0, feature]:
+        return Offer(name, reason=repr(search.algorithm.selector))
     if offers.score[0, feature] == -np.inf:
         return Offer(name, reason=why_no_offer(search, cell[0], search.tried[cell])[0])
     ((_, source),) = search.by_source(*cell)

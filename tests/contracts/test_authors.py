@@ -1,5 +1,7 @@
 """What the author of a policy can do with the contracts, and what they cannot do by mistake."""
 
+import contextlib
+
 import numpy as np
 import pytest
 from attrs import evolve, frozen
@@ -20,8 +22,11 @@ def writable(name, shown):
     if not type(shown).__module__.startswith(("treealgo.contracts", "treealgo.engine")):
         return set()
     contract = next(each for each in type(shown).__mro__ if "engine" not in each.__module__)
-    members = (each for each in dir(contract) if not each.startswith("_") and each != "bins")
-    return set().union(*(writable(f"{name}.{each}", getattr(shown, each)) for each in members))
+    found = set()
+    for member in (each for each in dir(contract) if not each.startswith("_")):
+        with contextlib.suppress(ta.PolicyError):  # Some are known only at some points.
+            found |= writable(f"{name}.{member}", getattr(shown, member))
+    return found
 
 
 def spying(policy, methods, asked, found):
@@ -49,7 +54,8 @@ def test_every_array_that_a_policy_is_shown_is_read_only(max_bins):
             splitters.threshold(by_gain=True, max_bins=max_bins),
             ["groupings", "thresholds"],
         ),
-        "selector": (ta.selection.lower_mean_first(), ["select", "mirrors"]),
+        "selector": (ta.selection.lower_mean_first(), ["shortlist", "select", "mirrors"]),
+        "leaf": (ta.leaf_models.laplace(), ["value", "loss", "outputs", "forbids"]),
         "missing": (ta.missing.surrogates(), ["route", "fallback", "admits"]),
         "stop": (ta.stopping.max_leaves(5), ["before", "forbids", "after", "budget"]),
     }
@@ -79,11 +85,14 @@ def test_rows_are_read_only_too():
                 found.update(writable("x", cells.values), writable("mask", cells.mask))
             return tree
 
-    median = spying(ta.criteria.absolute_error, ["describe"], asked, found)
-    for criterion in (any_split, median):
-        algorithm = ta.cart(criterion=criterion, stop="max_depth(1)", prune=looks())
-        ta.grow(X, TABLE["amount"], algorithm, weights=TABLE["weight"])
-    assert (asked, found) == ({"measure", "orders", "describe"}, set())
+    @ta.leaf_model(raw=True)
+    def lowest(nodes):
+        found.update(*(writable("raw", rows) for rows in nodes.raw()))
+        return [rows.y[0] for rows in nodes.raw()]
+
+    algorithm = ta.cart(criterion=any_split, leaf=lowest, stop="max_depth(1)", prune=looks())
+    ta.grow(X, TABLE["amount"], algorithm, weights=TABLE["weight"])
+    assert (asked, found) == ({"measure", "orders"}, set())
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ BASES = {
     base.role: base
     for base in (
         *(contracts.Algorithm, contracts.Criterion, contracts.Stop, contracts.Pruner),
-        *(contracts.Splitter, contracts.Selector, contracts.Missing),
+        *(contracts.Splitter, contracts.Selector, contracts.Missing, contracts.LeafModel),
     )
 }
 CALLS = {
@@ -41,6 +41,7 @@ CALLS = {
     ],
     "selection": ["forced(('a', 1), then=subsample(0.5, seed=3))", "subsample(2, seed=0)"],
     "splitters": ["threshold(at='above', max_bins=16)"],
+    "leaf_models": ["monotonic({'x': 1, 0: -1})", "quantile((0.1, 0.9))", "laplace(loss='brier')"],
     "pruning": ["cost_complexity(0.01)", "complexity_pass(0.01)", "entropy_loss(0.5)"],
 }
 

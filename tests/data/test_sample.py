@@ -69,7 +69,7 @@ def test_a_shuffle_does_not_depend_on_the_order_that_rows_came_in():
         (["a", "b", "c"], "regression", "needs numbers"),
         ([0, np.inf, 0], "regression", "inf in row 1"),
         ([0, 1e-200, 0], "regression", "Rescale"),
-        (np.zeros((3, 2)), "regression", "shape"),
+        (np.zeros((3, 2, 1)), "regression", "shape"),
         ("Y", "classification", "Did you mean 'y'"),
         (None, "classification", "'y' is a NoneType"),
     ],

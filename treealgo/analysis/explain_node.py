@@ -9,6 +9,7 @@ from attrs import evolve, field, frozen
 from treealgo.analysis.clauses import Clause, clauses_text, merged_paths
 from treealgo.analysis.offers import Branch, Offer, Replay, recorded_offer
 from treealgo.analysis.worksheet import Worksheet, count_cells, count_columns
+from treealgo.contracts import Selector
 from treealgo.model.nodes import AnyNode, Fork, Leaf
 from treealgo.model.reasons import EMPTY, INSEPARABLE, SLIVERS
 from treealgo.model.tree import Tree
@@ -95,6 +96,12 @@ def worksheet(explanation: NodeExplanation) -> Worksheet:
         first, *rest = fallback_texts(node, tree.schema)
         verdict = [_why_fork(node, explanation, score_text), first[0].upper() + first[1:], *rest]
 
+    verdict[1:1] = [
+        f"{name_text(offer.feature)}: {offer.remark}."
+        for offer in explanation.offers
+        if offer.remark and offer.reason != repr(algorithm and algorithm.selector)
+    ]
+
     if not explanation.offers and isinstance(node, Leaf):
         return Worksheet((*before, *verdict))
     return evolve(_offers_table(explanation, score_text), before=before, after=tuple(verdict))
@@ -105,6 +112,7 @@ def _offers_table(explanation: NodeExplanation, score_text: _ScoreFormat) -> Wor
     node = explanation.node
     tree = explanation._tree
     classes = count_columns(node, tree.schema)
+    selector = explanation._replay.algorithm.selector if explanation._replay else None
     has_gain = any(offer.gain not in (None, offer.score) for offer in explanation.offers)
 
     def branch_cells(branch: Branch) -> list[str]:
@@ -130,7 +138,7 @@ def _offers_table(explanation: NodeExplanation, score_text: _ScoreFormat) -> Wor
         scores = [offer.gain, offer.score] if has_gain else [offer.score]
         offer_cells = [name_text(offer.feature), *map(score_text, scores)]
         if offer.test is None:
-            rows.append((*offer_cells, _why_no_offer(offer)))
+            rows.append((*offer_cells, _why_no_offer(offer, selector)))
         for branch in offer.branches:
             rows.append((*offer_cells, *branch_cells(branch)))
             offer_cells = [""] * len(offer_cells)
@@ -156,9 +164,11 @@ def _score_format(values: list[float | None]) -> _ScoreFormat:
     return score_text
 
 
-def _why_no_offer(offer: Offer) -> str:
+def _why_no_offer(offer: Offer, selector: Selector | None) -> str:
     if offer.reason == INSEPARABLE:
         return "no offer: it does not tell these rows apart"
+    if offer.remark and offer.reason == repr(selector):
+        return f"not searched: {offer.remark}"
     return f"no offer: ruled out by {offer.reason}"
 
 
@@ -198,6 +208,8 @@ def _why_fork(fork: Fork, explanation: NodeExplanation, score_text: _ScoreFormat
         return f"{name} wins, because {selector!r} passed over {', '.join(better)}."
     if tied:
         return f"{name} wins a tie for the best score with {', '.join(tied)}."
+    if any(offer.reason == repr(replay.algorithm.selector) for offer in explanation.offers):
+        return f"{name} wins, with the best score of the features that were searched."
     return f"{name} wins, with the best score."
 
 

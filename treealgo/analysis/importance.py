@@ -98,6 +98,6 @@ def _default_decreases(tree: Tree) -> list[float]:
 
 def _default_impurity(node: AnyNode) -> float:
     if not node.counts:
-        return node.risk / (node.weight or 1)
+        return (node.risk or 0) / (node.weight or 1)
     total = sum(node.counts) or 1
     return 1 - sum((count / total) ** 2 for count in node.counts)

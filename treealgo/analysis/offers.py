@@ -60,6 +60,7 @@ class Offer:
     - `gain`: the score before it is normalised. For gain ratio, that is the information gain.
     - `branches`: the rows of each branch, and last any missing values that the search set aside.
     - `reason`: why the feature has no split, or else empty.
+    - `remark`: what the selector says of the feature, such as why it left it out, or else empty.
 
     >>> X, y = {"x": [1, 2, 3, 4]}, ["no", "no", "yes", "yes"]
     >>> [offer] = ta.explain(ta.grow(X, y), X, y).offers
@@ -73,6 +74,7 @@ class Offer:
     gain: float | None = None
     branches: tuple[Branch, ...] = ()
     reason: str = ""
+    remark: str = ""
 
 
 @frozen(eq=False)
@@ -94,7 +96,7 @@ class Replay:
         offers = []
         for each in found:
             if each.test is None:
-                offers.append(Offer(each.feature, reason=each.reason))
+                offers.append(Offer(each.feature, reason=each.reason, remark=each.remark))
                 continue
             sums = np.column_stack([each.stats, each.weights, each.rows])
             with np.errstate(all="ignore"):
@@ -102,7 +104,8 @@ class Replay:
             stump = _stump(each.test, len(sums), each.gaps)
             stump, branch_of = _partition(stump, node, here)
             branches = _branches(stump, branch_of, here, impurities)
-            offers.append(Offer(each.feature, stump.test, each.score, each.gain, branches))
+            offer = Offer(each.feature, stump.test, each.score, each.gain, branches)
+            offers.append(evolve(offer, remark=each.remark))
         return tuple(offers)
 
 

@@ -10,9 +10,9 @@ from treealgo.contracts.path_state import PathState
 from treealgo.contracts.policy import Policy, frozen_value, number
 from treealgo.contracts.pruner import Pruner, Training
 from treealgo.contracts.raw import RawRows
-from treealgo.contracts.selector import Offers, Selector
+from treealgo.contracts.selector import Features, Offers, Selector
 from treealgo.contracts.splits import Splits
-from treealgo.contracts.splitter import Histogram, Splitter
+from treealgo.contracts.splitter import Histogram, Ranges, Splitter
 from treealgo.contracts.statistic import Rows, Statistic, Terms
 from treealgo.contracts.stop import Stop
 
@@ -21,6 +21,7 @@ __all__ = [
     "Branches",
     "Criterion",
     "Cuts",
+    "Features",
     "Histogram",
     "Impurity",
     "LeafModel",
@@ -30,6 +31,7 @@ __all__ = [
     "PathState",
     "Policy",
     "Pruner",
+    "Ranges",
     "RawRows",
     "Rows",
     "Selector",

@@ -8,6 +8,7 @@ from attrs import evolve, field, frozen
 
 from treealgo.arrays import Array, Bools, Floats, Ints, groups, read_only
 from treealgo.contracts.asking import Batch, SeveralTrees, values_of
+from treealgo.contracts.draws import salts, uniform
 from treealgo.contracts.raw import RawRows
 from treealgo.contracts.statistic import ROWS, STATS, WEIGHT
 from treealgo.errors import PolicyError
@@ -214,6 +215,10 @@ class Nodes(Batch):
     def state(self, state: "PathState") -> Array:
         """The state of the path to each node: (nodes, ...)."""
         return read_only(self._known_lineage().state(self, state)[self._place])
+
+    def random(self, seed: int, count: int) -> Floats:
+        """Random numbers from 0 up to 1, which a `seed` and the `key` decide: (nodes, count)."""
+        return uniform(self.key[:, None], salts(seed, count))
 
     def raw(self) -> Iterator[RawRows]:
         """For a `raw` leaf model, the rows of each node in turn."""

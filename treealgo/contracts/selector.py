@@ -1,17 +1,52 @@
-"""A selector picks each node's split from the offers of its features."""
+"""A selector says which features are searched at each node, and picks among their offers."""
+
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from treealgo.arrays import Bools, Floats, Ints, read_only
 from treealgo.contracts.argmax import argmax_of_rows
-from treealgo.contracts.asking import Batch, ask, naming_errors
+from treealgo.contracts.asking import Batch, ask, ask_each, naming_errors
 from treealgo.contracts.criterion import Criterion
 from treealgo.contracts.nodes import Nodes
 from treealgo.contracts.policy import Policy
 from treealgo.contracts.splits import Splits
+from treealgo.contracts.splitter import Histogram
 from treealgo.errors import PolicyError
 from treealgo.model.schema import Column
+
+
+@frozen(eq=False)
+class Features(Batch):
+    """Some `nodes` before their search, and which features are `eligible`: (nodes, features)."""
+
+    _member = "node"
+
+    nodes: Nodes
+    eligible: Bools
+    _node: Ints
+    _histograms: Callable[[Ints, Bools], Iterator[tuple[int, int, Histogram]]]
+
+    def __len__(self) -> int:
+        return len(self.nodes)
+
+    def histograms(self) -> Iterator[tuple[int, int, Histogram]]:
+        """The positions of a node and of an eligible feature, and then their histogram.
+
+        A feature that has only one known value at a node has none. They are summed on request.
+        """
+        return self._histograms(self._node, self.eligible)
+
+    def among(self, eligible: Bools) -> "Features":
+        """With fewer features eligible, to hand on to another selector."""
+        return evolve(self, eligible=self.eligible & eligible)
+
+    def _by_tree(self) -> list[tuple[Ints, "Features"]]:
+        return [
+            (own, Features(nodes, self.eligible[own], self._node[own], self._histograms))
+            for own, nodes in self.nodes._by_tree()
+        ]
 
 
 @frozen(eq=False)
@@ -51,7 +86,7 @@ class Offers(Batch):
 
 
 class Selector(Policy):
-    """Chooses among the offers of the features. A subclass defines `select`.
+    """Chooses the feature to split on: by `shortlist` before the search, and `select` after it.
 
     >>> class most_gain(ta.contracts.Selector):
     ...     def select(self, offers):
@@ -61,13 +96,55 @@ class Selector(Policy):
     __slots__ = ()
     role = "selection"
 
+    def shortlist(self, features: Features) -> Bools | Floats:
+        """Which features to search at each node: (nodes, features).
+
+        In place of true and false it may give priorities, with -inf for a feature to leave out.
+        """
+        return features.eligible
+
+    def enough(self, features: int) -> int:
+        """How many offers a node needs, of so many features. They are sought by priority."""
+        return features
+
     def select(self, offers: Offers) -> Ints:
         """For each node, the position of a feature that made an offer, or -1 for a leaf."""
-        raise NotImplementedError
+        return offers.best()
+
+    def reasons(self, features: Features, offers: Offers) -> Sequence[str]:
+        """For `explain`, about one node: a few words on each feature, or "" for none."""
+        return [""] * features.eligible.shape[1]
 
     def mirrors(self, splits: Splits, criterion: Criterion) -> Bools:
         """Which of the two-way winners have their branches swapped."""
         return np.zeros(len(splits), bool)
+
+
+def ask_shortlist(selector: Selector, features: Features) -> Floats:
+    """The priority of each feature at each node, or -inf, held to the selector's contract."""
+    answer = ask_each(selector.shortlist, features)
+    if answer.shape != features.eligible.shape or answer.dtype.kind not in "biuf":
+        raise PolicyError(
+            f"{selector!r} returned {answer.dtype} values of shape {answer.shape}. It must return "
+            f"a bool or a priority for each node and feature: shape {features.eligible.shape}."
+        )
+    if answer.dtype.kind == "b":
+        return np.where(answer & features.eligible, 0.0, -np.inf)
+    if np.isnan(answer).any():
+        raise PolicyError(
+            f"{selector!r} gave a priority of NaN. To leave a feature out, give -inf."
+        )
+    return np.where(features.eligible, answer, -np.inf)
+
+
+def ask_reasons(selector: Selector, features: Features, offers: Offers) -> list[str]:
+    with naming_errors(selector):
+        reasons = [str(reason) for reason in selector.reasons(features, offers)]
+    if len(reasons) != offers.score.shape[1]:
+        raise PolicyError(
+            f"{selector!r} must give one reason for each feature, not {reasons!r:.80}."
+        )
+    return reasons
 
 
 def ask_selector(selector: Selector, offers: Offers) -> Ints:

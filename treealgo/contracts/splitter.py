@@ -7,9 +7,11 @@ import numpy as np
 from attrs import frozen
 
 from treealgo.arrays import Array, Floats, Ints
-from treealgo.contracts.asking import ReadOnly, naming_errors
+from treealgo.contracts.asking import Batch, ReadOnly, ask_each, naming_errors
 from treealgo.contracts.criterion import Criterion
 from treealgo.contracts.cuts import Cuts
+from treealgo.contracts.draws import salts, uniform
+from treealgo.contracts.nodes import Nodes
 from treealgo.contracts.policy import Policy
 from treealgo.contracts.statistic import ROWS, STATS, WEIGHT
 from treealgo.data.cells import decode
@@ -26,6 +28,7 @@ class Histogram(ReadOnly):
     - `stats`, `weights`, `rows`: the sums of each bin. `tables` has them side by side.
     - `criterion`: the one that will score the candidates.
     - `case_weight`: the weight that counts as one case.
+    - `node`, `feature_position`: its node, as a batch of one, and its column's place.
     """
 
     column: Column
@@ -34,9 +37,16 @@ class Histogram(ReadOnly):
     highest: Array
     criterion: Criterion
     case_weight: float
+    feature_position: int
+    _nodes: Nodes
+    _node: int
 
     def __len__(self) -> int:
         return len(self.tables)
+
+    @property
+    def node(self) -> Nodes:
+        return self._nodes._of_one_tree(np.array([self._node]))
 
     @property
     def values(self) -> list[Any]:
@@ -55,8 +65,42 @@ class Histogram(ReadOnly):
         return self.tables[:, ROWS]
 
 
+@frozen(eq=False)
+class Ranges(Batch):
+    """The `lowest` and the `highest` value of some features, each at one of the `nodes`.
+
+    Values are floats. A level counts as its position, a date in days and a time in microseconds.
+    """
+
+    _member = "range"
+
+    nodes: Nodes
+    feature_position: Ints
+    lowest: Floats
+    highest: Floats
+
+    def __len__(self) -> int:
+        return len(self.nodes)
+
+    def random(self, seed: int, count: int) -> Floats:
+        """Random numbers from 0 up to 1, of shape (ranges, count).
+
+        The seed, the node's key and the feature decide them. They owe nothing to those that
+        `nodes.random` gives for the same seed.
+        """
+        features = int(self.feature_position.max()) + 1
+        by_feature = salts([seed, 1], features * count).reshape(features, count)
+        return uniform(self.nodes.key[:, None], by_feature[self.feature_position])
+
+    def _by_tree(self) -> list[tuple[Ints, "Ranges"]]:
+        return [
+            (own, Ranges(nodes, self.feature_position[own], self.lowest[own], self.highest[own]))
+            for own, nodes in self.nodes._by_tree()
+        ]
+
+
 class Splitter(Policy):
-    """Proposes the candidates of a feature. A subclass defines `groupings`.
+    """Proposes the candidates of a feature. A subclass defines `groupings`, or else `cut_points`.
 
     `fits` names the parts of an `Algorithm` that it can be. With `every_level`, each level has a
     branch to itself, which is empty if no row at the node has that level.
@@ -78,6 +122,18 @@ class Splitter(Policy):
 
         For a column without levels, the numbers may not fall from one bin to the next.
         """
+        values = histogram.highest.astype(float)
+        lowest = histogram.lowest[:1].astype(float)
+        ranges = Ranges(histogram.node, np.array([histogram.feature_position]), lowest, values[-1:])
+        is_above = np.greater_equal if self.strict else np.greater
+        groupings: Array = is_above(values, ask_cut_points(self, ranges).T)
+        return groupings
+
+    def cut_points(self, ranges: Ranges) -> Floats:
+        """Thresholds to try for many features and nodes at once: (ranges,) or (ranges, cuts).
+
+        One that is NaN, or has all the values on one side, is no candidate.
+        """
         raise NotImplementedError
 
     def thresholds(self, cuts: Cuts) -> Sequence[Any] | Array:
@@ -98,6 +154,17 @@ class Splitter(Policy):
     def max_bins(self) -> int | None:
         """The most bins for a column, or `None` for one for each distinct value."""
         return None
+
+
+def ask_cut_points(splitter: Splitter, ranges: Ranges) -> Floats:
+    """A splitter's cut points, held to its contract: (ranges, cuts)."""
+    points = ask_each(splitter.cut_points, ranges)
+    if points.ndim not in (1, 2) or len(points) != len(ranges) or points.dtype.kind not in "iuf":
+        raise PolicyError(
+            f"{splitter!r} returned {points.dtype} values of shape {points.shape}. It must return "
+            f"one or more numbers for each range: shape ({len(ranges)},) or ({len(ranges)}, cuts)."
+        )
+    return np.column_stack([points]).astype(float)
 
 
 def ask_groupings(splitter: Splitter, histogram: Histogram) -> list[Ints]:
@@ -136,9 +203,14 @@ def ask_thresholds(splitter: Splitter, cuts: Cuts) -> list[Any]:
         thresholds = [each.item() if isinstance(each, np.generic) else each for each in given]
         is_strict = splitter.strict
         for low, point, high in zip(below, thresholds, above, strict=True):
-            if not (low < point <= high if is_strict else low <= point < high):
+            if not parts(low, point, high, strict=is_strict):
                 raise PolicyError(
                     f"{splitter!r} gave the threshold {point!r} for a cut between {low!r} and "
                     f"{high!r} in {cuts.column.name!r}. It must part those two values."
                 )
     return thresholds
+
+
+def parts(low: Any, threshold: Any, high: Any, *, strict: bool) -> bool:
+    """Whether a threshold sends these two values different ways."""
+    return bool(low < threshold <= high if strict else low <= threshold < high)

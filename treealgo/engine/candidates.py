@@ -12,12 +12,13 @@ from attrs import frozen
 from toolz import groupby
 
 from treealgo.arrays import Bools, Floats, Ints, groups, read_only
-from treealgo.contracts import Criterion, Histogram, Splitter
+from treealgo.contracts import Criterion, Histogram, Ranges, Splitter
 from treealgo.contracts.asking import naming_errors
-from treealgo.contracts.splitter import ask_groupings
+from treealgo.contracts.splitter import ask_cut_points, ask_groupings
 from treealgo.engine.coded_tests import CodedTests
-from treealgo.engine.codes import ORDERED, Encoding
+from treealgo.engine.codes import NUMERIC, ORDERED, Encoding
 from treealgo.engine.histograms import BLOCK, Candidates, Histograms, sums_either_side
+from treealgo.engine.nodes import NumberedNodes
 from treealgo.model.schema import code_of
 from treealgo.splitters import multiway, one_vs_rest, subsets, threshold
 from treealgo.splitters.cuts import are_apart
@@ -26,17 +27,18 @@ from treealgo.splitters.levels import gray_code, most_levels_unsorted, sorted_le
 
 @frozen(eq=False)
 class Request:
-    """Some histograms to split, the `tree` of each, and the criterion that will score them."""
+    """Some histograms to split, at some `nodes`, and the criterion that will score them."""
 
     histograms: Histograms
-    tree: Ints
+    nodes: NumberedNodes
     encoding: Encoding
     criterion: Criterion
 
     def histogram(self, pair: int) -> Histogram:
         """One histogram, as its own tree would see it."""
-        feature = self.histograms.feature[pair]
-        schema = self.encoding.schemas[self.tree[pair]]
+        feature = int(self.histograms.feature[pair])
+        node = int(self.histograms.node[pair])
+        schema = self.encoding.schemas[self.nodes.tree[node]]
         column = schema.features[feature]
         bins = slice(self.histograms.start[pair], self.histograms.start[pair + 1])
         codes = self.histograms.codes[bins]
@@ -47,7 +49,10 @@ class Request:
             levels = self.encoding.columns[feature].levels
             lowest = highest = np.array([code_of(column, levels[code]) for code in codes])
         tables = self.histograms.tables[bins]
-        return Histogram(column, tables, lowest, highest, self.criterion, schema.costs.case_weight)
+        case_weight = schema.costs.case_weight
+        return Histogram(
+            column, tables, lowest, highest, self.criterion, case_weight, feature, self.nodes, node
+        )
 
 
 def from_groupings(splitter: Splitter, request: Request) -> Iterator[Candidates]:
@@ -86,6 +91,54 @@ def of_threshold(splitter: threshold, request: Request) -> Iterator[Candidates]:
         high = codebook.lowest(histograms.codes[below[some] + 1])
         is_kept[some] = are_apart(low, high, splitter.min_gap)
     return cuts.take(np.flatnonzero(is_kept)).blocks()
+
+
+def of_cut_points(splitter: Splitter, request: Request) -> Iterator[Candidates]:
+    histograms = request.histograms
+    if request.encoding.role[histograms.feature[0]] != NUMERIC:
+        return from_groupings(splitter, request)  # Each tree has its own positions for levels.
+    sizes = histograms.sizes()
+    if not len(pairs := np.flatnonzero(sizes > 1)):
+        return iter(())
+    first = histograms.start[:-1]
+    lowest, values = _values_of_bins(request)
+    ranges = Ranges(
+        request.nodes.take(histograms.node[pairs]),
+        histograms.feature[pairs],
+        lowest[pairs],
+        values[(first + sizes - 1)[pairs]],
+    )
+    given = ask_cut_points(splitter, ranges)
+    points = np.full((len(histograms), given.shape[1]), np.nan)
+    points[pairs] = given
+
+    is_below = np.less if splitter.strict else np.less_equal
+    bins_below = np.empty(points.shape, np.int64)
+    for cut, point in enumerate(points.T):
+        bins_below[:, cut] = np.add.reduceat(
+            is_below(values, point.repeat(sizes)), first, dtype=int
+        )
+    pair, k = np.nonzero((bins_below > 0) & (bins_below < sizes[:, None]))
+    # Each earlier histogram has one bin more than it has cuts.
+    cuts = histograms.cuts().take(first[pair] - pair + bins_below[pair, k] - 1)
+
+    def tests(chosen: Ints) -> CodedTests:
+        return cuts.tests(chosen)._replace(point=points[pair[chosen], k[chosen]])
+
+    return Candidates(cuts.pair, cuts.tables, tests).blocks()
+
+
+def _values_of_bins(request: Request) -> tuple[Floats, Floats]:
+    """The lowest value in each histogram, and the highest in each of their bins."""
+    histograms = request.histograms
+    lowest = np.empty(len(histograms))
+    highest = np.empty(len(histograms.codes))
+    for pairs in groups(histograms.feature):
+        codebook = request.encoding.codebooks[histograms.feature[pairs[0]]]
+        bins = histograms.bins(pairs)
+        lowest[pairs] = codebook.lowest(histograms.codes[histograms.start[pairs]])
+        highest[bins] = codebook.highest(histograms.codes[bins])
+    return lowest, highest
 
 
 def of_multiway(splitter: multiway, request: Request) -> Iterator[Candidates]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treealgo.arrays import Bools, Ints, offsets, spans
+from treealgo.arrays import Bools, Floats, Ints, offsets, spans
 from treealgo.engine.codes import MISSING
 
 # The columns of `runs`.
@@ -21,6 +21,7 @@ class CodedTests(NamedTuple):
 
     Its runs are the rows of `runs` from `start[i]` to `start[i + 1]`, in ascending order. A run
     sends the codes from FIRST to LAST down BRANCH. Missing values go down `missing[i]`.
+    `point[i]` is the threshold that a splitter asked for, or NaN if that is still to be found.
     """
 
     feature: Ints
@@ -28,6 +29,7 @@ class CodedTests(NamedTuple):
     missing: Ints
     start: Ints
     runs: Ints
+    point: Floats
 
     @classmethod
     def cuts(
@@ -43,7 +45,8 @@ class CodedTests(NamedTuple):
         runs[:, 1, FIRST] = above
         missing = np.full(count, UNPLACED) if missing is None else missing
         start = np.arange(0, 2 * count + 1, 2)
-        return cls(feature, start[1:] - start[:-1], missing, start, runs.reshape(-1, 3))
+        point = np.full(count, np.nan)
+        return cls(feature, start[1:] - start[:-1], missing, start, runs.reshape(-1, 3), point)
 
     @classmethod
     def join(cls, parts: Sequence["CodedTests"]) -> "CodedTests":
@@ -55,6 +58,7 @@ class CodedTests(NamedTuple):
             missing=np.concatenate([part.missing for part in parts]),
             start=offsets(np.concatenate([part.run_counts() for part in parts])),
             runs=np.concatenate([part.runs for part in parts]),
+            point=np.concatenate([part.point for part in parts]),
         )
 
     def run_counts(self) -> Ints:
@@ -72,6 +76,7 @@ class CodedTests(NamedTuple):
             missing=self.missing[chosen],
             start=offsets(end - begin),
             runs=self.runs[spans(begin, end)],
+            point=self.point[chosen],
         )
 
     def mirrored(self, wanted: Bools) -> "CodedTests":

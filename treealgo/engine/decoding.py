@@ -88,7 +88,8 @@ def _of_numbers(
     for some in groups(coded.feature[test]):
         feature = int(coded.feature[test[some[0]]])
         cuts = CodedCuts(encoding, feature, tree[test[some]], last[run[some]], first[run[some] + 1])
-        for cut, value in zip(some.tolist(), find_thresholds(cuts, splitter), strict=True):
+        thresholds = find_thresholds(cuts, splitter, coded.point[test[some]])
+        for cut, value in zip(some.tolist(), thresholds, strict=True):
             values[cut] = value
 
     low_first: Comparison = "<" if splitter.strict else "<="

@@ -22,7 +22,7 @@ from treealgo.engine.nodes import NumberedNodes
 from treealgo.engine.search import Search
 from treealgo.engine.slivers import NoSlivers
 from treealgo.rounding import TIE
-from treealgo.splitters import multiway, one_vs_rest, subsets, threshold
+from treealgo.splitters import multiway, one_vs_rest, random_cuts, subsets, threshold
 from treealgo.splitters.cuts import are_apart
 from treealgo.stopping import min_cases, min_leaf_size, min_leaf_weight
 from treealgo.stopping.size import least_for_cases
@@ -30,6 +30,8 @@ from treealgo.stopping.size import least_for_cases
 # Splitters: the candidates of many histograms at once, in place of `groupings`.
 
 _BATCHED: dict[object, Callable[[Any, candidates.Request], Iterator[Candidates]]] = {
+    Splitter.groupings: candidates.of_cut_points,
+    random_cuts.groupings: candidates.of_cut_points,
     threshold.groupings: candidates.of_threshold,
     multiway.groupings: candidates.of_multiway,
     one_vs_rest.groupings: candidates.of_one_vs_rest,
@@ -41,8 +43,7 @@ def propose(
     splitter: Splitter, search: Search, histograms: Histograms, criterion: Criterion
 ) -> Iterator[Candidates]:
     """The splitter's candidates for some histograms, in blocks."""
-    tree = search.nodes.tree[histograms.node]
-    request = candidates.Request(histograms, tree, search.encoding, criterion)
+    request = candidates.Request(histograms, search.nodes, search.encoding, criterion)
     return _BATCHED.get(type(splitter).groupings, candidates.from_groupings)(splitter, request)
 
 

@@ -93,7 +93,9 @@ class Histograms:
         start = offsets(self.sizes()[pairs])
         runs = np.stack([codes, codes, branch], 1, dtype=np.int64)
         branches = np.maximum.reduceat(runs[:, BRANCH], start[:-1]) + 1
-        return CodedTests(self.feature[pairs], branches, np.full(len(pairs), UNPLACED), start, runs)
+        missing = np.full(len(pairs), UNPLACED)
+        point = np.full(len(pairs), np.nan)
+        return CodedTests(self.feature[pairs], branches, missing, start, runs, point)
 
 
 @kernel

@@ -9,7 +9,7 @@ from typing import Protocol, TypeVar
 import numpy as np
 from attrs import frozen
 
-from treealgo.arrays import Array, Floats, Ints, offsets
+from treealgo.arrays import Array, Bools, Floats, Ints, offsets
 from treealgo.contracts import Branches, RawRows
 from treealgo.data.sample import Sample
 from treealgo.engine.coded_tests import CodedTests
@@ -85,11 +85,11 @@ class Partition(Protocol):
     def batches(self, nodes: NumberedNodes) -> Iterator[NumberedNodes]:
         """Keep these nodes and forget the others. Yield them, few enough at a time to search."""
 
-    def scan(self, search: Search) -> None:
-        """Search the features that a compiled scan can, and leave the others `unsearched`."""
+    def scan(self, search: Search, wanted: Bools) -> Ints:
+        """Search what a compiled scan can of the `wanted` pairs. Return the features left over."""
 
-    def histograms(self, features: Ints, use: Callable[[Histograms], T]) -> list[T]:
-        """Apply `use` to the histograms of these features at every node, some at a time.
+    def histograms(self, features: Ints, wanted: Bools, use: Callable[[Histograms], T]) -> list[T]:
+        """Apply `use` to the `wanted` histograms of these features, some at a time.
 
         A pair is left out if all its rows have the same code, even that of a missing value.
         """

@@ -41,8 +41,8 @@ class Search:
     - `score`: that of the best candidate so far, or -inf.
     - `tried`: how many candidates were admissible, or -1 if there were none of any kind.
     - `source`, `place`: which of the `sources` has the details of the best, and where.
+    - `is_listed`: whether the selector wants the feature's offer.
 
-    `unsearched` has the features that are still to be done.
     `stop` is all that may forbid a candidate here.
     """
 
@@ -61,14 +61,19 @@ class Search:
         self.source = np.zeros(shape, np.int64)
         self.place = np.empty(shape, np.int64)
         self.sources: list[Source] = []
-        self.unsearched: Ints = np.arange(shape[1])
+        self.is_listed = np.ones(shape, bool)
 
-    def unsearched_by_splitter(self) -> Iterator[tuple[Splitter, Ints]]:
-        """The unsearched features, grouped by the splitter that the algorithm has for them."""
-        features = self.unsearched
+    def by_splitter(self, features: Ints) -> Iterator[tuple[Splitter, Ints]]:
+        """Some features, grouped by the splitter that the algorithm has for them."""
         for role, splitter in enumerate(_splitters(self.algorithm) if len(features) else ()):
             if len(own := features[self.encoding.role[features] == role]):
                 yield splitter, own
+
+    def strike_off(self, cells: Bools) -> None:
+        """Leave no trace of these features at these nodes, whether or not they were searched."""
+        self.is_listed = self.is_listed & ~cells
+        self.score[cells] = -np.inf
+        self.tried[cells] = -1
 
     def record(self, best: "BestCandidates") -> None:
         """Take over the result of a search of some histograms."""
@@ -98,7 +103,7 @@ class Search:
         criterion = self.algorithm.criterion
         charges = [is_charged(self.algorithm, each) for each in _splitters(self.algorithm)]
         if not any(charges) and criterion.gain is criterion:
-            return Offers(self.nodes, self.score, self.score)
+            return Offers(self.nodes, self.score.view(), self.score.view())
         score = self.score.copy()
         gain = self.score.copy()
         is_made = score > -np.inf

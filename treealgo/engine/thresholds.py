@@ -1,5 +1,6 @@
 """From cuts between codes to the thresholds that a tree tests."""
 
+import math
 from functools import cached_property
 from typing import Any
 
@@ -8,7 +9,7 @@ from attrs import frozen
 
 from treealgo.arrays import Array, Bools, Floats, Ints
 from treealgo.contracts import Cuts, Splitter
-from treealgo.contracts.splitter import ask_thresholds
+from treealgo.contracts.splitter import ask_thresholds, parts
 from treealgo.data.cells import decode
 from treealgo.data.times import TIME_UNITS
 from treealgo.engine.codes import Codebook, Encoding
@@ -54,12 +55,21 @@ class CodedCuts:
         return np.maximum.accumulate(present * np.arange(present.shape[1]), axis=1)
 
 
-def find_thresholds(cuts: CodedCuts, splitter: Splitter) -> list[Any]:
-    """The splitter's threshold for each cut, as a value of the column's kind."""
+def find_thresholds(cuts: CodedCuts, splitter: Splitter, points: Floats) -> list[Any]:
+    """The splitter's threshold for each cut, as a value of the column's kind.
+
+    That is the cut's point, unless it is NaN or lies within a bin.
+    """
     column = cuts.encoding.columns[cuts.feature]
     below = cuts.codebook.highest(cuts.below) + 0  # Adding 0 turns -0.0 into 0.0.
     above = cuts.codebook.lowest(cuts.above) + 0
     thresholds = ask_thresholds(splitter, Cuts(column, below, above, cuts.training_values_up_to))
+    for cut in np.flatnonzero(np.isfinite(points)).tolist():
+        point = points.item(cut)
+        if column.kind in TIME_UNITS:
+            point = math.ceil(point) if splitter.strict else math.floor(point)
+        if parts(below.item(cut), point, above.item(cut), strict=splitter.strict):
+            thresholds[cut] = point
     if column.kind in TIME_UNITS:
         return decode(column, np.array(thresholds, np.int64))
     if column.float16 or below.dtype == np.float32:

@@ -66,7 +66,9 @@ class Winners:
         if not len(node):
             return node
         reasons = why_no_offer(self.search, node, self.search.tried[node].max(1, initial=-1))
-        reasons[(self.offers.score[node] > -np.inf).any(1)] = repr(self.search.algorithm.selector)
+        had_offers = (self.offers.score[node] > -np.inf).any(1)
+        left_some_out = (reasons == INSEPARABLE) & ~self.search.is_listed[node].all(1)
+        reasons[had_offers | left_some_out] = repr(self.search.algorithm.selector)
         return reasons
 
     def _find(self, nodes: NumberedNodes) -> Ints:

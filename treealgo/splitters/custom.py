@@ -1,11 +1,13 @@
-"""A splitter from a plain function."""
+"""Splitters from plain functions."""
 
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 from attrs import frozen
 
-from treealgo.contracts import Histogram, Splitter
+from treealgo.arrays import Floats
+from treealgo.contracts import Histogram, Ranges, Splitter
 from treealgo.contracts.policy import FromFunction
 
 
@@ -26,3 +28,24 @@ class splitter(FromFunction, Splitter):
 
     def groupings(self, histogram: Histogram) -> Iterable[Any]:
         return list(self.function(histogram))
+
+
+@frozen(getstate_setstate=False)
+class cut_points(FromFunction, Splitter):
+    """Make a splitter from a `function` that takes `Ranges`, and gives thresholds to try.
+
+    It returns one for each range, or a row of them. One call serves many nodes and features, so
+    this is far quicker than `splitter`.
+
+    >>> @ta.splitters.cut_points
+    ... def mid_range(ranges):
+    ...     return (ranges.lowest + ranges.highest) / 2
+    >>> ta.grow({"x": [0, 1, 10]}, list("aab"), ta.cart(numeric=mid_range)).root.test.value
+    5.0
+    """
+
+    decorator = "cut_points"
+    fits = ("numeric", "ordered")
+
+    def cut_points(self, ranges: Ranges) -> Floats:
+        return np.asarray(self.function(ranges))

@@ -7,11 +7,9 @@ from hypothesis import strategies as st
 import treealgo as ta
 from tests.engine.binned.cases import ALGORITHMS, arguments, binned, mixed_table
 from treealgo.compiling import compiled
-from treealgo.data.sample import read_sample
 from treealgo.engine import shards
 from treealgo.engine.binned import binning, grids
 from treealgo.stopping import max_depth
-from treealgo.survey import survey
 from treealgo.testing import strategies
 
 TABLE = mixed_table(600)
@@ -122,6 +120,6 @@ def test_grids_too_large_to_hold_are_refused(monkeypatch):
 def test_the_offers_at_a_node_come_from_the_bins_of_the_whole_table():
     x = np.arange(1000.0)
     algorithm = ta.cart(max_bins=4)
-    training = read_sample({"x": x}, x > 100, "classification")
-    (offer,) = survey(training, np.arange(500), np.ones(500), algorithm, 1)
+    y = (x > 100).astype(int) + 2 * (x >= 500)
+    (offer,) = ta.explain(ta.grow({"x": x}, y, algorithm), {"x": x}, y, node=1).offers
     assert offer.test.value == 249.5

@@ -64,18 +64,17 @@ class Grid:
         self,
         bins: Bins,
         priors: Priors,
-        features: Ints,
+        wanted: tuple[Ints, Ints],
         use: Callable[[Histograms], T],
         threads: Threads,
     ) -> list[T]:
-        """See `Partition.histograms`."""
-        nodes, _, width = self.sums.shape
+        """See `Partition.histograms`. `wanted` has a node and a feature for each."""
+        width = self.sums.shape[2]
         expect_work(self.sums.size)
         factors: Floats = np.zeros(0)
         if self.is_counts:
             factors = np.ones(width) if priors.altered is None else priors.altered[0]
-        node = np.arange(nodes).repeat(len(features))
-        feature = np.tile(features, nodes)
+        node, feature = map(np.ascontiguousarray, wanted)
         most_bins = np.minimum(self.rows[node].astype(np.int64), np.diff(bins.first_cell)[feature])
 
         def run(pairs: slice) -> list[T]:

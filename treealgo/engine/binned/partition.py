@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 from attrs import evolve, frozen
 
-from treealgo.arrays import Array, Floats, Ints, offsets
+from treealgo.arrays import Array, Bools, Floats, Ints, offsets
 from treealgo.contracts import Algorithm, Branches, Criterion, RawRows, Statistic
 from treealgo.contracts.statistic import ROWS, classes
 from treealgo.data.sample import Sample
@@ -142,12 +142,15 @@ class BinnedPartition:
             self._grid = Grid(sums, nodes.rows[some])
             yield nodes.batch(some)
 
-    def scan(self, search: Search) -> None:
+    def scan(self, search: Search, wanted: Bools) -> Ints:
         """The scans read sorted rows, and there are none here."""
+        return np.flatnonzero(wanted.any(0))
 
-    def histograms(self, features: Ints, use: Callable[[Histograms], T]) -> list[T]:
+    def histograms(self, features: Ints, wanted: Bools, use: Callable[[Histograms], T]) -> list[T]:
         shared = self._shared
-        return self._grid.histograms(shared.bins, shared.priors, features, use, shared.threads)
+        node, feature = np.nonzero(wanted[:, features])
+        pairs = node, features[feature]
+        return self._grid.histograms(shared.bins, shared.priors, pairs, use, shared.threads)
 
     def raw(self, node: int, feature: int) -> tuple[RawRows, Ints]:
         raise PolicyError("Bins keep only sums, so there are no raw rows. Drop max_bins.")
@@ -171,14 +174,15 @@ class BinnedPartition:
         shared = self._shared
         forks = self._nodes[self._forks]
         rows = self.statistics.tables[forks, ROWS]
-        features = np.arange(len(self.encoding.columns))
+        features = len(self.encoding.columns)
         cell_bytes = (2 * branches + 4) * 8
         results = []
         for some in batches_of_grids(shared.bins, self.encoding.columns, rows, cell_bytes):
             tests = self._tests.take(np.arange(some.start, some.stop))
             sums = self._sum(partial(steps.agreement_grid, forks[some], tests, branches))
             grid = Grid(sums, rows[some], first_node=some.start)
-            results += grid.histograms(shared.bins, shared.priors, features, use, shared.threads)
+            pairs = np.divmod(np.arange(len(sums) * features), features)
+            results += grid.histograms(shared.bins, shared.priors, pairs, use, shared.threads)
         return results
 
     def split(self, others: OtherRows | None = None) -> "BinnedPartition":

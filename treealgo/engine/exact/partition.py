@@ -162,11 +162,14 @@ class ExactPartition:
             yield nodes.batch(some)
         vars(self).clear()  # Whoever still holds this partition need not hold its memory.
 
-    def scan(self, search: Search) -> None:
-        self._shared.scanner.scan(search, self._at, self._terms, self._shared.threads)
+    def scan(self, search: Search, wanted: Bools) -> Ints:
+        shared = self._shared
+        return shared.scanner.scan(search, wanted, self._at, self._terms, shared.threads)
 
-    def histograms(self, features: Ints, use: Callable[[Histograms], T]) -> list[T]:
-        return self._histograms(np.arange(len(self._nodes)), features, self._terms, use)
+    def histograms(self, features: Ints, wanted: Bools, use: Callable[[Histograms], T]) -> list[T]:
+        feature, node = np.nonzero(wanted.T[features])
+        nodes = np.arange(len(self._nodes))
+        return self._histograms(nodes, node, features[feature], self._terms, use)
 
     def raw(self, node: int, feature: int) -> tuple[RawRows, Ints]:
         keys, bounds = self._at
@@ -203,7 +206,8 @@ class ExactPartition:
 
     def agreement(self, use: Callable[[Histograms], T], branches: int) -> list[T]:
         terms = self._entries.by_branch(self._branch, branches)
-        return self._histograms(self._forks, np.arange(len(self._keys)), terms, use)
+        feature, fork = np.divmod(np.arange(len(self._keys) * len(self._forks)), len(self._forks))
+        return self._histograms(self._forks, fork, feature, terms, use)
 
     def split(self, others: OtherRows | None = None) -> "ExactPartition":
         others = others or OtherRows.none(len(self._forks))
@@ -282,15 +286,18 @@ class ExactPartition:
         threads.map(task, threads.divide(len(self._keys), cells, _KEYS_TO_MOVE), cells)
 
     def _histograms(
-        self, nodes: Ints, features: Ints, terms: WeightedTerms, use: Callable[[Histograms], T]
+        self,
+        nodes: Ints,
+        place: Ints,
+        feature: Ints,
+        terms: WeightedTerms,
+        use: Callable[[Histograms], T],
     ) -> list[T]:
-        """The histograms number these `nodes` from 0."""
+        """A histogram for each `feature`, at the node with that `place` among these `nodes`."""
         shared, at = self._shared, self._at
         width = terms.width + 2
-        sizes = at.bounds[nodes + 1] - at.bounds[nodes]
-        place = np.tile(np.arange(len(nodes)), len(features))
-        feature = features.repeat(len(nodes))
-        most_bins = np.minimum(sizes, shared.codes[features, None]).ravel()
+        sizes = (at.bounds[nodes + 1] - at.bounds[nodes])[place]
+        most_bins = np.minimum(sizes, shared.codes[feature])
         largest = most_bins.argmax()
         column = self.encoding.columns[feature[largest]]
         check_histogram(column, int(most_bins[largest]), width, shared.rows, len(at.keys))
@@ -306,6 +313,6 @@ class ExactPartition:
             return [use(Histograms(node, own, start, codes, tables, known, missing))]
 
         # A bin makes a cut with two sides, and the cuts of one task should fill one block.
-        tasks = slices_of_load(most_bins * (2 * width / BLOCK) + sizes[place] / _KEYS_TO_SUM)
-        results = shared.threads.map(run, tasks, int(sizes.sum()) * len(features))
+        tasks = slices_of_load(most_bins * (2 * width / BLOCK) + sizes / _KEYS_TO_SUM)
+        results = shared.threads.map(run, tasks, int(sizes.sum()))
         return [result for some in results for result in some]

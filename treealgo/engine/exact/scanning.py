@@ -67,11 +67,13 @@ class Scanner:
             n = np.arange(1.0, most_rows + 1)
             self.lookup = np.append(0, 1 / n if self.formula == scans.GINI else n * np.log2(n))
 
-    def scan(self, search: Search, at: NodeKeys, terms: WeightedTerms, threads: Threads) -> None:
+    def scan(
+        self, search: Search, wanted: Bools, at: NodeKeys, terms: WeightedTerms, threads: Threads
+    ) -> Ints:
         """See `Partition.scan`."""
         if not len(self.served) or not comes_down_to_sizes(search.stop):
-            return
-        rules = self._rules(search, at, terms)
+            return np.flatnonzero(wanted.any(0))
+        rules = self._rules(search, wanted, at, terms)
         below, above, missing = np.empty((3, *search.score.shape), np.int64)
         best = BestCuts(search.score, search.tried, below, above, missing)
         whole = self._whole_counts(search, terms)
@@ -88,12 +90,12 @@ class Scanner:
         cells = int(at.bounds[-1] - at.bounds[0]) * len(self.served)
         threads.map(run, threads.divide(len(self.served), cells, _TASK_CELLS), cells)
         totals = np.zeros((0, 0)) if whole is None else search.nodes.tables.copy()
-        search.sources.append(
-            _Scanned(search.nodes, at, terms, totals, best)
-        )  # Offers start at source 0.
-        search.unsearched = self.others
+        if search.sources:  # Every offer starts out with the first source.
+            search.source[:, self.served] += wanted[:, self.served] * len(search.sources)
+        search.sources.append(_Scanned(search.nodes, at, terms, totals, best))
+        return self.others[wanted[:, self.others].any(0)] if len(self.others) else self.others
 
-    def _rules(self, search: Search, at: NodeKeys, terms: WeightedTerms) -> Rules:
+    def _rules(self, search: Search, wanted: Bools, at: NodeKeys, terms: WeightedTerms) -> Rules:
         assert self.formula is not None
         nodes = search.nodes
         placement = search.algorithm.missing.placement
@@ -110,7 +112,13 @@ class Scanner:
             least_rows, least_weight = least_sizes(search.stop, to_cut)
         size = np.array(self.criterion.statistic.size(nodes.tables))
         return Rules(
-            self.formula, least_rows, least_weight, size, nodes.tolerance, placement == "side"
+            wanted,
+            self.formula,
+            least_rows,
+            least_weight,
+            size,
+            nodes.tolerance,
+            placement == "side",
         )
 
     def _whole_counts(self, search: Search, terms: WeightedTerms) -> WholeCounts | None:

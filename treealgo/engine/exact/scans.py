@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treealgo.arrays import Floats, Ints
+from treealgo.arrays import Bools, Floats, Ints
 from treealgo.compiling import INDEX, helper, kernel
 from treealgo.contracts.argmax import to_beat
 from treealgo.engine.coded_tests import UNPLACED
@@ -26,10 +26,12 @@ _BELOW, _ABOVE, _BELOW_JOINED, _ABOVE_JOINED = range(4)
 class Rules(NamedTuple):
     """What a scan goes by, besides the rows.
 
-    Each side of a cut needs `least_rows` and `least_weight`, of shape (nodes, features). Each node
-    has a `size` and a `tolerance`. Missing values are set aside, unless they `join_a_side`.
+    It tries the `wanted` pairs, where each side of a cut needs `least_rows` and `least_weight`.
+    Those have shape (nodes, features). Each node has a `size` and a `tolerance`. Missing values are
+    set aside, unless they `join_a_side`.
     """
 
+    wanted: Bools
     formula: int
     least_rows: Floats
     least_weight: Floats
@@ -79,6 +81,8 @@ def scan_counts(
         for count in own_counts:
             together += count * count if is_gini else lookup[count]
         for feature in features:
+            if not rules.wanted[node, feature]:
+                continue
             stretch = keys[feature, bounds[node] : bounds[node + 1]]
             if stretch[0] >> 32 == stretch[-1] >> 32:
                 continue
@@ -166,6 +170,8 @@ def scan(at: NodeKeys, features: Ints, terms: WeightedTerms, rules: Rules, best:
     for node in range(len(bounds) - 1):
         margin = rules.tolerance[node] * rules.size[node]
         for feature in features:
+            if not rules.wanted[node, feature]:
+                continue
             stretch = keys[feature, bounds[node] : bounds[node + 1]]
             count = count_known(stretch)
             known = stretch[:count]

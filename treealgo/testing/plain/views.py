@@ -23,7 +23,7 @@ from treealgo.contracts import (
 )
 from treealgo.contracts.nodes import Roots
 from treealgo.contracts.splits import Pairs
-from treealgo.contracts.statistic import STATS
+from treealgo.contracts.statistic import STATS, dense, is_opaque
 from treealgo.model.schema import Name
 from treealgo.rounding import TIE
 from treealgo.testing.plain.features import Feature
@@ -56,7 +56,7 @@ def as_node(rows: Subset) -> Nodes:
         counts=np.array([rows.counts]),
         risk=np.array([risk]),
         impurity=np.array([np.nan] if impurity is None else impurity, float),
-        pure=np.array([len(set(rows.y.tolist())) == 1]),
+        pure=np.array([_is_pure(rows)]),
         tolerance=np.array([algorithm.tolerance], float),
         depth=np.array([len(rows.path)]),
         key=np.array([key], np.uint64),
@@ -138,7 +138,15 @@ def as_histogram(rows: Subset, name: Name, criterion: Criterion) -> Histogram:
     tables = (bins[:, None] == rows.bin(name)) @ _measure(rows)
     case_weight = rows.sample.schema.costs.case_weight
     return Histogram(
-        feature.column, tables, feature.low[bins], feature.high[bins], criterion, case_weight
+        feature.column,
+        tables,
+        feature.low[bins],
+        feature.high[bins],
+        criterion,
+        case_weight,
+        list(rows.features).index(name),
+        as_node(rows),
+        0,
     )
 
 
@@ -167,18 +175,28 @@ def sorting_keys(rows: Subset, part: Ints) -> Floats:
     return rows.algorithm.criterion.statistic.orders(tables)
 
 
+def _is_pure(rows: Subset) -> bool:
+    criterion = rows.algorithm.criterion
+    statistic = criterion.statistic
+    seen = [_vectors(rows)] if is_opaque(statistic) or statistic.side else [rows.y]
+    if criterion.raw:
+        seen += [rows.y, *(rows.sample.side[name].values[rows.row] for name in statistic.side)]
+    return all((each == each[0]).all() for each in seen)
+
+
+def _vectors(rows: Subset) -> Floats:
+    """The statistic of each row."""
+    count = len(rows.row)
+    centre = None if rows.sample.schema.classes else np.full(count, rows.mean)
+    shown = Rows(rows.y, rows.sample, rows.row.view(), centre)
+    return dense(rows.algorithm.criterion.statistic.measure(shown), count)
+
+
 @lru_cache(maxsize=8)
 def _measure(rows: Subset) -> Floats:
     """What each row adds to a table: its statistic times its weight, its weight, and 1."""
     count = len(rows.row)
-    centre = None if rows.sample.schema.classes else np.full(count, rows.mean)
-    terms = rows.algorithm.criterion.statistic.measure(
-        Rows(rows.y, rows.sample, rows.row.view(), centre)
-    )
-    values = np.ones((count, 1)) if terms.values is None else terms.values
-    slot = np.zeros(count, int) if terms.slot is None else terms.slot
-    stats = np.zeros((count, terms.width))
-    np.put_along_axis(stats, slot[:, None] + np.arange(values.shape[1]), values, 1)
+    stats = _vectors(rows)
     weight = rows.weight * alter_priors(rows.sample)[rows.row]
     return np.column_stack([stats * weight[:, None], rows.weight, np.ones(count)])
 
