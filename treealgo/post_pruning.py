@@ -64,6 +64,7 @@ def cp_table(
     weights: Any = None,
     folds: int = 10,
     seed: int = 0,
+    loss: str | None = None,
     algorithm: Algorithm | str | None = None,
 ) -> tuple[Subtree, ...]:
     """The nested subtrees of a `tree`, from the root alone to the largest, as rpart lists them.
@@ -73,6 +74,8 @@ def cp_table(
     - `X`, `y`, `weights`: the training rows, as for `grow`. Given those, each subtree also has the
       risk that `cross_validated` finds for it. `y` may be left out if it is a column of `X`.
     - `folds`, `seed`: the number of folds of that cross-validation, and what draws them.
+    - `loss`: "brier", "log_loss" or "misclassification", in place of the leaf model's loss. The
+      subtrees are then those of `cost_complexity` by that loss.
     - `algorithm`: the one that grew a loaded tree, if its recipe names an unknown policy.
 
     >>> tree = ta.grow({"x": [1, 2, 3, 4]}, ["a", "a", "a", "b"])
@@ -80,15 +83,16 @@ def cp_table(
     [(1.0, 0, 1.0), (0.0, 1, 0.0)]
     """
     grown_by = algorithm_of(tree, algorithm)
-    judge = cross_validated(folds=folds, seed=seed)
+    validation = cross_validated(folds=folds, seed=seed, loss=loss)
     steps = grown_by.prune if grown_by else ()
     passes = [each.complexities for each in steps if isinstance(each, complexity_pass)]
-    complexities = passes[-1] if passes else partial(weakest_links, on="risk")
+    exact = partial(weakest_links, asker="cp_table", loss=validation.loss)
+    complexities = passes[-1] if passes and loss is None else exact
     if (sample := _sample(tree, X, y, weights, grown_by)) is None:
         return complexities(tree).subtrees()[::-1]
     earlier = [each for each in steps if not isinstance(each, cross_validated)]
-    training = _training(sample, grown_by and evolve(grown_by, prune=earlier), judge)
-    return judge.appraised(tree, training, complexities)[::-1]
+    training = _training(sample, grown_by and evolve(grown_by, prune=earlier), validation)
+    return validation.appraised(tree, training, complexities)[::-1]
 
 
 def _needs_training_rows(pruner: Pruner) -> bool:

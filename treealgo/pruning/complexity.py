@@ -11,8 +11,10 @@ from treealgo.arrays import Floats
 from treealgo.contracts import Pruner, Training, number
 from treealgo.criteria.classic import bits
 from treealgo.errors import ArgumentError, suggest
+from treealgo.leaf_models.losses import ClassLoss
 from treealgo.model.tree import Tree, altered_weights, child_numbers, derived, node_arrays
 from treealgo.pruning.cutting import cases, cheapest, forks_upwards
+from treealgo.pruning.risks import risks
 from treealgo.pruning.sequence import Complexities, Subtree, savings
 from treealgo.rounding import TIE
 
@@ -43,7 +45,7 @@ class cost_complexity(Pruner):
     on: Cost = field(default="risk", converter=as_cost, kw_only=True)
 
     def prune(self, tree: Tree, training: Training | None) -> Tree:
-        return weakest_links(tree, self.on).pruned(self.alpha, repr(self))
+        return weakest_links(tree, repr(self), self.on).pruned(self.alpha, repr(self))
 
 
 @frozen
@@ -75,16 +77,18 @@ def cost_complexity_path(tree: Tree, *, on: Cost = "risk") -> tuple[Subtree, ...
     >>> [(each.alpha, each.leaves) for each in ta.pruning.cost_complexity_path(tree)]
     [(0.0, 2), (0.25, 1)]
     """
-    return weakest_links(tree, as_cost(on)).subtrees()
+    return weakest_links(tree, "cost_complexity_path", as_cost(on)).subtrees()
 
 
-def weakest_links(tree: Tree, on: Cost) -> Complexities:
+def weakest_links(
+    tree: Tree, asker: str, on: Cost = "risk", loss: ClassLoss | None = None
+) -> Complexities:
     """The complexities that cutting the weakest link again and again would find, in one pass.
 
     A fork takes with it the links below that are stronger than it is, the strongest first.
     """
     children = derived(tree, child_numbers)
-    cost = leaf_costs(tree, on)
+    cost = leaf_costs(tree, asker, on, loss)
     saved = savings(tree, cost)
     own_saving: list[float] = np.where(np.abs(saved) > TIE * np.abs(cost), saved, 0).tolist()
     prices = [0.0] * len(cost)
@@ -107,11 +111,12 @@ def weakest_links(tree: Tree, on: Cost) -> Complexities:
     return Complexities.of(tree, cost, prices, 0.0)
 
 
-def leaf_costs(tree: Tree, on: Cost) -> Floats:
+def leaf_costs(tree: Tree, asker: str, on: Cost = "risk", loss: ClassLoss | None = None) -> Floats:
     """The cost of each node as a leaf, over the weight of the root."""
     arrays = node_arrays(tree)
-    cost = arrays.risk
-    if on == "impurity":
+    if on == "risk":
+        cost = risks(tree, asker, loss)
+    else:
         is_unknown = np.isnan(arrays.impurity)
         if arrays.weight[is_unknown].any():
             raise ArgumentError(

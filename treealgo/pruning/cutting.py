@@ -3,6 +3,8 @@
 Figures and verdicts are arrays with an entry for each node, in the order of `walk`.
 """
 
+from typing import Any
+
 import numpy as np
 from attrs import asdict
 
@@ -13,7 +15,7 @@ from treealgo.model.arrays import STAY, NodeArrays, objects
 from treealgo.model.tree import Tree, child_numbers, derived, node_arrays, with_arrays
 from treealgo.pruning.estimates import subtree_sums
 from treealgo.pruning.recount import class_factors
-from treealgo.rounding import at_most
+from treealgo.rounding import TIE
 
 _AT_A_LEAF = {"test": None, "score": np.nan, "missing": STAY, "unseen": STAY, "surrogates": ()}
 
@@ -54,11 +56,16 @@ def cheapest(tree: Tree, costs: Floats, reason: str, margin: float = 0) -> Tree:
     cost: list[float] = costs.tolist()
     for fork in forks_upwards(tree):
         as_tree = sum(cost[child] for child in children[fork])
-        if at_most(cost[fork], as_tree + margin):
+        if costs_no_more(cost[fork], as_tree + margin):
             verdicts[fork] = True
         else:
             cost[fork] = as_tree
     return cut_where(tree, verdicts, reason)
+
+
+def costs_no_more(cost: Any, other: Any) -> Any:
+    """As `rounding.at_most`, but for costs of either sign: a loss may be negative."""
+    return cost - TIE * abs(cost) <= other
 
 
 def forks_upwards(tree: Tree) -> list[int]:
@@ -75,12 +82,21 @@ def over_leaves(tree: Tree, figures: Floats) -> Floats:
 
 def case_factors(tree: Tree, pruner: Pruner) -> Floats:
     """What a case of each class counts for, given the tree's priors and loss."""
-    if not tree.classes:
-        raise ArgumentError(
-            f"{pruner!r} counts misclassified cases, and this is a regression tree. "
-            "Use cost_complexity, cross_validated or reduced_error."
-        )
+    schema = tree.schema
+    if not schema.classes:
+        raise counts_cases(pruner, "is a regression tree")
+    if schema.output.kind != "class":
+        raise counts_cases(pruner, f"predicts a {schema.output.kind}")
+    if len(schema.targets) > 1:
+        raise counts_cases(pruner, "has several targets")
     return class_factors(tree.schema.costs, node_arrays(tree).counts[0])
+
+
+def counts_cases(pruner: Pruner, fault: str) -> ArgumentError:
+    return ArgumentError(
+        f"{pruner!r} counts misclassified cases, and this tree {fault}. "
+        "Use cost_complexity, cross_validated or reduced_error."
+    )
 
 
 def cases(tree: Tree, pruner: Pruner) -> Floats:

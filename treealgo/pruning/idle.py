@@ -6,8 +6,13 @@ from attrs import frozen
 from treealgo.arrays import Bools, offsets
 from treealgo.contracts import Pruner, Training, number
 from treealgo.model.tree import Tree, derived, node_arrays, parents
-from treealgo.pruning.cutting import cut_where, over_leaves
-from treealgo.rounding import TIE, at_most
+from treealgo.prediction.answers import answers
+from treealgo.pruning.cutting import costs_no_more, cut_where, over_leaves
+from treealgo.pruning.risks import risks
+from treealgo.rounding import TIE
+
+# Nothing is known of the scale of a leaf model's values, so they may differ by so many floats.
+_LAST_DIGITS = 4
 
 
 @frozen(kw_only=True)
@@ -24,14 +29,16 @@ class collapse(Pruner):
     slack: float = number(0, kw_only=True)
 
     def prune(self, tree: Tree, training: Training | None) -> Tree:
-        risk = node_arrays(tree).risk
+        risk = risks(tree, repr(self))
         slack = self.slack * tree.schema.costs.case_weight
-        return cut_where(tree, at_most(risk, over_leaves(tree, risk) + slack), repr(self))
+        return cut_where(tree, costs_no_more(risk, over_leaves(tree, risk) + slack), repr(self))
 
 
 @frozen
 class merge_alike(Pruner):
     """Cut each fork whose leaves all predict what it does, so that no prediction changes.
+
+    Where a leaf model gives probabilities of its own, as `laplace` does, those must agree too.
 
     >>> tree = ta.grow({"x": [1, 1, 1, 2]}, ["a", "a", "b", "a"])
     >>> ta.pruning.merge_alike()(tree)
@@ -46,11 +53,17 @@ class merge_alike(Pruner):
 
 
 def _agrees_with_parent(tree: Tree) -> Bools:
-    """Numbers agree up to rounding, on the scale of the parent's standard deviation."""
     arrays = node_arrays(tree)
+    output = tree.schema.output
     above = derived(tree, parents)
-    agrees: Bools = arrays.prediction == arrays.prediction[above]
-    if not tree.classes:
-        deviation = np.sqrt(arrays.risk / np.where(arrays.weight > 0, arrays.weight, np.inf))
-        agrees |= np.abs(arrays.prediction - arrays.prediction[above]) <= TIE * deviation[above]
-    return agrees
+    if output.kind == "class" and not arrays.probabilities.size:
+        agrees = arrays.prediction == arrays.prediction[above]
+    else:
+        values = derived(tree, answers)
+        slack = _LAST_DIGITS * np.spacing(np.abs(values))
+        if output.kind == "number" and not output.model:  # A mean rounds as its rows spread.
+            variance = arrays.risk / np.where(arrays.weight > 0, arrays.weight, np.inf)
+            slack = TIE * np.sqrt(variance)[:, None]
+        agrees = np.abs(values - values[above]) <= slack[above]
+    in_all: Bools = agrees.reshape(len(arrays), -1).all(1)
+    return in_all

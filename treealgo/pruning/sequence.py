@@ -10,14 +10,24 @@ from attrs import field, frozen
 from treealgo.arrays import Floats
 from treealgo.contracts.pruner import noted
 from treealgo.model.tree import Tree, derived, node_arrays, parents
-from treealgo.pruning.cutting import cut_where
-from treealgo.rounding import at_most
+from treealgo.pruning.cutting import cut_where, over_leaves
+from treealgo.rounding import TIE, at_most
 
 
 def savings(tree: Tree, cost: Floats) -> Floats:
     """What each node costs as a leaf, less what its children do."""
     saved: Floats = cost - np.bincount(derived(tree, parents)[1:], cost[1:], len(cost))
     return saved
+
+
+def baseline(tree: Tree, cost: Floats) -> Floats:
+    """For each node, the cost from which its own is measured where a ratio is wanted.
+
+    That is 0, unless costs are negative. Such a loss has no natural zero, and may be 0 at the
+    root, so the cost of the leaves below the node stands for a perfect fit.
+    """
+    is_signed = cost.min() < -TIE * cost.max()
+    return over_leaves(tree, cost) if is_signed else np.zeros(len(cost))
 
 
 @frozen(eq=False)
@@ -59,9 +69,12 @@ class Complexities:
         costs = self.cost[is_leaf].sum() + cut_so_far(savings(self.tree, self.cost))
         leaves = is_leaf.sum() - cut_so_far(branches - 1.0)
         splits = (~is_leaf).sum() - cut_so_far(np.ones(len(is_leaf)))
-        root = float(self.cost[0]) or 1.0
+        zero = float(baseline(self.tree, self.cost)[0])
+        root = abs(float(self.cost[0]) - zero) or 1.0
         return tuple(
-            Subtree(alpha, alpha / root, int(size), int(forks), cost, cost / root, source=self)
+            Subtree(
+                alpha, alpha / root, int(size), int(forks), cost, (cost - zero) / root, source=self
+            )
             for alpha, size, forks, cost in zip(
                 alphas.tolist(), leaves, splits, costs.tolist(), strict=True
             )
@@ -76,6 +89,8 @@ class Subtree:
     - `leaves`, `splits`: its size.
     - `cost`: that of its leaves. `rel_error` is that over the cost of the root.
     - `xerror`, `xstd`: its cross-validated risk over that of the root, and the standard error.
+
+    If the loss is negative, these ratios measure each cost from that of the whole tree's leaves.
 
     >>> tree = ta.grow({"x": [1, 2, 3, 4]}, ["a", "a", "a", "b"])
     >>> smallest = ta.pruning.cost_complexity_path(tree)[-1]

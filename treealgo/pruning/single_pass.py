@@ -8,7 +8,7 @@ from attrs import frozen
 from treealgo.contracts import Pruner, Training, number
 from treealgo.model.tree import Tree, child_numbers, derived
 from treealgo.pruning.complexity import leaf_costs
-from treealgo.pruning.sequence import Complexities
+from treealgo.pruning.sequence import Complexities, baseline
 from treealgo.rounding import TIE
 
 # What a node tells its parent: the risk of its leaves, and its number of splits.
@@ -37,9 +37,9 @@ class complexity_pass(Pruner):
 
     def complexities(self, tree: Tree) -> Complexities:
         children = derived(tree, child_numbers)
-        cost = leaf_costs(tree, "risk")
-        risk: list[float] = cost.tolist()
-        alpha = self.cp * risk[0]
+        cost = leaf_costs(tree, repr(self))
+        risk: list[float] = (cost - baseline(tree, cost)).tolist()
+        alpha = self.cp * abs(risk[0])
         complexity = [0.0] * len(risk)
 
         def visit(node: int, ceiling: float) -> Visit:

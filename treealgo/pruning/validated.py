@@ -1,35 +1,42 @@
 """Cross-validation of the cost-complexity path."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 from attrs import evolve, field, frozen
 from toolz import partition_all
 
-from treealgo.arrays import Floats, Ints, spans
-from treealgo.contracts import Pruner, Training, number
+from treealgo.arrays import Floats, Ints
+from treealgo.contracts import LeafModel, Pruner, Training, number
 from treealgo.data.sample import Sample
 from treealgo.errors import ArgumentError
+from treealgo.leaf_models.losses import ClassLoss
 from treealgo.model.tree import Tree, derived, parents
+from treealgo.model.versions import Extensible
 from treealgo.prediction.answers import answers
 from treealgo.prediction.sending import send_down
 from treealgo.pruning.complexity import Cost, as_cost, weakest_links
-from treealgo.pruning.held_out import guesses, losses, turns
-from treealgo.pruning.sequence import Complexities, Subtree
+from treealgo.pruning.held_out import HeldOut, choose_judge, turns, visits
+from treealgo.pruning.risks import as_loss
+from treealgo.pruning.sequence import Complexities, Subtree, baseline
 from treealgo.rounding import TIE
 
 # Folds are grown together, in blocks whose rows of weights have about this many entries.
 _BLOCK_WEIGHTS = 2**22
 
 
-@frozen(kw_only=True)
-class cross_validated(Pruner):
+@frozen(kw_only=True, getstate_setstate=False)
+class cross_validated(Pruner, Extensible):
     """The subtree on the cost-complexity path that cross-validation picks (Breiman et al., 1984).
 
     It is the smallest whose held-out risk is within `standard_errors` of the least. A tree is
     grown again for each of the `folds`, which `seed` draws with the classes in proportion. `on` is
     the cost that makes the path, as for `cost_complexity`. Each fold's tree takes its levels and
     thresholds from its own rows alone.
+
+    Risk is by the leaf model's loss, on the path and on held-out rows alike, unless `loss` names
+    one for classes: "brier", "log_loss" or "misclassification".
 
     >>> X, y = {"x": [1, 2, 3, 4, 5, 6]}, ["a", "a", "b", "a", "a", "a"]
     >>> ta.grow(X, y, ta.cart(prune=ta.pruning.cross_validated(folds=3)))
@@ -40,31 +47,41 @@ class cross_validated(Pruner):
     standard_errors: float = number(1, most=1e100, kw_only=True)
     on: Cost = field(default="risk", converter=as_cost)
     seed: int = number(0, whole=True, kw_only=True)
+    loss: ClassLoss | None = field(default=None, converter=as_loss)
 
     needs_rows = True
 
     def prune(self, tree: Tree, training: Training | None) -> Tree:
         assert training is not None
-        found = weakest_links(tree, self.on)
+        judge = choose_judge(tree, training.leaf, self.loss, self)
+        complexities = partial(weakest_links, asker=repr(self), on=self.on, loss=self.loss)
+        found = complexities(tree)
         path = found.subtrees()
         if len(path) == 1:
             return found.pruned(0, repr(self))
-        risk, deviation = self._risks(path, training, lambda each: weakest_links(each, self.on))
-        best = np.flatnonzero(risk <= risk.min() + TIE * risk[-1])[-1]
-        enough = risk[best] + self.standard_errors * deviation[best] + TIE * risk[-1]
+        risk, deviation = self._risks(path, training, judge, complexities)
+        slack = TIE * max(risk[-1], -risk.min())
+        best = np.flatnonzero(risk <= risk.min() + slack)[-1]
+        enough = risk[best] + self.standard_errors * deviation[best] + slack
         return found.pruned(path[np.flatnonzero(risk <= enough)[-1]].alpha, repr(self))
 
     def appraised(
         self, tree: Tree, training: Training, complexities: Callable[[Tree], Complexities]
     ) -> tuple[Subtree, ...]:
         """The path that `complexities` gives a tree, with each subtree's cross-validated risk."""
-        path = complexities(tree).subtrees()
+        found = complexities(tree)
+        path = found.subtrees()
         sample = training.sample
-        guess = guesses(sample.schema, derived(tree, answers)[:1])
-        root = float(sample.weights @ losses(sample.schema, sample.y, guess)) or 1.0
-        risk, deviation = self._risks(path, training, complexities)
+        judge = choose_judge(tree, training.leaf, self.loss, self)
+        risk, deviation = self._risks(path, training, judge, complexities)
+        row = np.arange(len(sample))
+        at_root = HeldOut(sample, tree, judge).losses(
+            row, derived(tree, answers), np.zeros_like(row)
+        )
+        zero = float(baseline(tree, found.cost)[0] * sample.weights.sum())
+        root = abs(float(sample.weights @ at_root) - zero) or 1.0
         return tuple(
-            evolve(each, xerror=xerror / root, xstd=xstd / root)
+            evolve(each, xerror=(xerror - zero) / root, xstd=xstd / root)
             for each, xerror, xstd in zip(path, risk.tolist(), deviation.tolist(), strict=True)
         )
 
@@ -72,6 +89,7 @@ class cross_validated(Pruner):
         self,
         path: tuple[Subtree, ...],
         training: Training,
+        judge: LeafModel,
         complexities: Callable[[Tree], Complexities],
     ) -> tuple[Floats, Floats]:
         """The held-out risk of each subtree of a path, and its standard error."""
@@ -91,7 +109,7 @@ class cross_validated(Pruner):
         scale = 1.0 if sample.schema.classes else float(np.ptp(sample.y)) ** 2 or 1.0
         sums = np.zeros((3, len(alphas)))
         for tree, held in _fold_trees(training, turns(sample, self.seed) % self.folds):
-            sums += _held_out_sums(complexities(tree), held, alphas, unit, scale)
+            sums += _held_out_sums(complexities(tree), held, judge, alphas, unit, scale)
         risk, cross, square = sums
         weights = sample.weights / unit
         mean = risk / weights.sum()
@@ -110,19 +128,14 @@ def _fold_trees(training: Training, fold_of_row: Ints) -> Iterator[tuple[Tree, S
 
 
 def _held_out_sums(
-    found: Complexities, held: Sample, alphas: Floats, unit: float, scale: float
+    found: Complexities, held: Sample, judge: LeafModel, alphas: Floats, unit: float, scale: float
 ) -> Floats:
     """Σw·e, Σw²·e and Σw²·e² at each price, where the loss of a row is e and its weight w."""
     tree = found.tree
     ends = send_down(tree, held.encoded_for(tree.schema), weights=np.ones(len(held)))
-    # From here on there is an entry for each piece at each node that it passes.
-    nodes = np.arange(len(found.cost))
-    begin, end = ends.through(nodes)
-    piece = spans(begin, end)
-    node = nodes.repeat(end - begin)
+    piece, node = visits(ends, np.arange(len(found.cost)))
     row = ends.row[piece]
-    guess = guesses(tree.schema, derived(tree, answers))[node]
-    loss = losses(held.schema, held.y[row], guess) / scale
+    loss = HeldOut(held, tree, judge).losses(row, derived(tree, answers), node) / scale
     weight = held.weights[row] / unit
     # A node answers for a piece from the price that cuts it, until the price that cuts its parent.
     cut_from = (alphas * (1 + TIE)).searchsorted(found.complexity)
