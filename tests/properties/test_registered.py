@@ -13,6 +13,7 @@ from treealgo.testing import (
     checks,
     strategies,
 )
+from treealgo.testing.subjects import FORMULA
 
 # What to ask for where a name alone makes no policy, or not the only kind.
 CALLS = {
@@ -45,14 +46,19 @@ def ours(*roles):
     return [CALLS.get(each.name, each.name) for each in found if each.role in roles]
 
 
+def needless(path):
+    """The laws of a formula run no kernel, so one path is enough for them."""
+    return [law.__name__ for law in FORMULA] if path == "compiled" else []
+
+
 @pytest.mark.parametrize("name", ours("algorithms"))
 def test_a_preset_obeys_every_law(name, path):
-    check_algorithm(name, **effort(8, name, path))
+    check_algorithm(name, skip=needless(path), **effort(8, name, path))
 
 
 @pytest.mark.parametrize("name", ours("criteria"))
 def test_a_criterion_obeys_its_laws(name, path):
-    check_criterion(name, **effort(4, name, path))
+    check_criterion(name, skip=needless(path), **effort(4, name, path))
 
 
 @pytest.mark.parametrize("name", ours("stopping"))
@@ -99,4 +105,6 @@ def test_a_pruner_for_any_task_obeys_its_laws_on_regression_trees(name):
 def test_costs_and_bins_keep_every_law(changes, path):
     task = "regression" if "criterion" in changes else "classification"
     tables = strategies.tables(task=task, max_classes=2)
-    check_algorithm(ta.cart(**changes), tables=tables, **effort(3, changes, path))
+    check_algorithm(
+        ta.cart(**changes), tables=tables, skip=needless(path), **effort(3, changes, path)
+    )

@@ -134,7 +134,7 @@ def test_costs_that_do_not_fit_the_classes_are_refused():
         ({"numeric": "threshold(max_bins=3)"}, "feature"),
         ({"missing": "surrogates(limit=1)"}, "surrogates"),
         ({"missing": "surrogates(perfect=False)"}, "surrogates"),
-        ({"class_weight": [1, 1.01]}, "weight"),
+        ({"class_weight": [1, 1.01]}, "class_weights"),
         ({"priors": [0.51, 0.49]}, "prior_factors"),
     ],
     ids=repr,

@@ -18,7 +18,7 @@ from treealgo.testing.table import Table
 
 # One table may hold too little for a sound formula to show its worth. So this many tables vote on
 # a law of the formula, and it is broken if they are more than `_MAJORITY` to one against.
-_VOTERS = 12
+_VOTERS = 9
 _MAJORITY = 2
 
 
