@@ -28,7 +28,16 @@ EXTRAS = ("dask", "plot", "sklearn", "study", "testing")
 # Only the library makes these, so their members are public and their constructors are not.
 HANDED = {
     *("Branches", "Cuts", "Histogram", "Nodes", "Offers", "RawRows", "Rows", "Splits"),
-    *("Surrogates", "Training", "Progress", "Registration", "Study", "Subtree"),
+    *(
+        "Features",
+        "Ranges",
+        "Surrogates",
+        "Training",
+        "Progress",
+        "Registration",
+        "Study",
+        "Subtree",
+    ),
 }
 
 
@@ -85,6 +94,7 @@ def results():
     return {
         "tree.schema": tree.schema,
         "tree.schema.target": tree.schema.target,
+        "tree.schema.output": tree.schema.output,
         "rules()": rules,
         "rules()[0]": rules[0],
         "rules()[0].clauses[0]": rules[0].clauses[0],
