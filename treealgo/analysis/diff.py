@@ -1,10 +1,10 @@
 """Where two trees differ in structure."""
 
-import math
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from typing import Literal, TypeAlias
 
+import numpy as np
 from attrs import field, frozen
 
 from treealgo.analysis.clauses import Clause, clauses_text, merged_paths
@@ -14,15 +14,17 @@ from treealgo.model.conditions import Among, Condition
 from treealgo.model.nodes import AnyNode, Fork
 from treealgo.model.schema import Schema
 from treealgo.model.tree import Tree, child_numbers, derived, leaf_count
-from treealgo.rounding import TIE
 from treealgo.wording.conditions import branch_texts, fallback_texts
 from treealgo.wording.nodes import leaf_text
+from treealgo.wording.outputs import output_of
 from treealgo.wording.routes import arms, fallbacks
 from treealgo.wording.values import leaves_text
 
 __all__ = ["Change", "Diff", "diff"]
 
 ChangeKind: TypeAlias = Literal["test", "pruned", "grown", "prediction", "gaps"]
+
+_PREDICTS = {"class": "classes", "number": "numbers", "vector": "vectors"}
 
 
 @frozen
@@ -76,7 +78,7 @@ def diff(before: Tree, after: Tree, *, gaps: bool = True) -> Diff:
     Below forks that split differently, it goes on only into branches that stand for the same
     condition or have the same counts.
 
-    - `before`, `after`: two classification trees, or two regression trees.
+    - `before`, `after`: two trees that both predict classes, or numbers, or vectors.
     - `gaps`: whether to compare where missing values and unseen levels go.
 
     >>> X, y = {"x": [1, 2, 3, 4]}, ["no", "yes", "yes", "no"]
@@ -88,8 +90,9 @@ def diff(before: Tree, after: Tree, *, gaps: bool = True) -> Diff:
     """
     old_children = derived(before, child_numbers)
     new_children = derived(after, child_numbers)
-    if bool(before.classes) != bool(after.classes):
-        raise ArgumentError("One tree predicts classes and the other numbers. Give two of a kind.")
+    one, other = (_PREDICTS[tree.schema.output.kind] for tree in (before, after))
+    if one != other:
+        raise ArgumentError(f"One tree predicts {one} and the other {other}. Give two of a kind.")
     changes = []
     # The nodes of `before` that are yet to be compared, each with its counterpart in `after`.
     counterparts = {0: (0, after.root)}
@@ -97,7 +100,7 @@ def diff(before: Tree, after: Tree, *, gaps: bool = True) -> Diff:
         if old_number not in counterparts:
             continue
         new_number, new = counterparts.pop(old_number)
-        kind = _kind_of_change(old, new, before.schema, after.schema)
+        kind = _kind_of_change(old, new, before, after)
         if kind is not None and (gaps or kind != "gaps"):
             where = tuple(clauses.values())
             changes.append(Change(kind, where, old, new, (old_number, new_number), (before, after)))
@@ -108,19 +111,17 @@ def diff(before: Tree, after: Tree, *, gaps: bool = True) -> Diff:
     return Diff(tuple(changes))
 
 
-def _kind_of_change(
-    old: AnyNode, new: AnyNode, old_schema: Schema, new_schema: Schema
-) -> ChangeKind | None:
+def _kind_of_change(old: AnyNode, new: AnyNode, before: Tree, after: Tree) -> ChangeKind | None:
     if isinstance(old, Fork) and isinstance(new, Fork):
         if set(_branch_keys(old)) != set(_branch_keys(new)):
             return "test"
-        is_same = _fallback_keys(old, old_schema) == _fallback_keys(new, new_schema)
+        is_same = _fallback_keys(old, before.schema) == _fallback_keys(new, after.schema)
         return None if is_same else "gaps"
     if old.children or new.children:
         return "pruned" if old.children else "grown"
-    if old_schema.classes:
-        return None if old.prediction == new.prediction else "prediction"
-    return None if math.isclose(old.prediction, new.prediction, rel_tol=TIE) else "prediction"
+    if before.schema.output != after.schema.output:  # The vectors' entries stand for other things.
+        return "prediction"
+    return None if output_of(before).agree(old.prediction, new.prediction) else "prediction"
 
 
 def _pair_branches(old: Fork, new: Fork) -> dict[int, int]:
@@ -153,7 +154,11 @@ def _branch_keys(fork: Fork) -> list[Hashable]:
 
 
 def _count_keys(fork: Fork) -> list[Hashable]:
-    return [(node.rows, node.counts or f"{node.prediction:.12g}") for node in fork.children]
+    return [(node.rows, node.counts or _rounded(node.prediction)) for node in fork.children]
+
+
+def _rounded(prediction: float | tuple[float, ...]) -> tuple[str, ...]:
+    return tuple(f"{number:.12g}" for number in np.ravel(prediction))
 
 
 def _fallback_keys(fork: Fork, schema: Schema) -> list[Hashable]:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
+import numpy as np
 from attrs import evolve, field, frozen
 
 from treealgo.analysis.clauses import Clause, clauses_text, merged_paths
@@ -12,14 +13,17 @@ from treealgo.analysis.worksheet import Worksheet, count_cells, count_columns
 from treealgo.contracts import Selector
 from treealgo.model.nodes import AnyNode, Fork, Leaf
 from treealgo.model.reasons import EMPTY, INSEPARABLE, SLIVERS
+from treealgo.model.schema import plain_output
 from treealgo.model.tree import Tree
 from treealgo.rounding import TIE
 from treealgo.wording.conditions import fallback_texts
-from treealgo.wording.nodes import prediction_text, summary_text
-from treealgo.wording.values import name_text, number_text, weight_text
+from treealgo.wording.nodes import summary_text
+from treealgo.wording.outputs import Numbers, Predicted, output_of, predicts_means
+from treealgo.wording.values import and_text, line_text, name_text, number_text, weight_text
 from treealgo.wording.weighting import is_weighted
 
 _ScoreFormat: TypeAlias = Callable[[float | None], str]
+_BranchFigures: TypeAlias = Callable[[Branch], list[str]]
 
 
 @frozen(repr=False)
@@ -44,10 +48,13 @@ class NodeExplanation:
     _replay: Replay | None = field(eq=False)
 
     def table(self) -> dict[str, list[Any]]:
-        """A row for each offer, as columns for any data frame."""
+        """A row for each offer, as columns for any data frame.
+
+        If the selector says anything of the features, there is one more column: `remark`.
+        """
         offers = self.offers
         chosen = self.node.test.feature if isinstance(self.node, Fork) else None
-        return {
+        columns: dict[str, list[Any]] = {
             "feature": [offer.feature for offer in offers],
             "branches": [" | ".join(each.label for each in offer.branches) for offer in offers],
             "score": [offer.score for offer in offers],
@@ -55,6 +62,9 @@ class NodeExplanation:
             "chosen": [offer.feature == chosen for offer in offers],
             "reason": [offer.reason for offer in offers],
         }
+        if any(remarks := [offer.remark for offer in offers]):
+            columns["remark"] = remarks
+        return columns
 
     def __repr__(self) -> str:
         title = f"Node {self.number}: {clauses_text(self.where) or 'the root'}"
@@ -70,7 +80,7 @@ def explain_nodes(
             if replay is not None:
                 offers = replay.offers(number, node)
             else:
-                offers = (recorded_offer(node),) if isinstance(node, Fork) else ()
+                offers = (recorded_offer(tree, node),) if isinstance(node, Fork) else ()
             yield NodeExplanation(number, node, tuple(path.values()), offers, tree, replay)
 
 
@@ -79,6 +89,7 @@ def worksheet(explanation: NodeExplanation) -> Worksheet:
     node = explanation.node
     tree = explanation._tree
     algorithm = explanation._replay.algorithm if explanation._replay else tree.algorithm
+    selector = algorithm.selector if algorithm else None
     score_text = _score_format([node.impurity, *(offer.score for offer in explanation.offers)])
 
     facts = []
@@ -91,16 +102,11 @@ def worksheet(explanation: NodeExplanation) -> Worksheet:
     before = (" ".join(facts),) if facts else ()
 
     if isinstance(node, Leaf):
-        verdict = [_why_leaf(node)]
+        verdict = [_why_leaf(node, explanation.offers, selector)]
     else:
         first, *rest = fallback_texts(node, tree.schema)
         verdict = [_why_fork(node, explanation, score_text), first[0].upper() + first[1:], *rest]
-
-    verdict[1:1] = [
-        f"{name_text(offer.feature)}: {offer.remark}."
-        for offer in explanation.offers
-        if offer.remark and offer.reason != repr(algorithm and algorithm.selector)
-    ]
+    verdict[1:1] = _remark_lines(explanation.offers, selector)
 
     if not explanation.offers and isinstance(node, Leaf):
         return Worksheet((*before, *verdict))
@@ -110,23 +116,18 @@ def worksheet(explanation: NodeExplanation) -> Worksheet:
 def _offers_table(explanation: NodeExplanation, score_text: _ScoreFormat) -> Worksheet:
     """A row for each branch of each offer. Only an offer's first row has its feature and score."""
     node = explanation.node
-    tree = explanation._tree
-    classes = count_columns(node, tree.schema)
+    headings, figures_of = _figure_columns(explanation)
     selector = explanation._replay.algorithm.selector if explanation._replay else None
     has_gain = any(offer.gain not in (None, offer.score) for offer in explanation.offers)
 
     def branch_cells(branch: Branch) -> list[str]:
-        if classes:
-            figures = count_cells(branch.counts, classes)
-        else:
-            mean = "" if branch.mean is None else prediction_text(tree, branch.mean)
-            figures = [weight_text(branch.weight), mean]
+        figures = figures_of(branch)
         if node.impurity is not None:
             figures.append(score_text(branch.impurity))
         return [branch.label, *figures]
 
     offer_header = ["feature", "gain", "score"] if has_gain else ["feature", "score"]
-    branch_header = ["branch", *(classes.values() or ["weight", "mean"])]
+    branch_header = ["branch", *headings]
     if node.impurity is not None:
         branch_header.append("impurity")
 
@@ -150,6 +151,37 @@ def _offers_table(explanation: NodeExplanation, score_text: _ScoreFormat) -> Wor
     )
 
 
+def _figure_columns(explanation: NodeExplanation) -> tuple[list[str], _BranchFigures]:
+    """The headings of what the table says of each branch, and a way to get the cells."""
+    tree = explanation._tree
+    classes = count_columns(explanation.node, tree.schema)
+    # Each group of columns has its wording, and the field of a branch that it shows.
+    groups = [(means, "mean")] if (means := _wording_of_means(explanation)) else []
+    if isinstance(explanation.node, Fork) and not predicts_means(tree):
+        groups.append((output_of(tree), "prediction"))
+
+    def figures(branch: Branch) -> list[str]:
+        sizes = count_cells(branch.counts, classes) or [weight_text(branch.weight)]
+        return sizes + [cell for each, name in groups for cell in each.cells(getattr(branch, name))]
+
+    headings = [heading for each, _ in groups for heading in each.headings()]
+    return [*(classes.values() or ["weight"]), *headings], figures
+
+
+def _wording_of_means(explanation: NodeExplanation) -> Predicted | None:
+    """How to write the branches' means, or `None` where they are unknown or beside the point."""
+    tree = explanation._tree
+    if predicts_means(tree):
+        return output_of(tree)
+    branches = (branch for offer in explanation.offers for branch in offer.branches)
+    means = [np.ravel(branch.mean) for branch in branches if branch.mean is not None]
+    # Where policies read side columns, a plain mean may mislead, as that of censored times does.
+    if not means or (explanation._replay and explanation._replay.sample.side):
+        return None
+    targets = tree.schema.targets
+    return Numbers.of(targets, plain_output(targets), np.array(means))
+
+
 def _score_format(values: list[float | None]) -> _ScoreFormat:
     """A way to write scores with the same decimals: three, as in textbooks, or more if small."""
     top = max((abs(value) for value in values if value and math.isfinite(value)), default=1)
@@ -167,19 +199,34 @@ def _score_format(values: list[float | None]) -> _ScoreFormat:
 def _why_no_offer(offer: Offer, selector: Selector | None) -> str:
     if offer.reason == INSEPARABLE:
         return "no offer: it does not tell these rows apart"
-    if offer.remark and offer.reason == repr(selector):
-        return f"not searched: {offer.remark}"
+    if offer.reason == repr(selector):
+        return f"not searched: {line_text(offer.remark) or f'left out by {offer.reason}'}"
     return f"no offer: ruled out by {offer.reason}"
 
 
-def _why_leaf(leaf: Leaf) -> str:
+def _remark_lines(offers: tuple[Offer, ...], selector: Selector | None) -> list[str]:
+    """What the selector says of the features that were searched. The table has the others."""
+    names: dict[str, list[str]] = {}
+    for offer in offers:
+        if offer.remark and offer.reason != repr(selector):
+            remark = line_text(offer.remark).removesuffix(".")
+            names.setdefault(remark, []).append(name_text(offer.feature))
+    return [
+        f"{'Each of ' * (len(features) > 1)}{and_text(features)}: {remark}."
+        for remark, features in names.items()
+    ]
+
+
+def _why_leaf(leaf: Leaf, offers: tuple[Offer, ...], selector: Selector | None) -> str:
     if leaf.reason == EMPTY:
         return "It is a leaf because no training row came here, so it answers as its parent does."
     if leaf.reason == INSEPARABLE:
         return "It is a leaf because no feature tells its rows apart."
     if leaf.reason == SLIVERS:
         return "It is a leaf because any split would leave a branch with only slivers of rows."
-    perfect = "" if leaf.risk else " It fits all of its rows."
+    if leaf.reason == repr(selector) and offers:
+        return f"It is a leaf because {leaf.reason} chose none of the features."
+    perfect = " It fits all of its rows." if leaf.risk == 0 else ""
     return f"It is a leaf because of {leaf.reason}.{perfect}"
 
 
@@ -208,7 +255,10 @@ def _why_fork(fork: Fork, explanation: NodeExplanation, score_text: _ScoreFormat
         return f"{name} wins, because {selector!r} passed over {', '.join(better)}."
     if tied:
         return f"{name} wins a tie for the best score with {', '.join(tied)}."
-    if any(offer.reason == repr(replay.algorithm.selector) for offer in explanation.offers):
+    left_out = sum(offer.reason == repr(replay.algorithm.selector) for offer in explanation.offers)
+    if left_out and left_out == len(explanation.offers) - 1:
+        return f"{name} wins, as the only feature that was searched."
+    if left_out:
         return f"{name} wins, with the best score of the features that were searched."
     return f"{name} wins, with the best score."
 

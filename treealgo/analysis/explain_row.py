@@ -12,9 +12,9 @@ from treealgo.model.conditions import Test
 from treealgo.model.nodes import AnyNode, Fork
 from treealgo.model.schema import Schema
 from treealgo.model.tree import Tree, child_numbers, derived
-from treealgo.prediction.answers import answers
+from treealgo.prediction.answers import answers, decide
 from treealgo.wording.conditions import branch_texts
-from treealgo.wording.nodes import outcome_text, prediction_text
+from treealgo.wording.outputs import by_class_text, output_of, predicts_means
 from treealgo.wording.routes import can_be_unseen, tested_levels
 from treealgo.wording.values import name_text, percent_text, value_text
 from treealgo.wording.weighting import is_weighted
@@ -28,7 +28,7 @@ class Step:
     - `branch`: the branch that leads to it, in words.
     - `because`: what the row holds that sent it there, in words.
     - `share`: how much of the row arrives, up to 1.
-    - `answers`: whether the row ends here, so that the node's counts make the prediction.
+    - `answers`: whether the row ends here, so that the node has a part in the prediction.
 
     >>> tree = ta.grow({"x": [1, 2, 3, 4]}, ["no", "no", "yes", "yes"])
     >>> step = ta.explain(tree, row={"x": 3}).steps[-1]
@@ -48,8 +48,8 @@ class Step:
 class RowExplanation:
     """Why a row gets its prediction. It prints as a table of the steps.
 
-    - `prediction`: what `predict` gives the row.
-    - `probabilities`: one for each of `tree.classes`.
+    - `prediction`: what `predict` gives the row. For a vector, or several targets, it is a tuple.
+    - `probabilities`: one for each of `tree.classes`, if the tree predicts labels.
     - `steps`: every node that the row reaches, in the order of `walk`.
 
     >>> tree = ta.grow({"x": [1, 2, 3, 4]}, ["no", "no", "yes", "yes"])
@@ -72,14 +72,12 @@ def explain_row(tree: Tree, given: Any) -> RowExplanation:
     ends = [step for step in steps if step.answers]
     shares = np.array([step.share for step in ends])
     blend = shares @ derived(tree, answers)[[step.number for step in ends]]
-    if len(ends) == 1:
-        prediction = ends[0].node.prediction
-    elif tree.classes:
-        prediction = tree.classes[tree.schema.costs.labels(blend)]
-    else:
-        prediction = blend.item()
-    probabilities = tuple(blend.tolist()) if tree.classes else ()
-    return RowExplanation(prediction, probabilities, steps, tree)
+    prediction = (
+        ends[0].node.prediction if len(ends) == 1 else decide(tree, blend[None]).tolist()[0]
+    )
+    if isinstance(prediction, list):
+        prediction = tuple(prediction)
+    return RowExplanation(prediction, output_of(tree).probabilities(blend), steps, tree)
 
 
 def _steps(tree: Tree, row: Row) -> Iterator[Step]:
@@ -122,41 +120,49 @@ def _has_branch_for(test: Test, schema: Schema, row: Row) -> bool:
 
 def _worksheet(explanation: RowExplanation) -> Worksheet:
     tree = explanation._tree
+    output = output_of(tree)
     steps = explanation.steps
     ends = tuple(position for position, step in enumerate(steps) if step.answers)
-    spread = len(ends) > 1
-    weighted = is_weighted(tree)
     classes = count_columns(tree.root, tree.schema)
 
-    title = outcome_text(tree, explanation.prediction)
-    if tree.classes:
-        pairs = zip(tree.classes, explanation.probabilities, strict=True)
-        title += f" ({', '.join(f'{value_text(k)} {percent_text(p)}' for k, p in pairs if p)})"
+    title = output.statement(explanation.prediction)
+    if explanation.probabilities:
+        title += f" ({by_class_text(output.targets, explanation.probabilities, percent_text)})"
 
     columns = {
         "node": [str(step.number) for step in steps],
         "branch": [step.branch for step in steps],
         "because": [step.because for step in steps],
     }
-    if spread:
+    if len(ends) > 1:
         columns["share"] = [percent_text(step.share) for step in steps]
-    if weighted or not classes:
+    if is_weighted(tree) or not classes:
         columns["rows"] = [str(step.node.rows) for step in steps]
-    if not classes:
-        columns["mean"] = [prediction_text(tree, step.node.prediction) for step in steps]
+    header = (*columns, *classes.values(), *output.headings())
     rows = tuple(
-        (*cells, *count_cells(step.node.counts, classes))
+        (*cells, *count_cells(step.node.counts, classes), *output.cells(step.node.prediction))
         for step, *cells in zip(steps, *columns.values(), strict=True)
     )
+    notes = tuple(_notes(explanation))
+    return Worksheet((title,), header, rows, words=(1, 2), marked=ends, after=notes)
 
-    notes = []
-    if spread:
-        notes.append("The row is spread by weight, and the nodes marked * answer for their shares.")
+
+def _notes(explanation: RowExplanation) -> Iterator[str]:
+    tree = explanation._tree
+    steps = explanation.steps
+    if sum(step.answers for step in steps) > 1:
+        yield "The row is spread by weight, and the nodes marked * answer for their shares."
     if not steps[-1].node.weight:
-        notes.append("No training row came this way, so the node above answers.")
-    if weighted:
-        notes.append(f"The {'counts and probabilities' if classes else 'means'} are weighted.")
+        yield "No training row came this way, so the node above answers."
+    if is_weighted(tree):
+        yield f"The {_weighted_figures(explanation)} are weighted."
     if tree.schema.costs.alter_priors:
-        notes.append("The counts are weighed by the tree's priors and losses.")
-    header = (*columns, *classes.values())
-    return Worksheet((title,), header, rows, words=(1, 2), marked=ends, after=tuple(notes))
+        yield "The counts are weighed by the tree's priors and losses."
+    if steps[-1].node.probabilities is not None:
+        yield f"The probabilities are those of the leaf model, {output_of(tree).model}."
+
+
+def _weighted_figures(explanation: RowExplanation) -> str:
+    if explanation.probabilities:
+        return "counts and probabilities"
+    return "means" if predicts_means(explanation._tree) else "training rows"

@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 from treealgo.contracts import Algorithm, Impurity
 from treealgo.contracts.recipes import algorithm_of
-from treealgo.errors import warn
+from treealgo.errors import ArgumentError, warn
 from treealgo.model.nodes import AnyNode, Fork
 from treealgo.model.schema import Name
 from treealgo.model.tree import Tree, altered_weights, child_numbers, derived, node_arrays, walk
 from treealgo.rounding import TIE
+from treealgo.wording.outputs import output_of
 
 __all__ = ["importances"]
 
@@ -23,7 +25,8 @@ def importances(
     improvement × adjusted agreement (Breiman et al. 1984). The improvement is the fall in
     weight × impurity: for gain ratio, that is the information gain. Where missing values were
     set aside, or the criterion has no impurity, it is weight × score. Scores that go below zero
-    cannot be added up, so Gini impurity or variance stands in for them, with a warning.
+    cannot be added up, so Gini impurity stands in for them, with a warning, or for a tree that
+    predicts numbers the loss of its leaf model. If that has no loss, the tree is refused.
 
     - `tree`: the tree to measure.
     - `normalize`: whether to scale the importances so that they add up to 1.
@@ -88,16 +91,33 @@ def _decreases(tree: Tree, impurity: Callable[[AnyNode], float]) -> list[float]:
 
 
 def _default_decreases(tree: Tree) -> list[float]:
-    measure = "Gini impurity" if tree.classes else "variance"
-    warn(
+    """The fall in another measure than the criterion's, which a warning names."""
+    trouble = (
         "The tree's criterion has no impurity, and its scores cannot be added up, because some "
-        f"are negative or absent. These importances measure the fall in {measure} instead."
+        "are negative or absent."
     )
-    return _decreases(tree, _default_impurity)
+    model = output_of(tree).model
+    impurity: Callable[[AnyNode], float]
+    if tree.schema.output.kind == "class":
+        measure = "Gini impurity"
+        impurity = partial(_gini, len(tree.schema.targets))
+    elif tree.root.risk is not None:
+        measure = f"the loss of {model}" if model else "variance"
+        impurity = _mean_loss
+    else:
+        raise ArgumentError(
+            f"{trouble} Its leaf model, {model}, has no loss to measure instead. Give the leaf "
+            "model a `loss`, or the criterion scores that are never negative."
+        )
+    warn(f"{trouble} These importances measure the fall in {measure} instead.")
+    return _decreases(tree, impurity)
 
 
-def _default_impurity(node: AnyNode) -> float:
-    if not node.counts:
-        return (node.risk or 0) / (node.weight or 1)
-    total = sum(node.counts) or 1
-    return 1 - sum((count / total) ** 2 for count in node.counts)
+def _gini(targets: int, node: AnyNode) -> float:
+    """The mean over the targets, each of which counts all of the node's weight."""
+    weight = sum(node.counts) / targets or 1
+    return 1 - sum((count / weight) ** 2 for count in node.counts) / targets
+
+
+def _mean_loss(node: AnyNode) -> float:
+    return (node.risk or 0) / (node.weight or 1)

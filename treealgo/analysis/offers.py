@@ -1,6 +1,8 @@
 """The offers that the features made at a node, found again from the training rows."""
 
 import math
+from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -8,9 +10,10 @@ from attrs import evolve, frozen
 
 from treealgo import survey
 from treealgo.arrays import Floats, Ints
-from treealgo.contracts import Algorithm
+from treealgo.contracts import Algorithm, Criterion
 from treealgo.contracts.algorithm import side_columns
 from treealgo.contracts.recipes import algorithm_of, unknown_algorithm
+from treealgo.criteria.targets import for_targets
 from treealgo.data.matching import read_sample_like, require_known_levels
 from treealgo.data.sample import Sample
 from treealgo.engine.weighing import rows_grown_on
@@ -18,10 +21,13 @@ from treealgo.errors import ArgumentError, DataError
 from treealgo.model.conditions import Test
 from treealgo.model.nodes import AnyNode, Fork, Leaf, Route
 from treealgo.model.schema import Name
+from treealgo.model.targets import by_target
 from treealgo.model.tree import Tree
 from treealgo.prediction.predict import apply
 from treealgo.prediction.sending import Ends, send_down
+from treealgo.stopping import pure
 from treealgo.wording.conditions import edge_texts
+from treealgo.wording.outputs import predicts_means
 from treealgo.wording.values import count_text, number_text
 
 # Weights may have been through a file or a float32 since the tree was grown.
@@ -35,8 +41,10 @@ class Branch:
     - `label`: the branch's condition, in words.
     - `weight`: the total weight of the rows.
     - `counts`: their weight in each of `tree.classes`.
-    - `mean`: their mean target, or `None` for classification.
+    - `mean`: their mean target, or a tuple of them for several. It is `None` for classification,
+      and where neither the rows nor the tree's predictions tell it.
     - `impurity`: the criterion's impurity, if it has one.
+    - `prediction`: that of the branch's node if the tree made this split, or else `None`.
 
     >>> X, y = {"x": [1, 2, 3, 4]}, ["no", "no", "yes", "yes"]
     >>> [offer] = ta.explain(ta.grow(X, y), X, y).offers
@@ -47,8 +55,9 @@ class Branch:
     label: str
     weight: float
     counts: tuple[float, ...]
-    mean: float | None
+    mean: float | tuple[float, ...] | None
     impurity: float | None
+    prediction: Any = None
 
 
 @frozen
@@ -79,17 +88,19 @@ class Offer:
 
 @frozen(eq=False)
 class Replay:
-    """A tree's training rows, sent down it again."""
+    """A tree's training rows, sent down it again. `criterion` applies to all their targets."""
 
     algorithm: Algorithm
+    criterion: Criterion
     sample: Sample
     ends: Ends
     surveyor: survey.Surveyor
 
     def offers(self, number: int, node: AnyNode) -> tuple[Offer, ...]:
-        """There are none at a leaf that fits all of its rows, where nothing can be gained."""
+        """There are none at a leaf that is pure or fits all its rows: nothing can be gained."""
         rows, weights = self.ends.at(number)
-        if not len(rows) or (node.risk == 0 and not node.children):
+        is_perfect = isinstance(node, Leaf) and (node.risk == 0 or node.reason == repr(pure()))
+        if not len(rows) or is_perfect:
             return ()
         here = evolve(self.sample.take(rows), weights=weights)
         found = self.surveyor.offers(number)
@@ -100,10 +111,12 @@ class Replay:
                 continue
             sums = np.column_stack([each.stats, each.weights, each.rows])
             with np.errstate(all="ignore"):
-                impurities = self.algorithm.criterion.impurity(sums)
-            stump = _stump(each.test, len(sums), each.gaps)
+                impurities = self.criterion.impurity(sums)
+            stump = _stump(node, each.test, len(sums), each.gaps)
             stump, branch_of = _partition(stump, node, here)
             branches = _branches(stump, branch_of, here, impurities)
+            if isinstance(node, Fork):
+                branches = _with_predictions(branches, stump.test, node)
             offer = Offer(each.feature, stump.test, each.score, each.gain, branches)
             offers.append(evolve(offer, remark=each.remark))
         return tuple(offers)
@@ -124,23 +137,39 @@ def replay(
     sample = rows_grown_on(sample, algorithm)
     _check_rows(tree.root, sample)
     ends = send_down(tree, sample, learning=True)
-    return Replay(algorithm, sample, ends, survey.Surveyor(tree, sample, ends, algorithm))
+    surveyor = survey.Surveyor(tree, sample, ends, algorithm)
+    return Replay(algorithm, for_targets(algorithm.criterion, sample), sample, ends, surveyor)
 
 
-def recorded_offer(fork: Fork) -> Offer:
+def recorded_offer(tree: Tree, fork: Fork) -> Offer:
     """The one offer that a tree remembers without its rows."""
     branches = []
     for label, child in zip(edge_texts(fork), fork.children, strict=True):
-        mean = None if child.counts else child.prediction
+        mean = child.prediction if predicts_means(tree) else None
         branches.append(Branch(label, child.weight, child.counts, mean, child.impurity))
-    return Offer(fork.test.feature, fork.test, fork.score, None, tuple(branches))
+    predicted = _with_predictions(branches, fork.test, fork)
+    return Offer(fork.test.feature, fork.test, fork.score, None, predicted)
 
 
-def _stump(test: Test, branches: int, missing_branch: int | None) -> Fork:
-    """A fork that serves only to apply a test. Rows that it does not place stay."""
-    children = (Leaf(None, 0, 0, (), 0, None, (), ""),) * branches
+def _with_predictions(branches: Sequence[Branch], test: Test, fork: Fork) -> tuple[Branch, ...]:
+    """The branches of a test, with their children's predictions if it is the fork's own.
+
+    A selector may have put the children in another order. `None` stands for missing values.
+    """
+    conditions = [*test.conditions(), None]
+    own = [*fork.test.conditions(), None]
+    if set(conditions) != set(own):
+        return tuple(branches)
+    predictions = {each: child.prediction for each, child in zip(own, fork.children, strict=False)}
+    pairs = zip_longest(branches, conditions[: len(branches)])
+    return tuple(evolve(branch, prediction=predictions.get(each)) for branch, each in pairs)
+
+
+def _stump(node: AnyNode, test: Test, branches: int, missing_branch: int | None) -> Fork:
+    """A fork that serves only to apply a test at a node. Rows that it does not place stay."""
+    figures = node.prediction, 0, 0, (), 0, None, ()
     missing: Route = "stay" if missing_branch is None else missing_branch
-    return Fork(None, 0, 0, (), 0, None, (), test, children, None, missing, "stay")
+    return Fork(*figures, test, (Leaf(*figures, ""),) * branches, None, missing, "stay")
 
 
 def _partition(stump: Fork, node: AnyNode, here: Sample) -> tuple[Fork, Ints]:
@@ -182,10 +211,15 @@ def _branches(
 def _branch(label: str, here: Sample, rows: Ints, impurity: float | None) -> Branch:
     y = here.y[rows]
     weights = here.weights[rows]
-    classes = len(here.schema.classes)
-    counts = tuple(np.bincount(y, weights, classes).astype(float).tolist()) if classes else ()
-    mean = float(np.average(y, weights=weights)) if len(y) and not classes else None
-    return Branch(label, float(weights.sum()), counts, mean, impurity if len(y) else None)
+    counts: list[float] = []
+    means = []
+    for target, own in zip(here.schema.targets, by_target(y), strict=True):
+        if target.levels:
+            counts += np.bincount(own, weights, len(target.levels)).astype(float).tolist()
+        elif len(own):
+            means.append(float(np.average(own, weights=weights)))
+    mean = means[0] if len(means) == 1 else tuple(means) or None
+    return Branch(label, float(weights.sum()), tuple(counts), mean, impurity if len(y) else None)
 
 
 def _check_rows(root: AnyNode, sample: Sample) -> None:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from attrs import field, frozen
 
 from treealgo.analysis.clauses import (
@@ -20,8 +21,9 @@ from treealgo.model.nodes import AnyNode, Fork
 from treealgo.model.tree import Tree, derived, require_tree, walk
 from treealgo.prediction.answers import answers
 from treealgo.rounding import at_most
-from treealgo.wording.nodes import outcome_text, rows_text
-from treealgo.wording.values import count_text, percent_text
+from treealgo.wording.nodes import rows_text
+from treealgo.wording.outputs import output_of
+from treealgo.wording.values import and_text, count_text, percent_text
 from treealgo.wording.weighting import has_priors, is_weighted
 
 __all__ = ["Clause", "Rule", "Rules", "rules"]
@@ -32,10 +34,11 @@ class Rule:
     """If a row passes every one of `clauses`, then `prediction`.
 
     - `clauses`: one for each column that the path tests.
-    - `prediction`: a class label, or a number.
+    - `prediction`: a class label or a number. For a vector, or several targets, it is a tuple.
     - `support`: the share of the training weight that the rule covers.
-    - `confidence`: the probability of the prediction, or `None` for regression.
-    - `probabilities`: one for each of `tree.classes`.
+    - `confidence`: the probability of the predicted label, a tuple of those for several targets,
+      or `None` if the tree predicts numbers.
+    - `probabilities`: one for each of `tree.classes`, if the tree predicts labels.
     - `node`: the number that `apply` gives the rows that the rule covers.
 
     >>> rule = ta.rules(ta.grow({"x": [1, 2, 3, 4]}, ["no", "yes", "yes", "yes"]))[0]
@@ -49,7 +52,7 @@ class Rule:
     clauses: tuple[Clause, ...]
     prediction: Any
     support: float
-    confidence: float | None
+    confidence: float | tuple[float, ...] | None
     probabilities: tuple[float, ...]
     node: int
     _tree: Tree = field(eq=False, repr=False)
@@ -62,7 +65,7 @@ class Rule:
         return _ends(self._tree, row).get(self.node, 0.0)
 
     def __str__(self) -> str:
-        outcome = outcome_text(self._tree, self.prediction)
+        outcome = output_of(self._tree).statement(self.prediction)
         lines = [f"IF {_premise(self)} THEN {outcome}  ({_figures(self)})"]
         lines += [f"   {line}" for line in fallback_lines(self.clauses, self._tree.schema)]
         return "\n".join(lines)
@@ -147,12 +150,14 @@ def _make_rule(tree: Tree, number: int, node: AnyNode, clauses: Clauses) -> Rule
     """The rule for the rows that end at a node, and so reach none of its children."""
     below = sum(child.weight for child in node.children)
     weight = 0.0 if at_most(node.weight, below) else node.weight - below
-    probabilities = tuple(derived(tree, answers)[number].tolist()) if tree.classes else ()
+    output = output_of(tree)
+    probabilities = output.probabilities(derived(tree, answers)[number])
+    confidences = tuple(probabilities[k] for k in output.places(node.prediction))
     return Rule(
         clauses=tuple(clauses.values()),
         prediction=node.prediction,
         support=weight / (tree.root.weight or 1),
-        confidence=probabilities[tree.classes.index(node.prediction)] if tree.classes else None,
+        confidence=confidences[0] if len(confidences) == 1 else confidences or None,
         probabilities=probabilities,
         node=number,
         tree=tree,
@@ -175,14 +180,17 @@ def _ends(tree: Tree, row: Any) -> dict[int, float]:
 def _figures(rule: Rule) -> str:
     """Support and confidence, and the rows too where those are not shares of the rows."""
     tree = rule._tree
+    node = derived(tree, _nodes)[rule.node]
+    is_smoothed = node.probabilities is not None
     weighted = "weighted " if is_weighted(tree) else ""
     text = f"{weighted}support {percent_text(rule.support)}"
     if rule.confidence is not None:
-        text += f", {weighted}confidence {percent_text(rule.confidence)}"
+        confidences = map(percent_text, np.ravel(rule.confidence).tolist())
+        text += f", {weighted}confidence {and_text(confidences)}"
+        text += f" by {output_of(tree).model}" if is_smoothed else ""
         text += " under the priors" if has_priors(tree) else ""
-    if _is_unweighted(tree):
+    if _is_unweighted(tree) and not is_smoothed:
         return text
-    node = derived(tree, _nodes)[rule.node]
     if isinstance(node, Fork):
         return f"{text}; {count_text(_rows_ending(rule), 'row')}"
     return f"{text}; {rows_text(tree, node)}"

@@ -5,7 +5,8 @@ from attrs import frozen
 from treealgo.model.nodes import AnyNode
 from treealgo.model.schema import Schema
 from treealgo.wording.aligning import aligned
-from treealgo.wording.values import value_text, weight_text
+from treealgo.wording.outputs import class_texts
+from treealgo.wording.values import weight_text
 
 
 @frozen
@@ -37,7 +38,8 @@ class Worksheet:
 
 def count_columns(node: AnyNode, schema: Schema) -> dict[int, str]:
     """The position and the heading of each class that a node has."""
-    return {k: value_text(schema.classes[k]) for k, count in enumerate(node.counts) if count}
+    texts = class_texts(schema.targets)
+    return {k: texts[k] for k, count in enumerate(node.counts) if count}
 
 
 def count_cells(counts: tuple[float, ...], columns: dict[int, str]) -> list[str]:

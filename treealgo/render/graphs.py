@@ -8,6 +8,7 @@ from treealgo.render.cards import BORDER, INK, Card, MaxDepth, make_card
 from treealgo.render.outline import Shown, depth_within, outline
 from treealgo.render.typeset import wrap
 from treealgo.wording.conditions import edge_texts
+from treealgo.wording.outputs import Numbers, output_of
 
 __all__ = ["to_dot", "to_mermaid"]
 
@@ -100,9 +101,15 @@ def _labelled_cards(
     tree: Tree, max_depth: int | None
 ) -> Iterator[tuple[Shown, Card, list[str], list[str]]]:
     """Each node on show, with the lines of its own text and of the edge that leads to it."""
+    # A graph has no legend, so its root names numbers that a reader would take for means.
+    output = output_of(tree)
+    needs_key = isinstance(output, Numbers) and output.model
+    key = _wrap(f"(predicts {output.subject})") if needs_key else []
     for shown in outline(tree, max_depth, edge_texts):
         card = make_card(tree, shown)
-        yield shown, card, [*_wrap(card.heading), *card.notes], _wrap(shown.label)
+        headings = [line for heading in card.headings for line in _wrap(heading)]
+        notes = card.notes if shown.depth else (*card.notes, *key)
+        yield shown, card, [*headings, *notes], _wrap(shown.label)
 
 
 def _wrap(text: str) -> list[str]:

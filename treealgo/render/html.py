@@ -18,7 +18,8 @@ from treealgo.model.tree import Tree, depth, derived, features_read, leaf_count
 from treealgo.render.cards import legend, make_card, title
 from treealgo.render.outline import Shown, auto_depth, outline
 from treealgo.wording.conditions import OR_MISSING
-from treealgo.wording.nodes import outcome_text, prediction_text, root_text, summary_text
+from treealgo.wording.nodes import root_text, summary_text
+from treealgo.wording.outputs import output_of
 from treealgo.wording.values import count_text, leaves_text
 
 __all__ = ["to_html"]
@@ -75,19 +76,21 @@ def _node_data(
 ) -> dict[str, Any]:
     """What page.js reads of one node."""
     node = shown.node
+    output = output_of(tree)
     card = make_card(tree, shown)
     premise = clauses_text(explanation.where, "\nAND ") or "true"
-    conclusion = "split further" if node.children else outcome_text(tree, node.prediction)
+    conclusion = "split further" if node.children else output.statement(node.prediction)
     offers = tuple(_without_unread_text(tree, offer) for offer in explanation.offers)
     return {
         "parent": shown.parent,
         "depth": shown.depth,
         "open": bool(node.children) and shown.depth < open_depth,
         "label": shown.label or "all rows",
-        "answer": prediction_text(tree, node.prediction),
+        "answer": output.text(node.prediction),
         "note": "\n".join(card.notes),
-        "colour": card.colour,
-        "bar": [(colour, round(share, 4)) for colour, share in card.bar],
+        "colour": card.chart.colour,
+        "bars": [[(colour, round(share, 4)) for colour, share in bar] for bar in card.chart.bars],
+        "line": [(round(x, 3), round(y, 3)) for x, y in card.chart.line],
         "rule": f"IF {premise}\nTHEN {conclusion}",
         "fates": fallback_lines(explanation.where, tree.schema),
         "counts": summary_text(tree, node),

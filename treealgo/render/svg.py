@@ -7,12 +7,12 @@ from itertools import accumulate
 from attrs import frozen
 
 from treealgo.model.tree import Tree
-from treealgo.render.cards import FAINT, INK, LINE, Card, MaxDepth, legend, make_card, title
+from treealgo.render.cards import FAINT, INK, LINE, Card, Chart, MaxDepth, legend, make_card, title
 from treealgo.render.layout import centres
 from treealgo.render.outline import Shown, auto_depth, outline
 from treealgo.render.typeset import FONT, text_width, wrap
 from treealgo.wording.conditions import edge_texts
-from treealgo.wording.nodes import target_text
+from treealgo.wording.outputs import output_of
 
 __all__ = ["to_svg"]
 
@@ -25,6 +25,8 @@ _SPACING = 14  # Between neighbours.
 _DROP = 40  # The height in which the edges between two depths bend.
 _PAD = 8  # Inside a card.
 _BAR = 7  # The height of a card's bar.
+_BAR_STEP = 9  # From one bar to the next.
+_CURVE = 30  # The height of a card's curve.
 _LINE_HEIGHT = 16
 _NARROWEST, _WIDEST = 60, 180  # Of a card's text.
 _HEADING, _LABEL, _NOTE = 13, 12, 11  # Font sizes.
@@ -54,7 +56,13 @@ class _Box:
 
     @property
     def height(self) -> float:
-        return 2 * _PAD + _BAR + _LINE_HEIGHT * (len(self.heading) + len(self.card.notes))
+        lines = len(self.heading) + len(self.card.notes)
+        return 2 * _PAD + self.chart_height + _LINE_HEIGHT * lines
+
+    @property
+    def chart_height(self) -> float:
+        chart = self.card.chart
+        return _CURVE if chart.line else _BAR + _BAR_STEP * (len(chart.bars) - 1)
 
     @property
     def label_height(self) -> float:
@@ -62,7 +70,7 @@ class _Box:
 
 
 def to_svg(tree: Tree, *, max_depth: MaxDepth = "auto") -> str:
-    """Draw a tree as SVG, with conditions on the edges and a bar of class shares in each node.
+    """Draw a tree as SVG, with conditions on the edges and a chart of each node's prediction.
 
     An edge is as thick as its share of the training weight. Save the text as UTF-8.
 
@@ -122,7 +130,8 @@ def to_svg(tree: Tree, *, max_depth: MaxDepth = "auto") -> str:
 def _box(tree: Tree, shown: Shown) -> _Box:
     card = make_card(tree, shown)
     label = wrap(shown.label, _LABEL, _WIDEST, 5) if shown.label else []
-    return _Box(shown, card, label, wrap(card.heading, _HEADING, _WIDEST, 3))
+    heading = [line for each in card.headings for line in wrap(each, _HEADING, _WIDEST, 3)]
+    return _Box(shown, card, label, heading)
 
 
 def _bands(boxes: list[_Box], start: float) -> tuple[list[float], list[float]]:
@@ -151,7 +160,7 @@ def _edge(start: tuple[float, float], bend: float, end: tuple[float, float], sha
 def _node(box: _Box, x: float, top: float) -> Iterator[str]:
     card = box.card
     left = x - box.width / 2
-    tooltip = "\n".join(filter(None, (box.shown.label, card.heading, card.tooltip)))
+    tooltip = "\n".join(filter(None, (box.shown.label, *card.headings, card.tooltip)))
     yield f"<g><title>{escape(tooltip)}</title>"
     for i, line in enumerate(box.label):
         yield _text(x, top - box.label_height + _LINE_HEIGHT * (i + 1) - 2, line, _LABEL)
@@ -162,22 +171,33 @@ def _node(box: _Box, x: float, top: float) -> Iterator[str]:
     for line in box.heading:
         y += _LINE_HEIGHT
         yield _text(x, y, line, _HEADING, ' font-weight="bold"')
-    left += _PAD
-    length = box.width - 2 * _PAD
-    yield _rect(left, y + 7, length, _BAR, f'fill="{LINE}" fill-opacity="0.5"')
-    for colour, share in card.bar:
-        yield _rect(left, y + 7, length * share, _BAR, f'fill="{colour}"')
-        left += length * share
-    y += _BAR + 5
+    yield from _chart(card.chart, left + _PAD, y + 7, box.width - 2 * _PAD)
+    y += box.chart_height + 5
     for line in card.notes:
         y += _LINE_HEIGHT
         yield _text(x, y, line, _NOTE, f' fill="{FAINT}"')
     yield "</g>"
 
 
+def _chart(chart: Chart, left: float, top: float, length: float) -> Iterator[str]:
+    ground = f'fill="{LINE}" fill-opacity="0.5"'
+    if chart.line:
+        points = (f"{left + length * x:.1f},{top + _CURVE * (1 - y):.1f}" for x, y in chart.line)
+        style = f'fill="none" stroke="{chart.colour}" stroke-width="1.5" stroke-linejoin="round"'
+        yield _rect(left, top, length, _CURVE, ground)
+        yield f'<polyline points="{" ".join(points)}" {style}/>'
+    for row, bar in enumerate(chart.bars):
+        x = left
+        y = top + _BAR_STEP * row
+        yield _rect(x, y, length, _BAR, ground)
+        for colour, share in bar:
+            yield _rect(x, y, length * share, _BAR, f'fill="{colour}"')
+            x += length * share
+
+
 def _legend(tree: Tree, max_width: float) -> tuple[list[str], float, float]:
     """The target's name and the key to the colours, flowed into lines, and their size."""
-    items = [("", target_text(tree)), *legend(tree)]
+    items = [("", output_of(tree).subject), *legend(tree)]
     if (more := len(items) - 1 - _LEGEND_ITEMS) > 0:
         items[-more:] = [("", f"and {more} more")]
     parts = []

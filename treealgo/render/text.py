@@ -4,7 +4,8 @@ from treealgo.model.nodes import Fork
 from treealgo.model.tree import Tree
 from treealgo.render.outline import outline
 from treealgo.wording.conditions import fallback_texts
-from treealgo.wording.nodes import leaf_text, root_text, target_text
+from treealgo.wording.nodes import leaf_text, root_text
+from treealgo.wording.outputs import output_of
 
 __all__ = ["to_text"]
 
@@ -15,7 +16,8 @@ def to_text(tree: Tree, *, max_depth: int | None = None, gaps: bool = False) -> 
     """Write a tree as `print` shows it: a line for each branch, with exact thresholds.
 
     A leaf reads `yes (5 of 6)`: its prediction, the rows of that class, and all of its rows.
-    In a weighted tree it reads `yes (weight 10 of 11; 5 of 6 rows)`.
+    In a weighted tree it reads `yes (weight 10 of 11; 5 of 6 rows)`. Where a leaf model gives
+    other numbers than means, the first line names it, as in `median of price`.
 
     - `tree`: the tree to write.
     - `max_depth`: the depth at which forks are folded into one line. `None` folds nothing.
@@ -29,7 +31,7 @@ def to_text(tree: Tree, *, max_depth: int | None = None, gaps: bool = False) -> 
     lines = []
     for shown in outline(tree, max_depth):
         node = shown.node
-        line = _INDENT * (shown.depth - 1) + (shown.label or target_text(tree))
+        line = _INDENT * (shown.depth - 1) + (shown.label or output_of(tree).subject)
         if not isinstance(node, Fork):
             lines.append(f"{line}: {leaf_text(tree, node)}")
         elif shown.folded:

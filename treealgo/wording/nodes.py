@@ -1,43 +1,12 @@
 """A node's prediction and its training rows in words. Weights are always called weights."""
 
-import math
 from collections.abc import Sequence
-from typing import Any
 
 from treealgo.model.nodes import AnyNode
-from treealgo.model.tree import Tree, derived, walk
-from treealgo.wording.values import count_text, name_text, number_text, value_text, weight_text
-from treealgo.wording.weighting import class_rows, is_weighted
-
-
-def prediction_text(tree: Tree, prediction: Any) -> str:
-    """A label, or a mean with enough digits to show how the nodes differ, whatever their offset."""
-    if tree.classes:
-        return value_text(prediction)
-    low, high = derived(tree, mean_range)
-    if low == high:
-        return number_text(prediction)
-    shared_digits = math.ceil(math.log10(max(abs(low), abs(high)) / (high - low)))
-    return number_text(prediction, min(17, max(4, 3 + shared_digits)))
-
-
-def outcome_text(tree: Tree, prediction: Any) -> str:
-    """For example, `species = Adelie`."""
-    return f"{target_text(tree)} = {prediction_text(tree, prediction)}"
-
-
-def target_text(tree: Tree) -> str:
-    return name_text(tree.schema.target.name)
-
-
-def mean_range(tree: Tree) -> tuple[float, float]:
-    """The least and the greatest prediction of a regression tree's nodes."""
-    means = [node.prediction for node in walk(tree)]
-    return min(means), max(means)
-
-
-def mean_name(tree: Tree) -> str:
-    return "weighted mean" if is_weighted(tree) else "mean"
+from treealgo.model.tree import Tree
+from treealgo.wording.outputs import by_class_text, output_of
+from treealgo.wording.values import and_text, count_text, percent_text, weight_text
+from treealgo.wording.weighting import class_rows, is_weighted, total_of
 
 
 def root_text(tree: Tree) -> str:
@@ -48,22 +17,26 @@ def root_text(tree: Tree) -> str:
 
 def leaf_text(tree: Tree, node: AnyNode) -> str:
     """A prediction and its evidence, as in `Adelie (145 of 150)`."""
-    return f"{prediction_text(tree, node.prediction)} ({'; '.join(evidence_texts(tree, node))})"
+    return f"{output_of(tree).text(node.prediction)} ({'; '.join(evidence_texts(tree, node))})"
 
 
 def evidence_texts(tree: Tree, node: AnyNode) -> tuple[str, ...]:
-    """The evidence for a node's prediction: `145 of 150`, or `12 rows` for a mean.
+    """The evidence for a node's prediction: `145 of 150` for a label, or `12 rows` for a number.
 
-    A weighted tree has two parts, such as `weight 3118 of 4629` and `1655 of 3875 rows`.
+    A weighted tree has two parts, such as `weight 3118 of 4629` and `1655 of 3875 rows`. A leaf
+    model's own probability comes last, since the counts alone may speak for another label.
     """
     if not node.weight:
         return ("no rows",)
-    weight = weight_text(node.weight)
-    if tree.classes:
-        weight = f"{weight_text(node.counts[tree.classes.index(node.prediction)])} of {weight}"
+    places = output_of(tree).places(node.prediction)
+    weight = _part_text(node.counts, places, node.weight)
     if is_weighted(tree):
-        return f"weight {weight}", rows_text(tree, node)
-    return (weight if tree.classes else rows_text(tree, node),)
+        texts = [f"weight {weight}", rows_text(tree, node)]
+    else:
+        texts = [weight if places else rows_text(tree, node)]
+    if node.probabilities is not None:
+        texts.append(f"probability {and_text(percent_text(node.probabilities[k]) for k in places)}")
+    return tuple(texts)
 
 
 def size_texts(tree: Tree, node: AnyNode) -> tuple[str, ...]:
@@ -72,33 +45,34 @@ def size_texts(tree: Tree, node: AnyNode) -> tuple[str, ...]:
     rows = count_text(node.rows, "row")
     if is_weighted(tree):
         return weight, rows
-    has_fractions = tree.classes and weight_text(node.weight) != weight_text(node.rows)
-    return (weight if has_fractions else rows,)
+    has_fractions = weight_text(node.weight) != weight_text(node.rows)
+    return (weight if has_fractions and output_of(tree).places(node.prediction) else rows,)
 
 
 def rows_text(tree: Tree, node: AnyNode) -> str:
     """`1655 of 3875 rows` are of the predicted class or, where that is unknown, `3875 rows`."""
-    if not node.rows or (rows := class_rows(tree, node)) is None:
+    places = output_of(tree).places(node.prediction)
+    if not (node.rows and places) or (rows := class_rows(tree, node)) is None:
         return count_text(node.rows, "row")
-    correct = weight_text(rows[tree.classes.index(node.prediction)])
-    total = weight_text(sum(rows))
-    return f"{correct} of {total} {'row' if total == '1' else 'rows'}"
+    total = total_of(tree, rows)
+    return f"{_part_text(rows, places, total)} {'row' if weight_text(total) == '1' else 'rows'}"
 
 
 def summary_text(tree: Tree, node: AnyNode) -> str:
     """What reached a node, as in `15 rows: no 6, yes 9` or `60 rows: mean 24.58`."""
     if not node.weight:
         return "no rows"
+    targets = tree.schema.targets
     size = count_text(node.rows, "row")
     if is_weighted(tree) and (rows := class_rows(tree, node)) is not None:
-        size += f" ({_counts_text(tree, rows)})"
+        size += f" ({by_class_text(targets, rows, weight_text)})"
     if is_weighted(tree) or node.weight != node.rows:
         size += f" of weight {weight_text(node.weight)}"
-    if tree.classes:
-        return f"{size}: {_counts_text(tree, node.counts)}"
-    return f"{size}: {mean_name(tree)} {prediction_text(tree, node.prediction)}"
+    counts = by_class_text(targets, node.counts, weight_text) if node.counts else ""
+    return f"{size}: {'; '.join(filter(None, (counts, output_of(tree).estimate_text(node))))}"
 
 
-def _counts_text(tree: Tree, counts: Sequence[float]) -> str:
-    pairs = zip(tree.classes, counts, strict=True)
-    return ", ".join(f"{value_text(label)} {weight_text(count)}" for label, count in pairs if count)
+def _part_text(counts: Sequence[float], places: list[int], total: float) -> str:
+    """`5 of 6` for one label, `5 and 4 of 6` for two, and `6` for none."""
+    parts = and_text(weight_text(counts[k]) for k in places)
+    return f"{parts} of {weight_text(total)}" if places else weight_text(total)

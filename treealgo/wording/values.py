@@ -33,6 +33,17 @@ def value_text(value: Any) -> str:
     return str(value)
 
 
+def line_text(text: str) -> str:
+    """A policy's own words, quoted only if they are not one printable line."""
+    return text if text.isprintable() else repr(text)
+
+
+def and_text(texts: Iterable[str]) -> str:
+    """`a`, `a and b`, or `a, b and c`."""
+    items = list(texts)
+    return " and ".join([", ".join(items[:-1]), items[-1]] if len(items) > 1 else items)
+
+
 def levels_text(levels: Iterable[Any]) -> str:
     return ", ".join(map(value_text, levels))
 

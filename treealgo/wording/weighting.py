@@ -26,6 +26,11 @@ def class_rows(tree: Tree, node: AnyNode) -> Sequence[float] | None:
     return _before_class_weights(tree, node)
 
 
+def total_of(tree: Tree, counts: Sequence[float]) -> float:
+    """The sum of some counts. With several targets, those of each add up to it."""
+    return sum(counts[: len(tree.schema.targets[0].levels) or None])
+
+
 def _has_row_weights(tree: Tree) -> bool:
     """Whether some node's figures could not have come from rows that each weigh 1.
 
@@ -37,7 +42,7 @@ def _has_row_weights(tree: Tree) -> bool:
     while stack:
         node, partial = stack.pop()
         counts = _before_class_weights(tree, node)
-        total = sum(counts)
+        total = total_of(tree, counts)
         possible = min(max(total, node.rows - partial), node.rows)
         if not _is_close(total, possible):
             return True
@@ -59,7 +64,7 @@ def _spreads_whole_rows(tree: Tree, fork: AnyNode, copies: int) -> bool:
     spread = copies / (len(reached) - 1)
     return all(
         _is_close(
-            sum(_before_class_weights(tree, child)),
+            total_of(tree, _before_class_weights(tree, child)),
             child.rows - spread + spread * child.weight / weight,
         )
         for child in reached

@@ -19,12 +19,24 @@ function coloured(className, colour) {
   return made;
 }
 
-function bar(node) {
+function bar(parts) {
   const whole = element("span", "bar");
-  for (const [colour, share] of node.bar) {
+  for (const [colour, share] of parts) {
     whole.appendChild(coloured("", colour)).style.width = `${100 * share}%`;
   }
   return whole;
+}
+
+// The area under a curve.
+function curve(node) {
+  const area = coloured("", node.colour);
+  const points = node.line.map(([x, y]) => `${100 * x}% ${100 - 100 * y}%`);
+  area.style.clipPath = `polygon(0 100%, ${points.join()}, 100% 100%)`;
+  return element("span", "curve", area);
+}
+
+function chart(node) {
+  return element("span", "chart", ...(node.line.length ? [curve(node)] : node.bars.map(bar)));
 }
 
 const isFork = (number) => nodes[number].end > number + 1;
@@ -36,7 +48,7 @@ function row(number) {
   const answer = element("span", "answer", node.answer);
   const label = element("span", "label", element("bdi", "", node.label), " ", answer);
   const note = element("span", "note", node.note);
-  node.row = element("div", "", element("span", "guides"), toggle, label, note, bar(node));
+  node.row = element("div", "", element("span", "guides"), toggle, label, note, chart(node));
   Object.assign(node.row, { id: `node-${number}`, role: "treeitem", ariaLevel: node.depth + 1 });
   node.row.ariaSelected = false;
   node.row.style.setProperty("--depth", node.depth);
@@ -111,7 +123,7 @@ function choose(number) {
     element("p", "rule", node.rule),
     ...node.fates.map((text) => element("p", "fate", text)),
     element("h3", "", "Training rows"),
-    bar(node),
+    chart(node),
     element("p", "", node.counts),
     element("h3", "", isFork(number) ? "Why this split" : "Why it is a leaf"),
     ...sheet(node.why),
