@@ -104,6 +104,7 @@ class Builder:
         """Make forks of these nodes, and return their tests. `add_children` must come next."""
         tests = winners.tests(nodes)
         self.footprint.add_forks(tests)
+        self.footprint.check_values(len(self.valuer.output.names))
         first = self.size + offsets(tests.branches)[:-1]
         self.forks.append(Forks(nodes.number, nodes.tree, first, winners.score(nodes), tests))
         if self._budget_rules:

@@ -4,19 +4,20 @@ Through that link a policy reads a node's parent, and the state of the path that
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
 
 import numpy as np
 from attrs import evolve, frozen
 
-from treealgo.arrays import Array, Floats, Ints, groups, offsets, read_only
+from treealgo.arrays import Array, Floats, Ints, offsets, read_only
 from treealgo.contracts import Algorithm, Nodes, PathState, RawRows
-from treealgo.contracts.asking import SeveralTrees, ask, naming_errors
+from treealgo.contracts.asking import ask
 from treealgo.contracts.nodes import Roots
 from treealgo.contracts.statistic import ROWS, WEIGHT
 from treealgo.engine.nodes import NumberedNodes
+from treealgo.engine.path_states import Families, hand_down, start_states
 from treealgo.engine.statistics import NodeStatistics
 from treealgo.errors import PolicyError
+from treealgo.leaf_models.averages import average
 from treealgo.model.schema import Schema
 from treealgo.rounding import TIE
 
@@ -43,11 +44,10 @@ class Generation:
     """The `Lineage` of some nodes, which are numbered from `first`. Without a descent, roots.
 
     It is scratch: `risk`, `impurity` and `tolerance` are filled in place, since the policies that
-    give them are shown the nodes. `values` and `prediction` come from the leaf model, and `rows`
-    are at hand only while that runs.
+    give them are shown the nodes. `prediction` and `own_values` come from the leaf model, and
+    `rows` are at hand only while that runs. Plain shares or means are not kept as `own_values`,
+    since with many classes they would double the memory.
     """
-
-    prediction: Array
 
     def __init__(
         self,
@@ -63,7 +63,7 @@ class Generation:
         self.risk = np.full(count, np.nan)
         self.impurity = statistics.impurity
         self.tolerance = np.zeros(count)
-        self.values: Callable[[Nodes], Floats] | None = None
+        self.prediction: Array | None = None
         self.own_values: Floats | None = None
         self.rows: tuple[RawRows, Ints] | None = None
         self._states: dict[PathState, Array] = {}
@@ -114,12 +114,14 @@ class Generation:
         )
 
     def value(self, nodes: Nodes) -> Floats:
-        if self.values is None:
+        if self.prediction is None:
             raise PolicyError(
                 "These nodes have no value yet. While a leaf model works them out, it and its "
                 "path states can read only `nodes.parent.value`."
             )
-        return read_only(self.values(nodes))
+        return (
+            average(nodes) if self.own_values is None else read_only(self.own_values[nodes._place])
+        )
 
     def parent(self, nodes: Nodes) -> Nodes | None:
         if self.descent is None:
@@ -134,8 +136,8 @@ class Generation:
                 "and only of the nodes that it is asked about."
             )
         rows, start = self.rows
-        ends = list(pairwise(start.tolist()))
-        return (rows._take(slice(*ends[place])) for place in nodes._place.tolist())
+        stretches = map(slice, start[nodes._place].tolist(), start[nodes._place + 1].tolist())
+        return map(rows._take, stretches)
 
     def state(self, nodes: Nodes, policy: PathState) -> Array:
         unknown = []
@@ -144,45 +146,19 @@ class Generation:
             unknown.append(generation)
             generation = generation.descent.parents if generation.descent else None
         for generation in reversed(unknown):
-            with naming_errors(policy):
-                generation._states[policy] = read_only(generation._work_out(policy))
+            generation._states[policy] = read_only(generation._work_out(policy))
         return self._states[policy]
 
     def _work_out(self, policy: PathState) -> Array:
         """The state of every node, once that of the parents is known."""
-        nodes = self.nodes()
-        try:
-            parts = list(self._states_of(nodes, policy))
-        except SeveralTrees:
-            parts = [part for _, own in nodes._by_tree() for part in self._states_of(own, policy)]
-        places, states = zip(*parts, strict=True)
-        joined = np.concatenate(states)
-        joined[np.concatenate(places)] = joined.copy()
-        return joined
-
-    def _states_of(self, nodes: Nodes, policy: PathState) -> Iterator[tuple[Ints, Array]]:
-        """The places and the states of some nodes, among which are all their siblings."""
         if (descent := self.descent) is None:
-            state = np.array(policy.init(nodes))
-            yield nodes._place, _checked(policy, "init", state, (len(nodes), *state.shape[1:]))
-            return
-        rank = descent.ranks()[nodes._place]
-        parent = self.parent_place[nodes._place]
-        in_order = np.lexsort([rank, parent])
-        forks, first, sizes = np.unique(parent[in_order], return_index=True, return_counts=True)
-        for alike in groups(sizes):
-            state = read_only(descent.parents._states[policy][forks[alike]])
-            feature = descent.feature[descent.fork.searchsorted(forks[alike])]
-            child = in_order[first[alike] + np.arange(sizes[alike[0]])[:, None]]
-            # After `refit`, one child may have all the rows. It then stands in for its sibling too.
-            shown = [nodes.take(own) for own in child] * (2 if len(child) == 1 else 1)
-            below = np.array(policy.update(state, feature, shown))
-            if below.ndim == state.ndim:
-                below = below[None].repeat(len(shown), 0)
-            _checked(policy, "update", below, (len(shown), *state.shape))
-            if len(child) == 1:
-                below = below[np.minimum(rank[child], 1), np.arange(len(state))]
-            yield nodes._place[child.ravel()], below.reshape(child.size, *state.shape[1:])
+            return start_states(policy, self.nodes())
+        return hand_down(
+            policy,
+            self.nodes(),
+            descent.parents._states[policy][descent.fork],
+            Families(descent.feature, descent.branches, descent.ranks()),
+        )
 
 
 def set_tolerance(generation: Generation, nodes: Nodes, algorithm: Algorithm) -> None:
@@ -190,13 +166,3 @@ def set_tolerance(generation: Generation, nodes: Nodes, algorithm: Algorithm) ->
     if nodes._roots.features[0]:
         scale = ask(algorithm.criterion.scale, nodes, float)
         np.fmax(TIE * scale, algorithm.tolerance, out=generation.tolerance)
-
-
-def _checked(policy: PathState, method: str, state: Array, shape: tuple[int, ...]) -> Array:
-    if state.shape != shape:
-        raise PolicyError(
-            f"The `{method}` of {policy!r} returned shape {state.shape}, where {shape} was due. "
-            "`init` gives an entry for each root. `update` gives an array like the state that it "
-            "was given, or a list with one for each branch."
-        )
-    return state

@@ -27,6 +27,7 @@ _BYTES_FOR_A_CELL = 128
 _ENTRY_BYTES = 48
 _KEY_BYTES = 8
 _NODE_SUM_BYTES = 16
+_VALUE_BYTES = 24
 _HISTOGRAM_SUM_BYTES = 32
 _RUN_BYTES = 64
 _LEVEL_BYTES = 8
@@ -68,6 +69,15 @@ class Footprint:
                 f"The tree's tests already list {self.runs:,} levels, because each one on "
                 f"{self._culprit(tests, tests.run_counts())} lists all that reach it. {excess} "
                 "Merge its rare levels, or stop sooner, as with stop='max_depth(20)'."
+            )
+
+    def check_values(self, entries: int) -> None:
+        """All the nodes that have been counted are about to have a vector of so many entries."""
+        if excess := self._excess(self.nodes * entries * _VALUE_BYTES):
+            raise DataError(
+                f"The tree has reached {self.nodes:,} nodes, and the leaf model gives each "
+                f"{entries:,} numbers. {excess} Stop sooner, as with stop='min_leaf_size(50)'. If "
+                "there is a number for each value of y, round y."
             )
 
     def add_spread(

@@ -19,7 +19,6 @@ from treealgo.engine.generation import Generation
 from treealgo.engine.nodes import NumberedNodes
 from treealgo.engine.sums import Sums
 from treealgo.errors import PolicyError
-from treealgo.leaf_models.averages import average
 from treealgo.leaf_models.choosing import is_plain, judge_of, own_leaf
 from treealgo.model.schema import Output, Schema, plain_output
 from treealgo.model.targets import are_probabilities, best_classes, class_shares
@@ -47,7 +46,9 @@ class Valuer:
         self.leaf = leaf
         self.output = schema.output
         self._schema = schema
-        self._is_settled = False
+        self._is_plain = is_plain(leaf)
+        # With the majority or the mean there is nothing to settle.
+        self._is_settled = self._is_plain and not (leaf._name or schema.output.model)
         # A criterion on raw rows has no sums that tell an impurity. Its own model's loss does.
         self._gives_impurity = criterion.raw and leaf.raw and leaf == own_leaf(criterion)
 
@@ -57,12 +58,7 @@ class Valuer:
         if self.leaf.raw:
             generation.rows = _by_node(over_rows(_raw_rows), len(nodes))
         values = self._values(nodes)
-        if is_plain(self.leaf):  # With many classes, a copy of the shares would double the memory.
-            generation.values = average
-        else:
-            generation.own_values = values
-            generation.values = partial(_at_places, values)
-
+        generation.own_values = None if self._is_plain else values
         schema = self._schema
         is_class = self.output.kind == "class"
         prediction = best_classes(schema.targets, schema.costs, values) if is_class else values
@@ -85,7 +81,7 @@ class Valuer:
 
     def finished(self, tree: Tree) -> Tree:
         """The tree with this output, and without probabilities that are just its shares."""
-        if is_plain(self.leaf) and not (self.output.model or tree.schema.output.model):
+        if self._is_plain and not (self.output.model or tree.schema.output.model):
             return tree
         schema = evolve(tree.schema, output=self.output)
         arrays = node_arrays(tree)
@@ -98,6 +94,8 @@ class Valuer:
     def _values(self, nodes: Nodes) -> Floats:
         """The leaf model's values, held to its contract."""
         leaf = self.leaf
+        if self._is_plain and self._is_settled:
+            return leaf.value(nodes)
         values = ask_each(leaf.value, nodes)
         if values.dtype.kind not in "biuf" or values.ndim not in (1, 2) or not values.size:
             raise _wrong_shape(leaf, values, f"({len(nodes)},) or ({len(nodes)}, entries)")
@@ -108,8 +106,6 @@ class Valuer:
         width = len(self._schema.classes if self.output.kind == "class" else self.output.names)
         if values.shape != (shape := (len(nodes), width) if width else (len(nodes),)):
             raise _wrong_shape(leaf, values, str(shape))
-        if is_plain(leaf):
-            return values
 
         values = np.array(values, float)
         if not (is_finite := np.isfinite(values).reshape(len(nodes), -1).all(1)).all():
@@ -204,10 +200,6 @@ def _by_node(parts: Sequence[tuple[Any, ...]], nodes: int) -> tuple[RawRows, Int
     order = np.lexsort([*keys, weights, *y.reshape(len(y), -1).T[::-1], node])
     rows = RawRows(y[order], weights[order], side=side, row=order)
     return rows, offsets(np.bincount(node, minlength=nodes))
-
-
-def _at_places(values: Floats, nodes: Nodes) -> Floats:
-    return values[nodes._place]
 
 
 def _wrong_shape(leaf: LeafModel, values: Array, due: str) -> PolicyError:

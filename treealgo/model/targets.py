@@ -4,7 +4,6 @@ With several targets, the classes of all stand side by side in every list of cou
 """
 
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -28,8 +27,12 @@ def schema_of(features: tuple[Column, ...], targets: Sequence[Column], **more: A
 
 def class_slices(targets: Sequence[Column]) -> list[slice]:
     """The places of each target's classes among those of all."""
-    ends = accumulate((len(target.levels) for target in targets), initial=0)
-    return [slice(*pair) for pair in pairwise(ends)]
+    slices = []
+    first = 0
+    for target in targets:
+        slices.append(slice(first, first + len(target.levels)))
+        first += len(target.levels)
+    return slices
 
 
 def class_shares(targets: Sequence[Column], counts: Floats) -> Floats:
@@ -47,6 +50,8 @@ def are_probabilities(targets: Sequence[Column], values: Floats) -> bool:
 
 def best_classes(targets: Sequence[Column], costs: Costs, probabilities: Floats) -> Ints:
     """The class to predict, as its position in its target: (rows,), or (rows, targets)."""
+    if len(targets) == 1:
+        return costs.labels(probabilities)
     return side_by_side([costs.labels(probabilities[:, own]) for own in class_slices(targets)])
 
 
