@@ -102,6 +102,12 @@ def test_multiway_gives_an_absent_level_an_empty_leaf():
     ]
 
 
+@pytest.mark.parametrize(("at", "lower"), [("below", "p"), ("midpoint", "pqr"), ("above", "pqrs")])
+def test_the_place_of_a_threshold_decides_the_ordered_levels_within_a_cut(at, lower):
+    fork = root({"x": list("ptt")}, list("abb"), {"x": list("pqrst")}, ordered=threshold(at=at))
+    assert fork.test.groups[0] == tuple(lower)
+
+
 def test_a_function_can_cut_a_number_into_intervals():
     thirds = splitter(lambda histogram: [np.arange(len(histogram)) * 3 // len(histogram)])
     assert root({"x": range(6)}, list("aabbcc"), numeric=thirds).test == ta.Intervals(

@@ -14,6 +14,7 @@ from treealgo.engine.codes import MISSING, NUMERIC, Encoding
 from treealgo.engine.thresholds import CodedCuts, find_thresholds
 from treealgo.model.conditions import Comparison, Groups, Intervals, Presence, Test, Threshold
 from treealgo.model.schema import Column, code_of
+from treealgo.splitters import threshold
 
 # For each of a test's conditions, the coded test's branch, or NO_ROWS.
 Leads: TypeAlias = tuple[int, ...]
@@ -37,15 +38,15 @@ def decode_tests(
             feature = coded.feature[i]
             column = encoding.schemas[tree[i]].features[feature]
             runs = coded.runs[coded.start[i] : coded.start[i + 1]].tolist()
-            every_level = primary and splitter_for(algorithm, column).every_level
-            test, own_leads = _of_levels(encoding.columns[feature], column, runs, every_level)
+            splitter = splitter_for(algorithm, column)
+            test, own_leads = _of_levels(encoding.columns[feature], column, runs, splitter, primary)
         tests.append(test)
         leads.append(own_leads)
     return tests, leads
 
 
 def _of_levels(
-    of_table: Column, column: Column, runs: list[list[int]], every_level: bool
+    of_table: Column, column: Column, runs: list[list[int]], splitter: Splitter, primary: bool
 ) -> tuple[Test, Leads]:
     """The codes are those `of_table`, and the tree's own `column` may have fewer levels."""
     name, levels = column.name, column.levels
@@ -55,11 +56,11 @@ def _of_levels(
 
     if runs[-1][FIRST] == MISSING:
         return Presence(name), (0,)
-    if runs[-1][LAST] == MISSING:  # A cut. Levels that lie within it go to the nearer side.
+    if runs[-1][LAST] == MISSING:  # A cut.
         (_, below, low), (above, _, high) = runs
-        middle = (own(below) + own(above)) // 2 + 1
+        middle = _first_above(splitter, own(below), own(above))
         by_branch = {low: levels[:middle], high: levels[middle:]}
-    elif every_level:
+    elif primary and splitter.every_level:
         branch_of = {own(code): branch for code, _, branch in runs}
         leads = tuple(branch_of.get(code, NO_ROWS) for code in range(len(levels)))
         return Groups(name, tuple(zip(levels))), leads
@@ -70,6 +71,16 @@ def _of_levels(
         }
     leads = tuple(sorted(by_branch))
     return Groups(name, tuple(by_branch[branch] for branch in leads)), leads
+
+
+def _first_above(splitter: Splitter, below: int, above: int) -> int:
+    """The first level on the upper side of a cut. By default, those within go to the nearer."""
+    match splitter:
+        case threshold(at="below"):
+            return below + 1
+        case threshold(at="above"):
+            return above
+    return (below + above) // 2 + 1
 
 
 def _of_numbers(

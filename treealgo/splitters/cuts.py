@@ -25,6 +25,8 @@ class threshold(Splitter):
     - "below_midpoint": at the largest training value that does not pass the midpoint, as in C4.5.
     - "raw_midpoint": halfway to the last bit, and tested as `x < t`, as in rpart.
 
+    An ordered level that lies within a cut goes to the nearer side, unless t is "below" or "above".
+
     With `by_gain`, a feature offers the cut with the best gain, and the criterion is then told the
     charge for that choice: log₂(cuts) over the node's weight (Quinlan, 1996).
     With `max_bins`, a numeric column is first divided at its quantiles into that many bins.
