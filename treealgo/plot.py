@@ -86,7 +86,9 @@ def pruning_path(path: Tree | Sequence[Subtree], *, ax: Axes | None = None) -> A
     ax.plot(sizes, errors, "o-", color=PALETTE[0], markersize=4, label="training")
     if validated := [step for step in steps if step.xerror is not None]:
         _draw_validation(ax, validated)
-    ax.set(xlabel="leaves", ylabel="error, relative to the root's", ylim=(0, None))
+    ax.set(xlabel="leaves", ylabel="error, relative to the root's")
+    if min(errors) >= 0:  # A leaf model's own loss may be negative, as a log-likelihood may.
+        ax.set_ylim(0, None)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.legend(frameon=False, loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0.2)
     return ax

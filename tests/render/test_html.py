@@ -3,6 +3,7 @@ import pytest
 import treealgo as ta
 from tests import examples
 from tests.render.browser import chromium
+from tests.render.outputs import stump
 from tests.sketches import AWKWARD, awkward_tree, deep_tree, leaf, tree
 from treealgo.wording.values import value_text
 
@@ -99,6 +100,12 @@ def test_awkward_text_stays_text(show):
     assert page.locator("#legend > span").all_text_contents() == list(map(value_text, AWKWARD))
     assert all(value_text(level) in page.inner_text("#detail") for level in AWKWARD)
     assert page.locator("b, i").count() == 0
+
+
+@pytest.mark.parametrize(("kind", "bars", "curves"), [("several labels", 2, 0), ("curve", 0, 1)])
+def test_a_node_has_a_bar_for_each_target_or_else_its_curve(show, kind, bars, curves):
+    node = show(ta.to_html(stump(kind))).locator("#node-1")
+    assert (node.locator(".bar").count(), node.locator(".curve").count()) == (bars, curves)
 
 
 def test_a_lone_leaf_makes_a_page(show):

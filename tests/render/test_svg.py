@@ -6,6 +6,7 @@ from hypothesis import given
 import treealgo as ta
 from tests import examples
 from tests.render.browser import chromium
+from tests.render.outputs import stump
 from tests.sketches import AWKWARD, any_tree, awkward_tree, deep_tree, fork, leaf, tree
 from treealgo.model.schema import Column
 from treealgo.wording.values import value_text
@@ -67,6 +68,12 @@ def test_nothing_overlaps_or_is_cut_off(page, make, max_depth):
     for wide_font in ("", "DejaVu Sans, "):
         page.set_content(svg.replace('font-family="', f'font-family="{wide_font}'))
         assert page.evaluate(FAULTS) == []
+
+
+@pytest.mark.parametrize("kind", ["smoothed", "curve", "several labels"])
+def test_taller_cards_hold_their_text(page, kind):
+    page.set_content(ta.to_svg(stump(kind)))
+    assert page.evaluate(FAULTS) == []
 
 
 @given(any_tree())

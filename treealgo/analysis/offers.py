@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -161,7 +160,7 @@ def _with_predictions(branches: Sequence[Branch], test: Test, fork: Fork) -> tup
     if set(conditions) != set(own):
         return tuple(branches)
     predictions = {each: child.prediction for each, child in zip(own, fork.children, strict=False)}
-    pairs = zip_longest(branches, conditions[: len(branches)])
+    pairs = zip(branches, conditions, strict=False)
     return tuple(evolve(branch, prediction=predictions.get(each)) for branch, each in pairs)
 
 
