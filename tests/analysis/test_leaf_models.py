@@ -98,7 +98,7 @@ def test_a_leaf_that_the_selector_closed_gives_its_reason_for_each_feature():
         "It is a leaf because wary() chose none of the features.",
         "Each of b and c: p = 0.2.",
     ]
-    assert why.table()["remark"] == ["p = 0.7", "p = 0.2", "p = 0.2"]
+    assert [offer.remark for offer in why.offers] == ["p = 0.7", "p = 0.2", "p = 0.2"]
 
 
 def test_a_feature_that_was_searched_alone_is_not_said_to_score_best():

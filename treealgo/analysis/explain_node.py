@@ -48,13 +48,10 @@ class NodeExplanation:
     _replay: Replay | None = field(eq=False)
 
     def table(self) -> dict[str, list[Any]]:
-        """A row for each offer, as columns for any data frame.
-
-        If the selector says anything of the features, there is one more column: `remark`.
-        """
+        """A row for each offer, as columns for any data frame."""
         offers = self.offers
         chosen = self.node.test.feature if isinstance(self.node, Fork) else None
-        columns: dict[str, list[Any]] = {
+        return {
             "feature": [offer.feature for offer in offers],
             "branches": [" | ".join(each.label for each in offer.branches) for offer in offers],
             "score": [offer.score for offer in offers],
@@ -62,9 +59,6 @@ class NodeExplanation:
             "chosen": [offer.feature == chosen for offer in offers],
             "reason": [offer.reason for offer in offers],
         }
-        if any(remarks := [offer.remark for offer in offers]):
-            columns["remark"] = remarks
-        return columns
 
     def __repr__(self) -> str:
         title = f"Node {self.number}: {clauses_text(self.where) or 'the root'}"
