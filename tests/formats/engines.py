@@ -13,6 +13,7 @@ import pytest
 
 import treealgo as ta
 from tests.handmade import rows_of
+from treealgo.formats.outputs import output_names
 
 _POSTGRES_TYPES = {
     "double": "float8",
@@ -29,28 +30,28 @@ _POSTGRES_TYPES = {
 }
 
 
-def run_python(tree, columns, storage=None):
+def run_python(tree, columns):
     module = {}
     exec(ta.to_python(tree), module)
     return [module["predict"](row) for row in rows_of(columns)]
 
 
-def run_sqlite(tree, columns, storage=None, query="SELECT {} FROM t ORDER BY position"):
+def run_sqlite(tree, columns, storage=None, label=None, query="SELECT {} FROM t ORDER BY position"):
     table = _table(columns, storage)
     rows = [[in_sqlite(cell) for cell in row.values()] for row in table.to_pylist()]
     with closing(sqlite3.connect(":memory:")) as database:
         database.execute(f"CREATE TABLE t ({', '.join(map(_quoted, table.column_names))})")
         database.executemany(f"INSERT INTO t VALUES ({', '.join('?' * table.num_columns)})", rows)
-        return [row[0] for row in database.execute(query.format(ta.to_sql(tree, dialect="sqlite")))]
+        return [row[0] for row in database.execute(query.format(ta.to_sql(tree, label=label)))]
 
 
-def run_duckdb(tree, columns, storage=None):
+def run_duckdb(tree, columns, storage=None, label=None):
     _duckdb().register("t", _table(columns, storage))
-    query = f"SELECT {ta.to_sql(tree, dialect='duckdb')} AS answer FROM t"
+    query = f"SELECT {ta.to_sql(tree, dialect='duckdb', label=label)} AS answer FROM t"
     return pa.table(_duckdb().sql(query))["answer"].to_pylist()
 
 
-def run_postgres(tree, columns, storage=None):
+def run_postgres(tree, columns, storage=None, label=None):
     database, table = postgres(), _table(columns, storage)
     fields = [f"{_quoted(each.name)} {_POSTGRES_TYPES[str(each.type)]}" for each in table.schema]
     with database.transaction(force_rollback=True), database.cursor() as cursor:
@@ -58,7 +59,8 @@ def run_postgres(tree, columns, storage=None):
         with cursor.copy("COPY t FROM STDIN") as copy:
             for row in table.to_pylist():
                 copy.write_row(list(row.values()))
-        cursor.execute(f"SELECT {ta.to_sql(tree, dialect='postgres')} FROM t ORDER BY position")
+        expression = ta.to_sql(tree, dialect="postgres", label=label)
+        cursor.execute(f"SELECT {expression} FROM t ORDER BY position")
         return [row[0] for row in cursor]
 
 
@@ -71,10 +73,22 @@ RUNNERS = {
 
 
 def assert_equals_predict(engine, tree, columns, storage=None):
-    got = RUNNERS[engine](tree, columns, storage)
-    expected = ta.predict(tree, _as_fetched(engine, columns, storage or {})).tolist()
-    if engine != "python" and not tree.classes and spreads(tree):  # It adds in another order.
-        scale = max(abs(node.prediction) for node in ta.walk(tree))
+    """Python gives a row's values at once. SQL is asked for the first two and for the last."""
+    expected = ta.predict(tree, _as_fetched(engine, columns, storage or {}))
+    names = output_names(tree.schema)
+    if engine == "python":
+        rows = expected.tolist()
+        assert run_python(tree, columns) == (list(map(tuple, rows)) if names else rows)
+        return
+    by_label = list(zip(names, expected.T, strict=True)) if names else [(None, expected)]
+    for label, values in by_label[:2] + by_label[2:][-1:]:
+        got = RUNNERS[engine](tree, columns, storage, label)
+        _assert_same_in_sql(engine, tree, got, values.tolist())
+
+
+def _assert_same_in_sql(engine, tree, got, expected):
+    if tree.schema.output.kind != "class" and spreads(tree):  # It adds in another order.
+        scale = np.abs([node.prediction for node in ta.walk(tree)]).max()
         np.testing.assert_allclose(got, expected, rtol=0, atol=1e-14 * scale)
     elif engine == "sqlite":
         assert got == list(map(in_sqlite, expected))

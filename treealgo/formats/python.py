@@ -11,9 +11,11 @@ from typing import Any
 import numpy as np
 
 from treealgo.formats import python_readers as readers
+from treealgo.formats.outputs import output_names
 from treealgo.model.conditions import Among, Between, Intervals, Known, Surrogate, Test, Threshold
 from treealgo.model.nodes import Fork, Route
-from treealgo.model.schema import Column, Name
+from treealgo.model.schema import Column, Name, Schema
+from treealgo.model.targets import class_slices
 from treealgo.model.tree import Tree, all_tests, child_numbers, derived, walk
 from treealgo.prediction.answers import answers, branch_shares
 from treealgo.prediction.flat import columns_read
@@ -66,6 +68,14 @@ def _blend(ends):
     return total
 """
 
+_BLEND_VECTORS = """\
+def _blend(ends):
+    totals = [0.0] * len(OUTPUTS)
+    for node, part in ends:
+        totals = [total + part * value for total, value in zip(totals, PREDICTIONS[node])]
+    return tuple(totals)
+"""
+
 _BLEND_CLASSES = f"""\
 def _blend(ends):
     votes = [sum(part * VOTES[node][k] for node, part in ends) for k in range(len(CLASSES))]
@@ -73,13 +83,24 @@ def _blend(ends):
     return next(label for label, vote in zip(CLASSES, votes) if vote >= enough)
 """
 
+_BLEND_TARGETS = f"""\
+def _blend(ends):
+    labels = []
+    for t, classes in enumerate(CLASSES):
+        votes = [sum(part * VOTES[node][t][k] for node, part in ends) for k in range(len(classes))]
+        enough = max(votes) - {VOTE_TOLERANCE}
+        labels.append(next(label for label, vote in zip(classes, votes) if vote >= enough))
+    return tuple(labels)
+"""
+
 
 def to_python(tree: Tree) -> str:
     """Write a tree as a Python module that imports only the standard library.
 
     The module's `predict(row)` takes a dict, with `None` or NaN for a missing value, and gives
-    what treealgo's `predict` gives that row. A value of the wrong kind raises `ValueError`.
-    Save the text as UTF-8.
+    what treealgo's `predict` gives that row. For a vector or several targets that is a tuple, and
+    the module's `OUTPUTS` names its entries. A value of the wrong kind raises `ValueError`. Save
+    the text as UTF-8.
 
     - `tree`: the tree to write. It may have any depth.
 
@@ -89,6 +110,7 @@ def to_python(tree: Tree) -> str:
     'yes'
     """
     children = derived(tree, child_numbers)
+    is_class = tree.schema.output.kind == "class"
     nodes = list(walk(tree))
     forks = {number: node for number, node in enumerate(nodes) if isinstance(node, Fork)}
     columns = {column.name: column for column in derived(tree, columns_read)}
@@ -98,23 +120,44 @@ def to_python(tree: Tree) -> str:
     functions = [_OPENING + (_SPREAD if spreads else _DESCEND)]
     functions += readers.sources(columns.values())
     if spreads:
-        functions.append(_BLEND_CLASSES if tree.classes else _BLEND_NUMBERS)
+        functions.append(_blend(tree.schema))
     functions += [_function(n, fork, children[n], columns) for n, fork in forks.items()]
     tables = {
         **_reading_tables(list(columns.values())),
         "RANKS": {_literal(name): _ranks(columns[name]) for name in columns if name in ranked},
         "FORKS": {str(number): f"_fork_{number}" for number in forks},
         "PREDICTIONS": {
-            str(number): _literal(node.prediction if tree.classes else float(node.prediction))
+            str(number): _literal(node.prediction if is_class else _in_floats(node.prediction))
             for number, node in enumerate(nodes)
         },
     }
     lines = [line for name, entries in tables.items() for line in _table(name, entries)]
-    if spreads and tree.classes:
-        votes = tree.schema.costs.votes(derived(tree, answers)).tolist()
-        lines.append(f"CLASSES = [{', '.join(map(_literal, tree.classes))}]")
-        lines += _table("VOTES", {str(number): repr(each) for number, each in enumerate(votes)})
+    if names := output_names(tree.schema):
+        lines.append(f"OUTPUTS = {_literal(names)}")
+    if spreads and is_class:
+        lines += _vote_tables(tree)
     return "\n\n".join([*functions, "\n".join(lines)]) + "\n"
+
+
+def _blend(schema: Schema) -> str:
+    """The function that makes one prediction of the nodes where a spread row ends."""
+    if schema.output.kind == "class":
+        return _BLEND_TARGETS if len(schema.targets) > 1 else _BLEND_CLASSES
+    return _BLEND_VECTORS if schema.output.kind == "vector" else _BLEND_NUMBERS
+
+
+def _vote_tables(tree: Tree) -> list[str]:
+    """The classes, and each node's vote for each. Several targets each have a list of their own."""
+    targets = tree.schema.targets
+    probabilities = derived(tree, answers)
+    classes = [list(target.levels) for target in targets]
+    votes = [tree.schema.costs.votes(probabilities[:, t]).tolist() for t in class_slices(targets)]
+    is_single = len(targets) == 1
+    by_node = votes[0] if is_single else zip(*votes, strict=True)
+    return [
+        f"CLASSES = {_literal(classes[0] if is_single else classes)}",
+        *_table("VOTES", {str(number): repr(each) for number, each in enumerate(by_node)}),
+    ]
 
 
 def _reading_tables(columns: list[Column]) -> dict[str, dict[str, str]]:
@@ -197,6 +240,13 @@ def _comparand(value: Any, column: Column) -> str:
     return _literal(value)
 
 
+def _in_floats(value: Any) -> float | tuple[float, ...]:
+    return tuple(map(float, value)) if isinstance(value, tuple) else float(value)
+
+
 def _literal(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        items = ", ".join(map(_literal, value))
+        return f"[{items}]" if isinstance(value, list) else f"({items}{',' * (len(value) == 1)})"
     plain = value.item() if isinstance(value, np.generic) else value
     return f'float("{plain}")' if isinstance(plain, float) and math.isinf(plain) else repr(plain)

@@ -3,12 +3,14 @@
 from typing import Literal
 
 from treealgo.errors import ArgumentError, suggest
+from treealgo.formats.outputs import output_names
 from treealgo.formats.sql.cases import nested_cases
 from treealgo.formats.sql.dialects import DIALECTS
 from treealgo.formats.sql.routes import Router
 from treealgo.formats.sql.sqlite_times import UNIT_NAMES, Unit
 from treealgo.formats.sql.weighted_sum import weighted_sum
 from treealgo.model.nodes import Fork
+from treealgo.model.schema import Schema, Value
 from treealgo.model.tree import Tree, require_tree, walk
 
 __all__ = ["to_sql"]
@@ -18,6 +20,7 @@ def to_sql(
     tree: Tree,
     dialect: Literal["sqlite", "duckdb", "postgres"] = "sqlite",
     *,
+    label: Value | None = None,
     duration_unit: Unit = "us",
 ) -> str:
     """Write a tree as one SQL expression, which gives each row what `predict` gives it.
@@ -27,6 +30,8 @@ def to_sql(
 
     - `tree`: the tree to write. The table needs the columns that it tests, under their names.
     - `dialect`: the engine that will run the expression.
+    - `label`: for a tree that predicts a vector or several targets, the name of the entry or of
+      the target to give. The names of a vector's entries are in `tree.schema.output.names`.
     - `duration_unit`: what a number counts in SQLite, which has no type for durations: "s", "ms",
       "us" or "ns". `DataFrame.to_sql` writes the unit of the column's dtype.
 
@@ -42,8 +47,26 @@ def to_sql(
     if not isinstance(duration_unit, str) or duration_unit not in UNIT_NAMES:
         cure = suggest(duration_unit, UNIT_NAMES)
         raise ArgumentError(f"duration_unit is {duration_unit!r}. {cure}")
+    position = _position_of(label, tree.schema)
     router = Router(tree.schema, DIALECTS[dialect])
-    expression = nested_cases(tree, router)
+    expression = nested_cases(tree, position, router)
     if any(isinstance(node, Fork) and "spread" in router.routes(node) for node in walk(tree)):
-        expression = f"COALESCE({expression},\n{weighted_sum(tree, router)})"
+        expression = f"COALESCE({expression},\n{weighted_sum(tree, position, router)})"
     return router.dialect.read_columns(expression, router.columns(), duration_unit)
+
+
+def _position_of(label: Value | None, schema: Schema) -> int:
+    """Which of a row's values the label names. A tree that predicts just one takes no label."""
+    names = output_names(schema)
+    if label is None and not names:
+        return 0
+    if not names:
+        raise ArgumentError(f"label is {label!r:.80}, and the tree predicts one value. Drop label.")
+    if label is None:
+        raise ArgumentError(
+            "The tree predicts several values for a row, and an SQL expression gives one. "
+            f"Name it with label=. {suggest('', names)}"
+        )
+    if label not in names:
+        raise ArgumentError(f"The tree predicts no {label!r:.80}. {suggest(label, names)}")
+    return names.index(label)

@@ -28,11 +28,13 @@ class _Case:
     continued: int | None
 
 
-def nested_cases(tree: Tree, router: Router) -> str:
-    """The prediction, or NULL for a row that must be spread."""
+def nested_cases(tree: Tree, position: int, router: Router) -> str:
+    """The value at this position of the prediction, or NULL for a row that must be spread."""
+    is_class = tree.schema.output.kind == "class"
 
     def translate(node: AnyNode, below: list[_Case | str]) -> _Case | str:
-        own = router.dialect.literal(node.prediction if tree.classes else float(node.prediction))
+        value = node.prediction[position] if isinstance(node.prediction, tuple) else node.prediction
+        own = router.dialect.literal(value if is_class else float(value))
         if not isinstance(node, Fork):
             return own
         results: dict[Route, _Case | str] = {

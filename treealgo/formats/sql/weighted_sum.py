@@ -10,6 +10,7 @@ from treealgo.formats.sql.dialects import Dialect
 from treealgo.formats.sql.routes import Router
 from treealgo.model.arrays import route_code
 from treealgo.model.nodes import Fork, Route
+from treealgo.model.targets import class_slices
 from treealgo.model.tree import Tree, child_numbers, derived, walk
 from treealgo.prediction.answers import answers, branch_shares
 from treealgo.rounding import VOTE_TOLERANCE
@@ -32,14 +33,16 @@ class _Term:
     states: int
 
 
-def weighted_sum(tree: Tree, router: Router) -> str:
+def weighted_sum(tree: Tree, position: int, router: Router) -> str:
+    """The value at this position of the prediction: a number, or the label of one target."""
     dialect = router.dialect
+    schema = tree.schema
     values = derived(tree, answers)
     adder = _Adder(tree, router)
-    if not tree.classes:
-        return adder.total(values[:, 0], _PLAIN_STATES)
-    votes = tree.schema.costs.votes(values).T
-    labels = [dialect.literal(label) for label in tree.classes]
+    if schema.output.kind != "class":
+        return adder.total(values[:, position], _PLAIN_STATES)
+    votes = schema.costs.votes(values[:, class_slices(schema.targets)[position]]).T
+    labels = [dialect.literal(label) for label in schema.targets[position].levels]
     if len(labels) == 2:
         lead = adder.total(votes[1] - votes[0], _PLAIN_STATES)
         return f"CASE WHEN {lead} > {VOTE_TOLERANCE} THEN {labels[1]} ELSE {labels[0]} END"
