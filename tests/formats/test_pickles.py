@@ -37,6 +37,7 @@ def test_a_pickle_of_an_earlier_release_opens_whole_and_predicts_as_recorded(pat
         predicted = ta.predict(each, X) if tree is opened else each.predict(X)
         assert predicted.tolist()[::7] == record["predict"]
     if tree is not opened:
+        assert opened.n_outputs_ == 1
         assert opened.feature_importances_.sum() == pytest.approx(1)
         assert clone(opened).fit(X, Y if tree.classes else Y.str.len()).tree_ == tree
 

@@ -68,6 +68,25 @@ def test_every_row_gets_scikit_learns_prediction(estimator, gaps):
     assert [found[number] for number in range(3)] == pytest.approx(fitted.feature_importances_)
 
 
+@pytest.mark.parametrize("kind", [DecisionTreeClassifier, DecisionTreeRegressor])
+@pytest.mark.parametrize("is_monotonic", [False, True])
+def test_several_targets_and_monotonic_trees_convert(kind, is_monotonic):
+    X, y = table(0, 0)
+    y = y % 2 if is_monotonic else np.column_stack([X[:, 1] > 1, y + 7])
+    directions = [1, -1, 0] if is_monotonic else None
+    fitted = kind(min_samples_leaf=3, monotonic_cst=directions, random_state=0).fit(X, y)
+    tree = ta.from_json(ta.to_json(from_sklearn(fitted)))
+    rows = np.vstack([X, table(1, 0)[0]])
+    assert tree == from_sklearn(fitted)
+    assert (ta.predict(tree, rows) == fitted.predict(rows)).all()
+    if tree.classes:
+        expected = fitted.predict_proba(rows)
+        expected = expected if is_monotonic else np.hstack(expected)
+        assert ta.predict_proba(tree, rows) == pytest.approx(expected)
+    found = ta.importances(tree)
+    assert [found[number] for number in range(3)] == pytest.approx(fitted.feature_importances_)
+
+
 @given(st.floats(-1e30, 1e30), st.floats(1e-6, 1e3), st.sampled_from([np.float32, np.float64]))
 def test_values_beside_the_threshold_go_where_float32_sends_them(low, step, dtype):
     X = np.array([[low], [low + step * (1 + abs(low))]])
@@ -140,7 +159,6 @@ def test_a_very_deep_tree_converts():
     [
         (DecisionTreeClassifier(), None, "not fitted"),
         (RandomForestClassifier(), None, "estimators_"),
-        (DecisionTreeRegressor().fit([[0]], [[0, 1]]), None, "2 targets"),
         (DecisionTreeRegressor().fit([[0, 1]], [0]), ["a", "a"], "2 different names"),
     ],
 )

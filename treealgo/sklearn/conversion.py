@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 from sklearn.tree import BaseDecisionTree
 
-from treealgo.arrays import Bools
+from treealgo.arrays import Bools, Floats
 from treealgo.data.cells import plain_levels, read_cells
 from treealgo.data.kinds import with_levels
 from treealgo.data.sorts import is_gap
 from treealgo.errors import ArgumentError
 from treealgo.model.conditions import Groups, Presence, Test, Threshold
 from treealgo.model.nodes import AnyNode, Fork, Leaf
-from treealgo.model.schema import Column, Name, Schema, Value
+from treealgo.model.schema import Column, Name, Schema
+from treealgo.model.targets import schema_of
 from treealgo.model.tree import Tree
 
 _REASON = "scikit-learn"
@@ -22,7 +23,8 @@ _REASON = "scikit-learn"
 def from_sklearn(estimator: Any, *, feature_names: Sequence[str] | None = None) -> Tree:
     """A fitted scikit-learn tree as a `Tree` that gives every row the same prediction.
 
-    - `estimator`: a fitted decision tree or extra tree of one target, for classes or numbers.
+    - `estimator`: a fitted decision tree or extra tree, for classes or numbers. Several targets
+      are named `y0`, `y1` and so on.
     - `feature_names`: a name for each column. By default, they are the names that `fit` saw, or
       else the positions.
 
@@ -34,13 +36,13 @@ def from_sklearn(estimator: Any, *, feature_names: Sequence[str] | None = None) 
     """
     _check(estimator)
     categories = _categories(estimator)
-    schema = Schema(_features(estimator, feature_names, categories), _target(estimator))
+    schema = schema_of(_features(estimator, feature_names, categories), _targets(estimator))
     theirs = estimator.tree_
     state = theirs.__getstate__()
     below: dict[int, AnyNode] = {}
     for number in reversed(range(theirs.node_count)):  # Children come after their parent.
         record = state["nodes"][number]
-        summary = _summary(record, state["values"][number, 0], schema.classes)
+        summary = _summary(record, state["values"][number], schema)
         if record["left_child"] < 0:
             below[number] = Leaf(*summary, _REASON)
             continue
@@ -64,10 +66,6 @@ def _check(estimator: Any) -> None:
         )
     if not hasattr(estimator, "tree_"):
         raise ArgumentError(f"This {name} is not fitted. Call its `fit` first.")
-    if estimator.n_outputs_ > 1:
-        raise ArgumentError(
-            f"This {name} has {estimator.n_outputs_} targets, and a Tree has one. Fit one for each."
-        )
 
 
 def _categories(estimator: Any) -> dict[int, list[Any]]:
@@ -101,26 +99,43 @@ def _features(
     return tuple(columns)
 
 
-def _target(estimator: Any) -> Column:
+def _targets(estimator: Any) -> list[Column]:
+    is_single = estimator.n_outputs_ == 1
+    names = ["y"] if is_single else [f"y{number}" for number in range(estimator.n_outputs_)]
     if not hasattr(estimator, "classes_"):
-        return Column("y", "numeric")
-    return with_levels(read_cells("y", estimator.classes_)).column
+        return [Column(name, "numeric") for name in names]
+    classes = [estimator.classes_] if is_single else estimator.classes_
+    return [with_levels(cells).column for cells in map(read_cells, names, classes)]
 
 
 def _summary(
-    record: Any, value: Any, classes: tuple[Value, ...]
+    record: Any, values: Floats, schema: Schema
 ) -> tuple[Any, int, float, tuple[float, ...], float, float, tuple[float, ...]]:
-    """The fields of a `Node`. `value` has the shares of the classes, or the predicted number."""
+    """The fields of a `Node`. `values` has a row for each target: its shares, or its number."""
     rows = int(record["n_node_samples"])
     weight = float(record["weighted_n_node_samples"])
     impurity = max(float(record["impurity"]), 0.0)
-    if not classes:
-        return float(value[0]), rows, weight, (), weight * impurity, impurity, ()
-    counts = value * weight
+    if not schema.classes:
+        return _one_or_all(values[:, 0].tolist()), rows, weight, (), weight * impurity, impurity, ()
+
+    # A target with fewer classes than another has zeros in their place.
+    pairs = list(zip(schema.targets, values, strict=True))
+    labels = [target.levels[shares.argmax()] for target, shares in pairs]
+    by_target = [_counts(shares[: len(target.levels)], weight) for target, shares in pairs]
+    risk = sum(max(weight - max(own), 0.0) for own in by_target) / len(by_target)
+    counts = tuple(count for own in by_target for count in own)
+    return _one_or_all(labels), rows, weight, counts, risk, impurity, counts
+
+
+def _one_or_all(values: list[Any]) -> Any:
+    return values[0] if len(values) == 1 else tuple(values)
+
+
+def _counts(shares: Floats, weight: float) -> list[float]:
+    """Whole numbers, if only rounding says otherwise."""
+    counts = shares * weight
     whole = counts.round()
-    counts = tuple((whole if np.allclose(counts, whole, rtol=1e-15, atol=0) else counts).tolist())
-    risk = max(weight - max(counts), 0.0)
-    return classes[value.argmax()], rows, weight, counts, risk, impurity, counts
+    return list((whole if np.allclose(counts, whole, rtol=1e-15, atol=0) else counts).tolist())
 
 
 def _split(

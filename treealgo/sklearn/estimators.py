@@ -6,28 +6,30 @@ from typing import Any, Self
 
 import numpy as np
 from attrs import evolve
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone, is_classifier
 from sklearn.utils import Bunch
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from treealgo.analysis.importance import importances
 from treealgo.arrays import Array, Floats, Ints
-from treealgo.contracts import Algorithm, Criterion
+from treealgo.contracts import Algorithm, Criterion, LeafModel
+from treealgo.contracts.algorithm import side_columns
 from treealgo.contracts.recipes import grown_by, read_recipe
-from treealgo.data.arguments import name_of
 from treealgo.data.cells import Cells, read_cells
 from treealgo.data.kinds import KindChoice, with_levels
 from treealgo.data.sample import Sample, Task, read_sample
 from treealgo.data.tables import Table, read_table
 from treealgo.errors import ArgumentError
 from treealgo.growth import grow_trees
+from treealgo.leaf_models.choosing import leaf_of
 from treealgo.model.schema import Name
-from treealgo.model.tree import depth, derived, leaf_count
+from treealgo.model.targets import best_classes, class_slices
+from treealgo.model.tree import Tree, depth, derived, leaf_count
 from treealgo.prediction.predict import apply, predict, predict_proba
 from treealgo.pruning import cost_complexity_path
-from treealgo.sklearn.inputs import checked_table, checked_target
-from treealgo.sklearn.parameters import base_algorithm, class_weights, limited
+from treealgo.sklearn.inputs import checked_table, checked_targets
+from treealgo.sklearn.parameters import base_algorithm, class_weights, limited, with_class_weights
 
 
 # scikit-learn reads the parameters from `__init__`, which must do nothing but store them.
@@ -35,6 +37,8 @@ from treealgo.sklearn.parameters import base_algorithm, class_weights, limited
 class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
     algorithm: Algorithm | str = "cart"
     criterion: Criterion | str | None = None
+    leaf: LeafModel | str | None = None
+    splitter: str = "best"
     max_depth: int | None = None
     min_samples_split: float = 2
     min_samples_leaf: float = 1
@@ -43,6 +47,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
     max_leaf_nodes: int | None = None
     min_impurity_decrease: float = 0.0
     ccp_alpha: float = 0.0
+    monotonic_cst: Any = None
     random_state: Any = None
     kinds: Mapping[Name, KindChoice] | None = None
     threads: int | None = None
@@ -50,7 +55,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
     def set_params(self, **params: Any) -> Self:
         """As in scikit-learn, but a policy is frozen, so no name reaches inside one."""
         for name in params:
-            if name.startswith(("algorithm__", "criterion__")):
+            if name.startswith(("algorithm__", "criterion__", "leaf__")):
                 raise ArgumentError(
                     f"{name} cannot be set, because policies are frozen. Give whole ones, as in "
                     "{'criterion': [tsallis(2), tsallis(3)], 'algorithm': [c45(confidence=0.1)]}."
@@ -62,15 +67,18 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         """Grow `tree_` on the rows of `X`, and return the estimator.
 
         - `X`: a frame of any columns, or an array or a sparse matrix of shape (rows, features).
-        - `y`: the label or number of each row.
+        - `y`: the label or number of each row. For several targets it is a frame, an array or a
+          sparse matrix of shape (rows, targets).
         - `sample_weight`: the weight of each row, or one weight for all.
         """
         table = read_table(checked_table(self, X, reset=True))
         if np.isscalar(sample_weight):
             sample_weight = np.full(table.rows or 0, sample_weight)
         sample, algorithm = self._read(table, y, sample_weight)
-        algorithm = limited(algorithm, self, sample, table.rows or 0)
-        (self.tree_,) = grow_trees(sample, algorithm, threads=self.threads)
+        algorithm = limited(algorithm, self, sample, table)
+        (tree,) = grow_trees(sample, algorithm, threads=self.threads)
+        self._check_output(tree, leaf_of(algorithm))
+        self.tree_ = tree
         self._columns = table.names
         return self
 
@@ -88,6 +96,12 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         """The number of leaves of `tree_`."""
         check_is_fitted(self)
         return leaf_count(self.tree_)
+
+    @property
+    def n_outputs_(self) -> int:
+        """The number of targets that `fit` saw."""
+        check_is_fitted(self)
+        return len(self.tree_.schema.targets)
 
     @property
     def feature_importances_(self) -> Floats:
@@ -129,16 +143,31 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        tags.target_tags.multi_output = True
         return tags
 
     def _read(self, table: Table, y: Any, weights: Any) -> tuple[Sample, Algorithm]:
         raise NotImplementedError
 
-    def _sample(self, table: Table, y: Cells, weights: Any, algorithm: Algorithm) -> Sample:
-        statistic = algorithm.criterion.statistic
+    def _sample(self, table: Table, y: list[Cells], weights: Any, algorithm: Algorithm) -> Sample:
         return read_sample(
-            table, y, statistic.task, weights=weights, side=statistic.side, kinds=self.kinds
+            table,
+            y[0] if len(y) == 1 else {cells.column.name: cells for cells in y},
+            algorithm.criterion.statistic.task,
+            weights=weights,
+            side=side_columns(algorithm),
+            kinds=self.kinds,
         )
+
+    def _check_output(self, tree: Tree, leaf: LeafModel) -> None:
+        """Only a leaf model's values tell what it predicts, so this must wait for the tree."""
+        gives_classes = tree.schema.output.kind == "class"
+        if gives_classes != is_classifier(self):
+            raise ArgumentError(
+                f"The leaf model {leaf!r} predicts a {tree.schema.output.kind}, which a "
+                f"{type(self).__name__} does not. Give another, or use "
+                f"{'TreeClassifier' if gives_classes else 'TreeRegressor'}."
+            )
 
     def _table(self, X: Any) -> Any:
         """X under the names that `fit` saw. scikit-learn pairs columns by position."""
@@ -156,7 +185,8 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
     """A classification tree, grown by any algorithm. The fitted `tree_` is a frozen `Tree`.
 
     - `algorithm`: an `Algorithm`, or a registered name.
-    - `criterion`, `class_weight`: replace the algorithm's own.
+    - `criterion`, `leaf`, `class_weight`: replace the algorithm's own. The leaf model must give
+      class probabilities. For several targets, `class_weight` may list a dict for each.
     - `kinds`, `threads`: as in `grow`.
 
     The other parameters mean what they do in scikit-learn, and add to the algorithm's own rules:
@@ -166,53 +196,97 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
       node that splits and in a leaf.
     - `min_weight_fraction_leaf`: the least share of the weight in a leaf, after class weights.
     - `min_impurity_decrease`: the least gain of a split, times its node's share of the weight.
-    - `max_features`, `random_state`: how many features each node draws, and the seed of the draws.
+    - `max_features`: how many features each node draws.
+    - `splitter`: "best" keeps the algorithm's splitters, and "random" draws a cut for each feature.
+    - `random_state`: the seed of both those draws.
+    - `monotonic_cst`: for each column, 1 if the prediction must never fall as the column rises, -1
+      if it must never rise, or 0. With two classes, that is the probability of the second.
     - `ccp_alpha`: the cost of a leaf in cost-complexity pruning, in units of impurity.
+
+    With several targets, `classes_`, `n_classes_` and `predict_proba` have an entry for each.
 
     >>> from treealgo.sklearn import TreeClassifier
     >>> TreeClassifier(criterion="entropy").fit([[1], [2]], ["a", "b"]).predict([[3]]).tolist()
     ['b']
     """
 
-    class_weight: Mapping[Any, float] | str | None = None
+    class_weight: Mapping[Any, float] | list[Mapping[Any, float]] | str | None = None
 
     def predict(self, X: Any) -> Array:
-        """The label of each row of `X`, which has the columns that `fit` saw."""
-        probabilities = self.predict_proba(X)
-        labels: Array = self.classes_[self.tree_.schema.costs.labels(probabilities)]
-        return labels
+        """The label of each row of `X`, which has the columns that `fit` saw.
 
-    def predict_proba(self, X: Any) -> Floats:
-        """The probability of each of `classes_` for each row of `X`: (rows, classes)."""
+        The shape is (rows,), or (rows, targets).
+        """
+        probabilities = self._probabilities(X)
+        schema = self.tree_.schema
+        best = best_classes(schema.targets, schema.costs, probabilities)
+        if self.n_outputs_ == 1:
+            return np.asarray(self.classes_[best])
+        labels = [classes[own] for classes, own in zip(self.classes_, best.T, strict=True)]
+        are_alike = len({each.dtype.kind for each in labels}) == 1  # Or 1 might become "1".
+        return np.stack(labels, 1, dtype=None if are_alike else object)
+
+    def predict_proba(self, X: Any) -> Any:
+        """The probability of each of `classes_` for each row of `X`: (rows, classes).
+
+        For several targets, it is a list with such an array for each.
+        """
+        return self._by_target(self._probabilities(X))
+
+    def predict_log_proba(self, X: Any) -> Any:
+        """The natural logarithm of `predict_proba(X)`."""
+        with np.errstate(divide="ignore"):
+            return self._by_target(np.log(self._probabilities(X)))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
+
+    def _probabilities(self, X: Any) -> Floats:
         table = self._table(X)
         return predict_proba(self.tree_, table, threads=self.threads)
 
-    def predict_log_proba(self, X: Any) -> Floats:
-        """The natural logarithm of `predict_proba(X)`."""
-        with np.errstate(divide="ignore"):
-            return np.log(self.predict_proba(X))
+    def _by_target(self, figures: Floats) -> Floats | list[Floats]:
+        if self.n_outputs_ == 1:
+            return figures
+        return [figures[:, own] for own in class_slices(self.tree_.schema.targets)]
 
     def _read(self, table: Table, y: Any, weights: Any) -> tuple[Sample, Algorithm]:
         algorithm = base_algorithm(self, "classification")
-        labels = checked_target(self, y, None)
-        check_classification_targets(labels)
-        self.classes_, codes = np.unique(labels, return_inverse=True)
-        self.n_classes_ = len(self.classes_)
-        # Declared classes are never taken for amounts, and stay although their rows have no
-        # weight, as happens in bagging.
-        classes = with_levels(read_cells(name_of(y), self.classes_)).column
-        target = Cells(classes, codes.astype(np.int32), declared=True)
-        sample = self._sample(table, target, weights, algorithm)
+        encoded = [_encode(name, labels) for name, labels in checked_targets(self, y, None).items()]
+        classes = [labels for labels, _ in encoded]
+        targets = [cells for _, cells in encoded]
+        codes = [cells.values for cells in targets]
+        is_single = len(targets) == 1
+        self.classes_: Any = classes[0] if is_single else classes
+        self.n_classes_ = len(classes[0]) if is_single else np.array(list(map(len, classes)))
+
+        sample = self._sample(table, targets, weights, algorithm)
         if self.class_weight is None:
             return sample, algorithm
-        factors = class_weights(self.class_weight, self.classes_, codes)
-        return sample, evolve(algorithm, class_weight=factors)
+        if is_single:
+            factors = class_weights(self.class_weight, classes[0], codes[0])
+            return sample, evolve(algorithm, class_weight=factors)
+        sample = with_class_weights(sample, self.class_weight, classes, codes)
+        return sample, evolve(algorithm, class_weight=None)
+
+
+def _encode(name: str, labels: Array) -> tuple[Array, Cells]:
+    """A target's classes, as scikit-learn lists them, and its cells."""
+    check_classification_targets(labels)
+    classes, codes = np.unique(labels, return_inverse=True)
+    # Declared classes are never taken for amounts, and stay although their rows have no weight, as
+    # happens in bagging.
+    column = with_levels(read_cells(name, classes)).column
+    return classes, Cells(column, codes.astype(np.int32), declared=True)
 
 
 class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
     """A regression tree. It has the parameters of `TreeClassifier`, but for `class_weight`.
 
-    Without a `criterion`, an algorithm whose own is for classes uses `squared_error`.
+    It predicts what its leaf model gives: a number or a vector. Without a `criterion`, an algorithm
+    that would predict classes uses `squared_error`.
 
     >>> from treealgo.sklearn import TreeRegressor
     >>> TreeRegressor(max_depth=1).fit([[1], [2], [3]], [1.0, 2.0, 9.0]).predict([[0]]).tolist()
@@ -220,11 +294,15 @@ class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
     """
 
     def predict(self, X: Any) -> Floats:
-        """The number for each row of `X`, which has the columns that `fit` saw."""
+        """The number for each row of `X`, which has the columns that `fit` saw.
+
+        The shape is (rows,), or (rows, entries) for several targets or a vector.
+        """
         table = self._table(X)
         return predict(self.tree_, table, threads=self.threads)
 
     def _read(self, table: Table, y: Any, weights: Any) -> tuple[Sample, Algorithm]:
         algorithm = base_algorithm(self, "regression")
-        target = read_cells(name_of(y), checked_target(self, y, float))
-        return self._sample(table, target, weights, algorithm), algorithm
+        dtype = float if algorithm.criterion.statistic.task == "regression" else None
+        targets = [read_cells(*target) for target in checked_targets(self, y, dtype).items()]
+        return self._sample(table, targets, weights, algorithm), algorithm

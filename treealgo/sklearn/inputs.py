@@ -2,16 +2,18 @@
 
 import math
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 from narwhals.stable.v2.dependencies import is_into_dataframe
 from scipy.sparse import issparse
-from sklearn.utils.validation import check_array, column_or_1d, validate_data
+from sklearn.utils.validation import check_array, validate_data
 
 from treealgo.arrays import Array
+from treealgo.data.arguments import name_of
 from treealgo.data.sorts import is_gap, sort_of
-from treealgo.data.tables import Table
+from treealgo.data.tables import Table, read_table
 from treealgo.errors import ArgumentError, DataError
 
 # Growth makes a sparse matrix dense, at about 24 bytes a cell.
@@ -34,16 +36,24 @@ def checked_table(estimator: Any, X: Any, *, reset: bool) -> Any:
     return X.toarray() if reset else _on_demand(X)
 
 
-def checked_target(estimator: Any, y: Any, dtype: type | None) -> Array:
+def checked_targets(estimator: Any, y: Any, dtype: type | None) -> dict[str, Array]:
+    """The values of each target, under the name that `grow` would give it."""
     if y is None:
         raise ArgumentError(
             f"{type(estimator).__name__} requires y to be passed, but the target y is None."
         )
     if isinstance(y, str):
         raise ArgumentError(f"y is a name. An estimator takes the values, as in X.pop({y!r}).")
-    values = check_array(y, ensure_2d=False, dtype=dtype, input_name="y", estimator=estimator)
-    flat: Array = column_or_1d(values, warn=True)
-    return flat
+    checked = partial(
+        check_array, ensure_2d=False, dtype=dtype, input_name="y", estimator=estimator
+    )
+    if is_into_dataframe(y) and len((table := read_table(y)).names) > 1:  # Each keeps its type.
+        return {str(name): checked(table.source(name)) for name in table.names}
+    values = checked(y.toarray() if issparse(y) else y)
+    columns = values.reshape(len(values), -1).T
+    if len(columns) == 1:
+        return {name_of(y): columns[0]}
+    return {f"y{number}": column for number, column in enumerate(columns)}
 
 
 def _check_size(shape: tuple[int, ...]) -> None:

@@ -1,7 +1,7 @@
 """scikit-learn's parameters as the policies that they stand for."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any
 
@@ -12,30 +12,42 @@ from sklearn.utils.class_weight import compute_class_weight
 
 from treealgo import stopping
 from treealgo.arrays import Array, Floats, Ints
-from treealgo.contracts import Algorithm, Criterion, Stop
+from treealgo.contracts import Algorithm, Criterion, LeafModel, Stop
 from treealgo.criteria import entropy, poisson_deviance, weighted_sum
+from treealgo.data.cells import read_cells
+from treealgo.data.checks import check_weights
 from treealgo.data.sample import Sample, Task
+from treealgo.data.tables import Table
 from treealgo.errors import ArgumentError, suggest
 from treealgo.growth import grow_trees
+from treealgo.leaf_models import majority, mean, monotonic
+from treealgo.leaf_models.averages import Estimate
+from treealgo.leaf_models.choosing import leaf_of
 from treealgo.pruning import cost_complexity
 from treealgo.selection import subsample
+from treealgo.splitters import random_cuts
 
 # scikit-learn's names. Its "poisson" is half the deviance, which matters wherever a parameter or a
 # result is an amount of impurity.
 _CRITERIA = {"log_loss": entropy, "poisson": weighted_sum([poisson_deviance], [0.5])}
+_SPLITTERS = ("best", "random")
+_SEEDS = 2**31 - 1
 
 
 def base_algorithm(estimator: Any, task: Task) -> Algorithm:
-    """The estimator's `algorithm` with its `criterion`."""
+    """The estimator's `algorithm` with its `criterion` and its `leaf`."""
     algorithm = Algorithm.of(estimator.algorithm)
     criterion = estimator.criterion
-    if criterion is None and task == "regression" and algorithm.criterion.statistic.task != task:
+    if criterion is None and task == "regression" and not _suits(algorithm, task):
         criterion = "squared_error"
     if isinstance(criterion, str):
         criterion = _CRITERIA.get(criterion, criterion)
-    if criterion is not None:
-        algorithm = evolve(algorithm, criterion=Criterion.of(criterion))
-    if algorithm.criterion.statistic.task != task:
+    algorithm = evolve(
+        algorithm,
+        criterion=algorithm.criterion if criterion is None else Criterion.of(criterion),
+        leaf=algorithm.leaf if estimator.leaf is None else LeafModel.of(estimator.leaf),
+    )
+    if not _suits(algorithm, task):
         raise ArgumentError(
             f"{algorithm.criterion!r} is not a criterion for {task}. Give another, or use "
             f"{'TreeClassifier' if task == 'regression' else 'TreeRegressor'}."
@@ -43,12 +55,21 @@ def base_algorithm(estimator: Any, task: Task) -> Algorithm:
     return algorithm
 
 
-def limited(algorithm: Algorithm, estimator: Any, sample: Sample, rows: int) -> Algorithm:
+def _suits(algorithm: Algorithm, task: Task) -> bool:
+    """A regressor can also learn from classes, if its leaves make numbers of them, as in uplift."""
+    if algorithm.criterion.statistic.task == task:
+        return True
+    return task == "regression" and not isinstance(leaf_of(algorithm), Estimate)
+
+
+def limited(algorithm: Algorithm, estimator: Any, sample: Sample, table: Table) -> Algorithm:
     """The algorithm under the other parameters. At their defaults, they change nothing.
 
-    `rows` counts those of weight 0 too, as scikit-learn does, and `sample` has only the others.
+    Shares and positions refer to the whole `table`, as in scikit-learn. The `sample` lacks the
+    rows of weight 0, and the columns that are no features.
     """
-    rules = _rules(estimator, rows)
+    algorithm = _constrained(algorithm, estimator, sample, table)
+    rules = _rules(estimator, table.rows or 0)
     if share := _number(estimator, "min_weight_fraction_leaf", 0.5):
         rules.append(stopping.min_leaf_weight(share * _total_weight(sample, algorithm)))
     for rule in rules:
@@ -56,12 +77,7 @@ def limited(algorithm: Algorithm, estimator: Any, sample: Sample, rows: int) -> 
     if alpha := _number(estimator, "ccp_alpha"):
         pruner = cost_complexity(alpha, on="impurity")
         algorithm = evolve(algorithm, prune=(*algorithm.prune, pruner))
-    width = len(sample.features)
-    if (count := _features(estimator, width)) < width:
-        seed = int(check_random_state(estimator.random_state).randint(2**31 - 1))
-        selector = subsample(count, seed=seed, then=algorithm.selector)
-        algorithm = evolve(algorithm, selector=selector)
-    return algorithm
+    return _randomised(algorithm, estimator, len(sample.features))
 
 
 def class_weights(class_weight: Any, classes: Array, codes: Ints) -> Floats:
@@ -80,6 +96,59 @@ def class_weights(class_weight: Any, classes: Array, codes: Ints) -> Floats:
         return np.array([class_weight.get(label, 1.0) for label in labels])
     factors: Floats = compute_class_weight(class_weight, classes=np.arange(len(classes)), y=codes)
     return factors
+
+
+def with_class_weights(
+    sample: Sample, class_weight: Any, classes: Sequence[Array], codes: Sequence[Ints]
+) -> Sample:
+    """For several targets, a row's weight is multiplied by that of its class in each of them."""
+    each = [class_weight] * len(classes) if isinstance(class_weight, str) else class_weight
+    if not isinstance(each, list) or len(each) != len(classes):
+        raise ArgumentError(
+            f"class_weight is {class_weight!r:.80}, and y has {len(classes)} targets. "
+            "Give a list with a dict for each, or 'balanced'."
+        )
+    weights = sample.weights
+    for by_class, own in zip(map(class_weights, each, classes, codes), sample.y.T, strict=True):
+        weights = weights * by_class[own]
+    weights = check_weights(read_cells("weights", weights))
+    return evolve(sample, weights=weights, weighted=True).take(weights > 0)
+
+
+def _constrained(algorithm: Algorithm, estimator: Any, sample: Sample, table: Table) -> Algorithm:
+    if estimator.monotonic_cst is None:
+        return algorithm
+    directions = np.asarray(estimator.monotonic_cst)
+    if directions.shape != (len(table.names),) or not np.isin(directions, (-1, 0, 1)).all():
+        raise ArgumentError(
+            f"monotonic_cst is {estimator.monotonic_cst!r:.80}. "
+            f"Give a list with 1, 0 or -1 for each of the {len(table.names)} columns of X."
+        )
+    if len(sample.schema.targets) > 1:
+        raise ArgumentError("monotonic_cst needs one target, and y has several. Fit each apart.")
+    if (leaf := leaf_of(algorithm)) not in (majority(), mean()):
+        raise ArgumentError(
+            f"monotonic_cst bounds means or class shares, and the leaves here give {leaf!r}. "
+            "Drop monotonic_cst, or give leaf='mean' or leaf='majority'."
+        )
+    pairs = zip(table.names, directions.astype(int).tolist(), strict=True)
+    return evolve(algorithm, leaf=monotonic({name: sign for name, sign in pairs if sign}))
+
+
+def _randomised(algorithm: Algorithm, estimator: Any, width: int) -> Algorithm:
+    """The algorithm with the draws that `max_features` and `splitter` ask for."""
+    if estimator.splitter not in _SPLITTERS:
+        raise ArgumentError(
+            f"splitter is {estimator.splitter!r:.80}. {suggest(estimator.splitter, _SPLITTERS)}"
+        )
+    random = check_random_state(estimator.random_state)
+    if (count := _features(estimator, width)) < width:
+        selector = subsample(count, seed=int(random.randint(_SEEDS)), then=algorithm.selector)
+        algorithm = evolve(algorithm, selector=selector)
+    if estimator.splitter == "random":
+        cuts = random_cuts(seed=int(random.randint(_SEEDS)))
+        algorithm = evolve(algorithm, numeric=cuts, ordered=cuts, categorical=cuts)
+    return algorithm
 
 
 def _total_weight(sample: Sample, algorithm: Algorithm) -> float:
