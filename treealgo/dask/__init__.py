@@ -1,6 +1,6 @@
 """Growing and predicting on Dask frames. The work goes to the current `Client`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from attrs import evolve
@@ -13,8 +13,9 @@ from treealgo.engine.binned.binning import DEFAULT_BINS
 from treealgo.engine.progress import Progress
 from treealgo.engine.table import ShardedSet
 from treealgo.errors import ArgumentError, needs_extra
+from treealgo.formats.outputs import output_names
 from treealgo.growth import grow_trees
-from treealgo.model.schema import Name
+from treealgo.model.schema import Column, Name
 from treealgo.model.tree import Tree, features_read
 from treealgo.prediction.predict import predict as predict_rows
 from treealgo.splitters import threshold
@@ -32,7 +33,7 @@ __all__ = ["grow", "predict"]
 
 def grow(
     X: dd.DataFrame,
-    y: Name,
+    y: Name | Sequence[str],
     algorithm: Algorithm | str = "cart",
     *,
     weights: Name | None = None,
@@ -41,43 +42,54 @@ def grow(
 ) -> Tree:
     """As `treealgo.grow`, for a Dask frame. `y` and `weights` name columns of it.
 
-    The tree is the one that a single machine grows with the same `max_bins`, which is 255 if the
-    algorithm sets none. Workers keep the rows, and only sums come to the client.
+    For several targets, `y` is a list of names. The tree is the one that a single machine grows
+    with the same `max_bins`, which is 255 if the algorithm sets none. Workers keep the rows, and
+    only sums come to the client, unless the leaf model reads raw rows. Their targets, weights and
+    side columns then come too.
     """
     algorithm = _on_bins(Algorithm.of(algorithm))
     _require_frame(X, "grow")
-    _require_name("y", y)
+    targets = _target_names(y)
     if weights is not None:
         _require_name("weights", weights)
-    samples, schema = read_frame(X, y, algorithm.criterion.statistic, weights, kinds)
+    samples, schema = read_frame(X, targets, algorithm, weights, kinds)
     table = ShardedSet(samples, [schema], may_have_light_rows=weights is not None)
     (tree,) = grow_trees(table, algorithm, progress=progress)
     return tree
 
 
-def predict(tree: Tree, X: dd.DataFrame) -> dd.Series:
-    """As `treealgo.predict`, but lazy: a series with the index and the partitions of `X`."""
+def predict(tree: Tree, X: dd.DataFrame) -> dd.Series | dd.DataFrame:
+    """As `treealgo.predict`, but lazy: a series with the index and the partitions of `X`.
+
+    For a vector or several targets it is a frame, with a column for each entry or target.
+    """
     _require_frame(X, "predict")
     meta = _predict_partition(X._meta, tree)  # An absent column is an error now, not on a worker.
     tested = features_read(tree)
     features = X[[column.name for column in tree.schema.features if column.name in tested]]
-    predictions: dd.Series = features.map_partitions(
+    predictions: dd.Series | dd.DataFrame = features.map_partitions(
         _predict_partition, delayed(tree, traverse=False), meta=meta
     )
     return predictions
 
 
-def _predict_partition(partition: pd.DataFrame, tree: Tree) -> "pd.Series[Any]":
+def _predict_partition(partition: pd.DataFrame, tree: Tree) -> "pd.Series[Any] | pd.DataFrame":
     values = predict_rows(tree, evolve(read_table(partition), is_partition=True), threads=1)
-    dtype = _label_type(tree) if values.dtype == object else values.dtype
-    return pd.Series(values, partition.index, dtype, tree.schema.target.name)
+    schema = tree.schema
+    types = list(map(_label_type, schema.targets)) if schema.output.kind == "class" else None
+    if not (names := output_names(schema)):
+        return pd.Series(values, partition.index, types[0] if types else float, schema.target.name)
+    frame = pd.DataFrame(values, partition.index, pd.Index(names), values.dtype)
+    return frame.astype(dict(zip(names, types, strict=True))) if types else frame
 
 
-def _label_type(tree: Tree) -> Any:
-    """A type that says what text or time labels are. Dask cannot save a column of `object`."""
-    if tree.schema.target.holds_text:
+def _label_type(target: Column) -> Any:
+    """A type that says what the labels are. Dask cannot save a column of `object`."""
+    if target.holds_text:
         return pd.StringDtype("pyarrow")
-    return pd.ArrowDtype(pa.array(tree.classes).type)
+    if isinstance(target.levels[0], int | float):
+        return pd.Series(target.levels).dtype
+    return pd.ArrowDtype(pa.array(target.levels).type)
 
 
 def _on_bins(algorithm: Algorithm) -> Algorithm:
@@ -106,6 +118,16 @@ def _require_frame(X: object, function: str) -> None:
             f"X is a {type(X).__module__.partition('.')[0]} {type(X).__name__}, not a Dask frame. "
             f"For a table in memory, use `treealgo.{function}`."
         )
+
+
+def _target_names(y: Any) -> list[Name]:
+    is_list = isinstance(y, list | tuple) and len(y) > 0
+    if is_list and all(isinstance(name, str) for name in y):
+        if len(set(y)) < len(y):
+            raise ArgumentError(f"y is {y!r:.80}, which has repeats. Name each target once.")
+        return list(y)
+    _require_name("y", y)
+    return [y]
 
 
 def _require_name(argument: str, value: object) -> None:
