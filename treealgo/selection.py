@@ -92,11 +92,11 @@ class above_average_gain(Selector):
 
     def reasons(self, features: Features, offers: Offers) -> Sequence[str]:
         average = self._average(offers)
+        reason = f"its gain is below the average, {average[0]:.3g}"
+        if np.isnan(average[0]):
+            reason = "it has too many levels to set the average gain, and no other offer sets it"
         falls_short = (offers.made & ~self._gain_enough(offers, average))[0]
-        return [
-            f"its gain is below the average, {average[0]:.3g}" * each
-            for each in falls_short.tolist()
-        ]
+        return [reason if is_short else "" for is_short in falls_short]
 
     def _average(self, offers: Offers) -> Floats:
         root = offers.nodes.root

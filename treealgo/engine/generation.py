@@ -63,7 +63,7 @@ class Generation:
         self.risk = np.full(count, np.nan)
         self.impurity = statistics.impurity
         self.tolerance = np.zeros(count)
-        self.prediction: Array | None = None
+        self.prediction: Array = np.empty(0)
         self.own_values: Floats | None = None
         self.rows: tuple[RawRows, Ints] | None = None
         self._states: dict[PathState, Array] = {}
@@ -114,7 +114,7 @@ class Generation:
         )
 
     def value(self, nodes: Nodes) -> Floats:
-        if self.prediction is None:
+        if not len(self.prediction):
             raise PolicyError(
                 "These nodes have no value yet. While a leaf model works them out, it and its "
                 "path states can read only `nodes.parent.value`."
