@@ -37,7 +37,8 @@ def check_tree(
     if tree.recipe != repr(grown_by):
         grown_by = evolve(grown_by, prune=(*grown_by.prune, _SOME_PRUNER))
     wanted = [trees.partition_completeness, trees.weight_conservation, trees.purity]
-    if known or tree.classes:  # An unknown regression may predict a median.
+    # An unknown regression may predict a median.
+    if known or (tree.classes and not tree.schema.output.model):
         wanted.append(trees.predictions)
     if not grown_by.prune:
         wanted.append(trees.stopping_honoured)

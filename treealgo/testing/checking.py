@@ -7,6 +7,7 @@ from typing import Any, TypedDict, Unpack
 from hypothesis.strategies import SearchStrategy
 
 from treealgo.contracts import Algorithm, Criterion, Pruner, Stop
+from treealgo.contracts.algorithm import side_columns
 from treealgo.errors import ArgumentError, suggest
 from treealgo.testing import laws, strategies
 from treealgo.testing.examples import drawn, is_telling
@@ -62,8 +63,8 @@ def checks(
         raise ArgumentError(f"examples is {examples!r}. Give a whole number of at least 1.")
     hosts = hosts_for(policy, within)
     if tables is None:
-        statistic = hosts[0].algorithm.criterion.statistic
-        tables = _usual_tables(statistic.task, statistic.side)
+        algorithm = hosts[0].algorithm
+        tables = _usual_tables(algorithm.criterion.statistic.task, side_columns(algorithm))
     elif not isinstance(tables, SearchStrategy):
         raise ArgumentError(f"tables is {tables!r:.80}. Give a strategy: see `strategies.tables`.")
     wanted = [law for law in laws_for(policy) if law.__name__ not in skipped]

@@ -63,6 +63,7 @@ def tables(
     max_classes: int = 4,
     classes: int | None = None,
     target_range: tuple[float, float] | None = None,
+    targets: int = 1,
 ) -> st.SearchStrategy[Table]:
     """Draw a `Table` with the features x0, x1, ..., and the classes "a", "b", ... or numbers.
 
@@ -75,6 +76,7 @@ def tables(
     - `classes` fixes the number of classes. Every table then has each in a row with some weight.
     - `target_range` gives the least and the greatest target that a regression may have. Either may
       be infinite.
+    - `targets` is their number. If there are several, `y` has a tuple for each row.
 
     >>> from treealgo.testing import strategies
     >>> small = strategies.tables(kinds=["numeric"], max_rows=10)
@@ -86,6 +88,8 @@ def tables(
             raise ArgumentError(f"kinds holds {kind!r}. {suggest(kind, _USUAL)}")
     if not kinds or min(max_rows, max_columns, max_classes) < 1:
         raise ArgumentError("A table needs a row, a column, a kind and a class. Allow one of each.")
+    if not isinstance(targets, int) or targets < 1:
+        raise ArgumentError(f"targets is {targets!r}. Give a whole number of at least 1.")
     sides = side if isinstance(side, Mapping) else dict.fromkeys(side, (False, True))
     pools = [
         [*values, *[None] * blanks]
@@ -93,22 +97,24 @@ def tables(
         for kind in kinds
         for values in _USUAL[kind] + _EXTREME.get(kind, []) * extremes
     ]
-    targets: list[Sequence[Any]]
+    target_pools: list[Sequence[Any]]
     if task == "classification":
         if target_range is not None:
             raise ArgumentError("target_range is for numbers. Add task='regression'.")
-        targets = _class_pools(classes, max_classes, max_rows)
+        target_pools = _class_pools(classes, max_classes, max_rows)
     else:
         if classes is not None:
             raise ArgumentError("A regression has no classes. Drop `classes`, or `task`.")
-        targets = [_fitted(pool, target_range) for pool in _TARGETS + _EXTREME_TARGETS * extremes]
+        numbers = _TARGETS + _EXTREME_TARGETS * extremes
+        target_pools = [_fitted(pool, target_range) for pool in numbers]
     return _tables(
         st.lists(st.sampled_from(pools), min_size=1, max_size=max_columns),
-        st.sampled_from(targets),
+        st.sampled_from(target_pools),
         st.sampled_from([None, None, *_WEIGHTS] if weights else [None]),
         sides,
         max_rows,
         classes or 0,
+        targets,
     )
 
 
@@ -145,6 +151,7 @@ def _tables(
     sides: Mapping[Name, Sequence[Any]],
     max_rows: int,
     classes: int,
+    count: int,
 ) -> Table:
     pools = draw(features)
     target = draw(targets)
@@ -161,9 +168,12 @@ def _tables(
     given[:classes] = target[:classes]
     weighed[:classes] = [each or 1 for each in weighed[:classes]]
     following = [target[pools[0].index(cell) * len(target) // len(pools[0])] for cell in columns[0]]
+    y = [follows if own is None else own for own, follows in zip(given, following, strict=True)]
+    # Any further target has the same values in other rows.
+    others = [y[:classes] + draw(st.permutations(y[classes:])) for _ in range(count - 1)]
     return Table(
         dict(zip(named, columns, strict=True)),
-        [follows if own is None else own for own, follows in zip(given, following, strict=True)],
+        list(zip(y, *others, strict=True)) if others else y,
         weights=weighed if weight and any(weighed) else None,
         kinds={f"x{number}": _GRADES for number, pool in enumerate(pools) if pool[0] == _GRADES[0]},
     )

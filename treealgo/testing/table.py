@@ -16,8 +16,8 @@ from treealgo.model.tree import Tree
 class Table:
     """A small training set. `X`, `y`, `weights` and `kinds` are the arguments of `grow`.
 
-    `X` is a dict of lists, with `None` for a missing value. The `repr` of a table rebuilds it, and
-    `str` lays it out in columns.
+    `X` is a dict of lists, with `None` for a missing value. For several targets, `y` has a tuple
+    for each row. The `repr` of a table rebuilds it, and `str` lays it out in columns.
 
     >>> from treealgo.testing import Table
     >>> table = Table({"x": [1, 2, None]}, ["a", "b", "b"])
@@ -61,3 +61,17 @@ class Table:
         columns = [[str(cell) for cell in (name, *cells)] for name, cells in named]
         padded = [[cell.rjust(max(map(len, column))) for cell in column] for column in columns]
         return "\n".join("  ".join(row) for row in zip(*padded, strict=True))
+
+
+def labels_of(table: Table) -> list[Any]:
+    """The values that any of a table's targets has, in ascending order."""
+    return sorted({each for row in table.y for each in (row if isinstance(row, tuple) else [row])})
+
+
+def relabelled(table: Table, names: Mapping[Any, Any]) -> Table:
+    """The table with other names for some labels, in every target."""
+
+    def renamed(y: Any) -> Any:
+        return tuple(map(renamed, y)) if isinstance(y, tuple) else names.get(y, y)
+
+    return evolve(table, y=list(map(renamed, table.y)))

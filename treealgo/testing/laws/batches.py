@@ -9,14 +9,17 @@ from toolz import groupby
 
 from treealgo.arrays import Array
 from treealgo.contracts import Algorithm, Nodes, Splits
+from treealgo.contracts.algorithm import stop_of
 from treealgo.contracts.asking import ask
 from treealgo.contracts.criterion import ask_scores
 from treealgo.contracts.stop import acts, alternatives
 from treealgo.errors import PolicyError
+from treealgo.model.targets import by_target
 from treealgo.testing.laws.law import Inapplicable, close, law, scale
 from treealgo.testing.plain.candidates import list_candidates
+from treealgo.testing.plain.nodes import as_nodes
 from treealgo.testing.plain.rows import Candidate, Subset
-from treealgo.testing.plain.views import as_nodes, as_splits
+from treealgo.testing.plain.views import as_splits
 from treealgo.testing.table import Table
 
 # About this many members of a batch are also asked about alone.
@@ -64,32 +67,39 @@ def read_root(algorithm: Algorithm, table: Table) -> Subset:
     return Subset.read(algorithm, table.X, table.y, table.weights, table.kinds)
 
 
+def some_nodes(root: Subset) -> list[Subset]:
+    """The root, and two made-up children: the rows unlike the first, and every other row."""
+    if not root.features:
+        raise Inapplicable("The table has no feature.")
+    first_target = by_target(root.y)[0]
+    shares = [first_target != first_target[0], root.row % 2 == 0]
+    return [root, *root.children(next(iter(root.features)), shares)]
+
+
 def batches(algorithm: Algorithm, table: Table) -> list[list[Candidate]]:
-    """The candidates of the root and of some parts of it, grouped by their number of branches."""
-    root = read_root(algorithm, table)
-    without_a_class = root.child(0, root.y != root.y[0])
-    every_other = root.child(1, root.row % 2 == 0)
+    """The candidates of the root and of some parts of it, by depth and by number of branches."""
     candidates = [
         candidate
-        for rows in (root, without_a_class, every_other)
-        if len(set(rows.y.tolist())) > 1
+        for rows in some_nodes(read_root(algorithm, table))
+        if (rows.y != rows.y[:1]).any()
         for name in rows.features
         for candidate in list_candidates(rows, name)
     ]
     if not candidates:
         raise Inapplicable("No feature of the table can be split.")
-    return list(groupby(lambda each: each.branches, candidates).values())
+    return list(groupby(lambda each: (len(each.rows.path), each.branches), candidates).values())
 
 
 def _questions(
     algorithm: Algorithm, table: Table
 ) -> Iterator[tuple[Any, Callable[[Any], Array], Nodes | Splits]]:
     """Each policy, a function that asks it, and a batch to ask about."""
-    criterion = algorithm.criterion
     for candidates in batches(algorithm, table):
+        working = candidates[0].rows.algorithm
+        criterion = working.criterion
         splits = as_splits(candidates)
         yield criterion, partial(ask_scores, criterion), splits
-        for rule in alternatives(algorithm.stop):
+        for rule in alternatives(stop_of(working)):
             if acts(rule, "before"):
                 nodes = as_nodes(list(dict.fromkeys(each.rows for each in candidates)))
                 yield rule, partial(ask, rule.before, dtype=bool), nodes

@@ -1,17 +1,20 @@
 """Telling whether two trees are the same, up to rounding."""
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
 from attrs import asdict
 
 from treealgo.model.nodes import AnyNode, Fork
+from treealgo.model.schema import Schema
+from treealgo.model.targets import class_shares
 from treealgo.model.tree import Tree, walk
 from treealgo.rounding import TIE
 from treealgo.testing.laws.law import ROUNDING, Inapplicable, close, scale
+from treealgo.testing.plain.nodes import as_node
 from treealgo.testing.plain.rows import Subset
-from treealgo.testing.plain.views import as_node
 
 Facts: TypeAlias = Callable[[AnyNode], dict[str, Any]]
 
@@ -26,18 +29,22 @@ def require_same(one: Tree, other: Tree, root: Subset, names: tuple[str, str]) -
         if not _same(own, theirs, 0):
             raise unlike(f"The tree has {field} {own} against {theirs}", one, other, names)
 
+    if one.schema.output != other.schema.output:
+        how = f"The tree has {one.schema.output} against {other.schema.output}"
+        raise unlike(how, one, other, names)
+
     node = as_node(root)
-    spread = np.ptp(root.y) or 1
     # Sums may be taken around a node's mean, whose own rounding grows with its distance from zero.
-    offset = ROUNDING * np.abs(root.y).max() / spread
+    offset = ROUNDING * np.abs(root.y).max() / _spread(root)
     scales = {
-        "prediction": spread,
-        "risk": node.risk[0],
+        "prediction": value_scale(one, root),
+        "probabilities": 1,
+        "risk": risk_scale(one, root),
         "score": scale(node)[0],
         "impurity": scale(node)[0],
         "stats": np.asarray(node._magnitudes) * (1 + offset),
     }
-    for *_, how in differences(one, other, _every_field, scales):
+    for *_, how in differences(one, other, partial(_every_field, one.schema), scales):
         if _are_noisy(one, other, node.tolerance[0] - root.algorithm.tolerance):
             raise Inapplicable("The criterion loses so many digits that rounding picks the splits.")
         raise unlike(how, one, other, names)
@@ -79,7 +86,34 @@ def shape(node: AnyNode) -> dict[str, Any]:
     return {**facts, "feature": node.test.feature, **routes}
 
 
-def _every_field(node: AnyNode) -> dict[str, Any]:
+def probabilities(node: AnyNode, schema: Schema) -> tuple[float, ...]:
+    """Those that a node gives the classes, or none if its tree predicts something else."""
+    if schema.output.kind != "class":
+        return ()
+    shares = class_shares(schema.targets, schema.costs.adjusted(np.array(node.counts)))
+    return node.probabilities or tuple(shares.tolist())
+
+
+def value_scale(tree: Tree, root: Subset) -> float:
+    """The size by which rounding in a tree's values is judged. They need not be like targets."""
+    if tree.schema.output.kind == "class":
+        return 1
+    values = np.array([node.prediction for node in walk(tree)])
+    farthest = max(np.abs(values).max(), np.abs(root.y).max())
+    return float(max(_spread(root), np.ptp(values)) + 10 * ROUNDING * farthest)
+
+
+def risk_scale(tree: Tree, root: Subset) -> float:
+    """The same for its risks, which may be negative, and may all cancel to nothing."""
+    least = ROUNDING * root.weight.sum() * min(_spread(root), _spread(root) ** 2)
+    return float(max(least, *(abs(node.risk or 0) for node in walk(tree))))
+
+
+def _spread(root: Subset) -> float:
+    return float(np.ptp(root.y, 0).max() or 1)
+
+
+def _every_field(schema: Schema, node: AnyNode) -> dict[str, Any]:
     """The most telling come first."""
     facts = shape(node) | {"counts": node.counts}
     if isinstance(node, Fork):
@@ -88,9 +122,9 @@ def _every_field(node: AnyNode) -> dict[str, Any]:
         facts["agreements"] = tuple(each.agreement for each in node.surrogates)
         facts["adjusted agreements"] = tuple(each.adjusted for each in node.surrogates)
         facts["score"] = node.score
-    return facts | {
-        name: getattr(node, name) for name in ("prediction", "risk", "impurity", "stats")
-    }
+    facts["prediction"] = node.prediction
+    facts["probabilities"] = probabilities(node, schema) if node.rows else ()
+    return facts | {name: getattr(node, name) for name in ("risk", "impurity", "stats")}
 
 
 def unlike(how: str, one: Tree, other: Tree, names: tuple[str, str]) -> AssertionError:

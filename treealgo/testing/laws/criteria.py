@@ -1,17 +1,19 @@
 """Laws about each property that a criterion declares."""
 
+from itertools import cycle
+
 import numpy as np
-from attrs import evolve
 
 from treealgo.arrays import Array, Floats
-from treealgo.contracts import Algorithm, Criterion
+from treealgo.contracts import Algorithm, Criterion, Splits
 from treealgo.contracts.criterion import ask_scores
 from treealgo.testing.laws.batches import batches, read_root
 from treealgo.testing.laws.law import ROUNDING, Inapplicable, Misdeclared, close, law, scale
 from treealgo.testing.plain.candidates import every_subset, rank
+from treealgo.testing.plain.nodes import as_node
 from treealgo.testing.plain.rows import Candidate, Subset
-from treealgo.testing.plain.views import as_node, as_splits, sorting_keys
-from treealgo.testing.table import Table
+from treealgo.testing.plain.views import as_splits, sorting_keys
+from treealgo.testing.table import Table, labels_of, relabelled
 
 _MOST_LEVELS = 6
 # The part of its scale by which a score may be off. A formula may work in single precision.
@@ -24,8 +26,7 @@ def declared_nonnegative(algorithm: Algorithm, table: Table) -> None:
     criterion = algorithm.criterion
     if not criterion.nonnegative:
         raise Inapplicable("The criterion is not declared nonnegative.")
-    for splits in map(as_splits, batches(algorithm, table)):
-        score = ask_scores(criterion, splits)
+    for splits, score in _scored(algorithm, table):
         for bad in np.flatnonzero((score < -_SLACK * scale(splits)) & (score > -np.inf)):
             raise Misdeclared(
                 "nonnegative",
@@ -41,14 +42,11 @@ def declared_symmetric(algorithm: Algorithm, table: Table) -> None:
     # Candidates that depend on the classes would not pair up.
     groups = "multiway" if algorithm.categorical.every_level else "one_vs_rest"
     plain = Algorithm(criterion=criterion, missing=algorithm.missing, categorical=groups)
-    first, *others = sorted(set(table.y))
-    given = [as_splits(each) for each in batches(plain, table)]
+    first, *others = labels_of(table)
+    given = _scored(plain, table)
     for other in others:
-        swap = {first: other, other: first}
-        swapped = batches(plain, evolve(table, y=[swap.get(label, label) for label in table.y]))
-        for one, two in zip(given, map(as_splits, swapped), strict=True):
-            before = ask_scores(criterion, one)
-            after = ask_scores(criterion, two)
+        swapped = _scored(plain, relabelled(table, {first: other, other: first}))
+        for (one, before), (two, after) in zip(given, swapped, strict=True):
             for bad in np.flatnonzero(~np.isclose(before, after, _SLACK, _SLACK * scale(one))):
                 detail = (
                     f"{criterion!r} scores {before[bad]} for\n{one.stats[bad]}\n"
@@ -72,9 +70,11 @@ def declared_concave(algorithm: Algorithm, table: Table) -> None:
     if not criterion.concave:
         raise Inapplicable("The criterion is not declared concave.")
     if criterion.statistic.task == "classification":
-        labels = sorted(set(table.y))
-        table = evolve(table, y=[labels[labels.index(label) % 2] for label in table.y])
+        labels = labels_of(table)
+        table = relabelled(table, dict(zip(labels, cycle(labels[:2]))))
     root = read_root(algorithm, table)
+    if not root.algorithm.criterion.concave:
+        raise Inapplicable("Its mean over several targets is not concave.")
     if not root.features:
         raise Inapplicable("The table has no feature.")
     columns = {repr(name): root.bin(name) for name in root.features} | {"the row numbers": root.row}
@@ -102,6 +102,13 @@ def require_symmetry(criterion: Criterion) -> None:
         raise Inapplicable("A regression has no classes.")
     if not criterion.symmetric:
         raise Inapplicable("The criterion is not declared symmetric.")
+
+
+def _scored(algorithm: Algorithm, table: Table) -> list[tuple[Splits, Floats]]:
+    """Some batches of a table's candidates, and their scores."""
+    found = batches(algorithm, table)
+    criterion = found[0][0].rows.algorithm.criterion
+    return [(splits, ask_scores(criterion, splits)) for splits in map(as_splits, found)]
 
 
 def _score(rows: Subset, branches: list[Array]) -> Floats:

@@ -41,11 +41,12 @@ def idle_rule(algorithm: Algorithm, table: Table) -> None:
 def _results(tree: Tree, table: Table) -> dict[str, Any]:
     rows: dict[str, Any] = {"X": table.X, "y": table.y, "weights": table.weights}
     with warnings.catch_warnings(action="ignore", category=TreeAlgoWarning):
-        return {
+        results = {
             "grow": tree,
             "importances": importances(tree),
-            "cp_table": cp_table(tree),
             "explain": str(explain(tree, **rows)),
-            "prune": prune(tree, "collapse", **rows),
             "refit": edits.refit(tree, **rows),
         }
+        if tree.root.risk is not None:  # These refuse a leaf model that has no loss.
+            results |= {"cp_table": cp_table(tree), "prune": prune(tree, "collapse", **rows)}
+    return results

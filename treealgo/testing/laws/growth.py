@@ -4,15 +4,19 @@ import copy
 import random
 from functools import wraps
 from typing import Any
+from unittest.mock import Mock
 
 import numpy as np
 from attrs import evolve, frozen
 
 from treealgo.arrays import Bools
-from treealgo.contracts import Algorithm, Pruner, Splitter, Training
+from treealgo.contracts import Algorithm, LeafModel, Pruner, Splitter, Training
+from treealgo.contracts.asking import overrides
+from treealgo.contracts.selector import ask_shortlist
 from treealgo.contracts.stop import acts
 from treealgo.data.sample import Sample
 from treealgo.growth import grow
+from treealgo.leaf_models.choosing import leaf_of
 from treealgo.model.nodes import AnyNode, Fork
 from treealgo.model.tree import Tree, leaves, walk
 from treealgo.splitters import subsets, threshold
@@ -22,7 +26,9 @@ from treealgo.testing.laws.comparing import differences, require_alike, require_
 from treealgo.testing.laws.criteria import require_symmetry
 from treealgo.testing.laws.law import Inapplicable, Law, close, law
 from treealgo.testing.plain.grower import brute_force
-from treealgo.testing.table import Table
+from treealgo.testing.plain.rows import Subset
+from treealgo.testing.plain.views import as_features
+from treealgo.testing.table import Table, labels_of, relabelled
 
 
 @law
@@ -119,13 +125,15 @@ def relabelled_classes(algorithm: Algorithm, table: Table) -> None:
     require_symmetry(algorithm.criterion)
     if algorithm.class_weight not in (None, "balanced") or algorithm.priors or algorithm.loss:
         raise Inapplicable("The classes have weights, priors or losses of their own.")
+    if overrides(leaf_of(algorithm), LeafModel, "forbids"):
+        raise Inapplicable("The leaf model forbids candidates, and may tell the classes apart.")
     categorical = _unsorted(algorithm.categorical)
     ordered = _unsorted(algorithm.ordered)
     algorithm = evolve(algorithm, prune=None, categorical=categorical, ordered=ordered)
-    labels = sorted(set(table.y))
+    labels = labels_of(table)
     renamed = dict(zip(labels, labels[1:] + labels[:1], strict=True))
     one = table.grow(algorithm)
-    other = evolve(table, y=[renamed[label] for label in table.y]).grow(algorithm)
+    other = relabelled(table, renamed).grow(algorithm)
     found = list(differences(one, other, lambda node: shape(node) | _test(node)))
     decided = [how for mine, theirs, how in found if not _are_tied(mine, theirs)]
     # Under a leaf budget, a tie in one place changes what is left for the others.
@@ -137,10 +145,13 @@ def relabelled_classes(algorithm: Algorithm, table: Table) -> None:
 def monotone_transform(algorithm: Algorithm, table: Table) -> None:
     """Before pruning, only the order of a numeric feature's values decides where rows go.
 
-    It applies where the numeric splitter is a `threshold` with no `min_gap`.
+    It applies where the numeric splitter is a `threshold` with no `min_gap`, and the selector asks
+    for no histograms.
     """
     if type(algorithm.numeric) is not threshold or algorithm.numeric.min_gap:
         raise Inapplicable("The numeric splitter reads more than the order of the values.")
+    if _reads_histograms(read_root(algorithm, table)):
+        raise Inapplicable("The selector reads histograms, which show it the values themselves.")
     one = table.grow(_unpruned(algorithm))
     if all(column.kind != "numeric" for column in one.schema.features):
         raise Inapplicable("No feature is numeric.")
@@ -175,6 +186,15 @@ def _unpruned(algorithm: Algorithm) -> Algorithm:
 def _unsorted(splitter: Splitter) -> Splitter:
     """Sorting levels by a class's share is a shortcut, and may depend on which class that is."""
     return evolve(splitter, sort=False) if isinstance(splitter, subsets) else splitter
+
+
+def _reads_histograms(root: Subset) -> bool:
+    """Whether the selector asks for any, to make its shortlist."""
+    features = as_features([root])
+    histograms = Mock(wraps=features._histograms)
+    if root.features:
+        ask_shortlist(root.algorithm.selector, evolve(features, histograms=histograms))
+    return histograms.called
 
 
 def _test(node: AnyNode) -> dict[str, Any]:

@@ -9,9 +9,9 @@ from treealgo.model.nodes import Fork
 from treealgo.testing.laws.law import ROUNDING, scale
 from treealgo.testing.plain.candidates import MOST_SIDES
 from treealgo.testing.plain.choice import score_allowed
+from treealgo.testing.plain.nodes import as_node
 from treealgo.testing.plain.routing import Unknown, as_candidate, lawful_routes
 from treealgo.testing.plain.rows import Subset
-from treealgo.testing.plain.views import as_node
 
 
 def fault_in_routes(fork: Fork, rows: Subset, recounted: bool) -> str | None:

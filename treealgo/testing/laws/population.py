@@ -16,8 +16,9 @@ from treealgo.contracts import Algorithm
 from treealgo.contracts.criterion import ask_scores
 from treealgo.testing.laws.batches import read_root
 from treealgo.testing.laws.law import ROUNDING, Inapplicable, scale
+from treealgo.testing.plain.nodes import as_node
 from treealgo.testing.plain.rows import Candidate, Subset
-from treealgo.testing.plain.views import as_node, as_splits
+from treealgo.testing.plain.views import as_splits
 from treealgo.testing.table import Table
 
 Split: TypeAlias = list[Ints]
@@ -48,7 +49,7 @@ class Population:
         root = read_root(evolve(algorithm, tolerance=0), table)
         sample = root.sample
         sides = [np.unique(cells.values, return_inverse=True)[1] for cells in sample.side.values()]
-        targets = np.unique(sample.y)
+        targets = np.unique(sample.y, axis=0)
         if not root.features or len(targets) < 2 or not all(side.any() for side in sides):
             raise Inapplicable("It needs a feature, and two values of the target and side columns.")
         if not sample.schema.classes:
@@ -60,18 +61,20 @@ class Population:
         part = -(-_ROWS_IN_A_BRANCH // (_EVEN * cells))
         # The first rows of the sample are one of each cell, so a cell's number is also its row.
         row = np.tile(donors, len(targets) * 2 * _EVEN * part)
-        y = np.resize(targets.repeat(len(donors)), len(row))
+        y = targets[np.resize(np.arange(len(targets)).repeat(len(donors)), len(row))]
         sample = evolve(sample.take(row), y=y, weights=np.ones(len(row)))
         name, feature = next(iter(root.features.items()))
         features = {name: evolve(feature, bin=feature.bin[row])}
-        whole = Subset(sample, root.algorithm, features, np.arange(len(row)), sample.weights)
+        whole = evolve(
+            root, sample=sample, features=features, row=np.arange(len(row)), weight=sample.weights
+        )
 
         def tilted(of_targets: list[Ints], of_sides: list[Ints]) -> list[Ints]:
             signs = [np.outer(one, other).ravel() for one in of_targets for other in of_sides]
             either_way = dict.fromkeys(tuple(way * each) for each in signs for way in (1, -1))
             return [part * (_EVEN + _TILT * np.array(each)) for each in either_way]
 
-        high = _halves(targets)
+        high = _halves(np.arange(len(targets)))
         of_sides = [_halves(side[donors]) for side in sides]
         return cls(
             whole,
@@ -104,7 +107,7 @@ class Population:
             counts = np.transpose(split)
             cell, branch = np.indices(counts.shape).reshape(2, -1).repeat(counts.ravel(), 1)
             weight = np.full(len(split), weights, float)[branch]
-            rows = evolve(self.root, row=cell, weight=weight)
+            rows = self.root.with_rows(cell, weight)
             rows = nodes.setdefault(cell.tobytes() + weight.tobytes(), rows)
             candidates.append(Candidate(rows, next(iter(rows.features)), branch))
         scores = ask_scores(self.root.algorithm.criterion, as_splits(candidates))

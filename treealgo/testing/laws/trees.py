@@ -7,8 +7,9 @@ import numpy as np
 from attrs import evolve
 from toolz import frequencies
 
-from treealgo.contracts import Algorithm
-from treealgo.contracts.asking import ask
+from treealgo.contracts import Algorithm, Selector
+from treealgo.contracts.algorithm import side_columns, stop_of
+from treealgo.contracts.asking import ask, overrides
 from treealgo.contracts.stop import acts, alternatives
 from treealgo.data.matching import read_sample_like
 from treealgo.model.conditions import Groups, Intervals, Test, Threshold
@@ -17,12 +18,14 @@ from treealgo.model.reasons import EMPTY, INSEPARABLE
 from treealgo.model.tree import Tree, walk
 from treealgo.prediction.predict import apply
 from treealgo.stopping import pure
+from treealgo.testing.laws.comparing import probabilities, value_scale
 from treealgo.testing.laws.law import ROUNDING, close
 from treealgo.testing.laws.missing import fault_in_routes
-from treealgo.testing.plain.choice import appraise, blame, is_inseparable, search
+from treealgo.testing.plain.choice import appraise, blame, is_inseparable, search, shortlist
+from treealgo.testing.plain.nodes import as_node, predict, value_of
 from treealgo.testing.plain.routing import as_candidate, is_recounted, meets, place, visit
 from treealgo.testing.plain.rows import Subset
-from treealgo.testing.plain.views import as_node, as_splits
+from treealgo.testing.plain.views import as_splits
 from treealgo.testing.plain.weighing import drop_ignored
 
 TreeLaw: TypeAlias = Callable[[Tree, Subset], None]
@@ -30,8 +33,7 @@ TreeLaw: TypeAlias = Callable[[Tree, Subset], None]
 
 def training_rows(tree: Tree, algorithm: Algorithm, X: Any, y: Any, weights: Any) -> Subset:
     """The rows that growth saw: not those that the algorithm ignores, or keeps for pruning."""
-    side = algorithm.criterion.statistic.side
-    sample = read_sample_like(tree.schema, X, y, weights=weights, side=side)
+    sample = read_sample_like(tree.schema, X, y, weights=weights, side=side_columns(algorithm))
     sample = drop_ignored(sample, algorithm)
     for pruner in reversed(algorithm.prune):
         if (reserved := pruner.reserve(sample)) is not None:
@@ -63,7 +65,7 @@ def partition_completeness(tree: Tree, root: Subset) -> None:
 
 def weight_conservation(tree: Tree, root: Subset) -> None:
     """Each node records the rows and weight that reach it, missing values going by the policy."""
-    recounted = is_recounted(tree, root.algorithm)
+    recounted = is_recounted(tree, root.given)
     for name, node, rows in visit(tree, root):
         for what, recorded, found in (
             ("weight", node.weight, rows.weight.sum()),
@@ -80,16 +82,18 @@ def weight_conservation(tree: Tree, root: Subset) -> None:
 
 
 def predictions(tree: Tree, root: Subset) -> None:
-    """Each node predicts what its own rows suggest."""
+    """Each node predicts what the leaf model makes of its own rows and its path."""
+    margin = ROUNDING * value_scale(tree, root)
     for name, node, rows in visit(tree, root):
         if not len(rows.row):
             continue
-        own, _ = rows.predict()
-        if tree.classes:
-            is_right = node.prediction == own
-        else:
-            margin = ROUNDING * np.ptp(rows.y) + 1e-13 * np.abs(rows.y).max()
-            is_right = abs(node.prediction - own) <= margin
+        own = predict(rows)
+        if tree.schema.output.kind != "class":
+            is_right = np.abs(np.subtract(node.prediction, own)).max() <= margin
+        elif is_right := node.prediction == own:
+            recorded = probabilities(node, tree.schema)
+            if not close(recorded, value_of(rows), 1):
+                raise AssertionError(f"{name} has probabilities {recorded}, not {value_of(rows)}.")
         if not is_right:
             raise AssertionError(f"{name} predicts {node.prediction!r}, and not {own!r}.")
 
@@ -106,14 +110,17 @@ def purity(tree: Tree, root: Subset) -> None:
 
 def stopping_honoured(tree: Tree, root: Subset) -> None:
     """Before pruning, no fork is one that a stopping rule would have prevented."""
-    rules = alternatives(root.algorithm.stop)
+    algorithm = root.algorithm
+    # A leaf model judged the branches in their own order, which a selector may since have changed.
+    may_be_mirrored = overrides(algorithm.selector, Selector, "mirrors")
+    rules = alternatives(algorithm.stop if may_be_mirrored else stop_of(algorithm))
     forks: list[tuple[float, str, int]] = []
     for name, fork, rows in visit(tree, root):
         if not isinstance(fork, Fork):
             continue
         split = as_candidate(fork, rows)
         gain = 0.0
-        if acts(root.algorithm.stop, "after") or acts(root.algorithm.stop, "budget"):
+        if acts(algorithm.stop, "after") or acts(algorithm.stop, "budget"):
             _, allowed = search(rows, split.feature)
             _, gain = appraise(split, max(allowed, 1))
         shown = as_splits([split], score=[fork.score or 0.0], gain=[gain])
@@ -163,11 +170,11 @@ def _is_true(reason: str, rows: Subset) -> bool:
     if reason == EMPTY or not len(rows.row):
         return bool(reason) and not len(rows.row)
     # Where `grow` estimated the bins, its candidates are not known.
-    exact = {name: each for name, each in rows.features.items() if not each.is_estimated}
+    exact = [name for name, each in rows.features.items() if not each.is_estimated]
     if reason == INSEPARABLE:
-        return is_inseparable(evolve(rows, features=exact))
+        return is_inseparable(rows, exact)
     if rows.row_weight and reason == blame(rows):
-        return all(search(rows, name)[0] is None for name in exact)
+        return all(search(rows, name)[0] is None for name in shortlist(rows) if name in exact)
     rules = {repr(rule): rule for rule in (pure(), *alternatives(algorithm.stop))}
     if (rule := rules.get(reason)) and not any(
         acts(rule, at) for at in ("forbids", "after", "budget")

@@ -1,5 +1,6 @@
 """Every way to split one feature at one node, listed in the order that settles ties."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any
@@ -7,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from treealgo.arrays import Array, Bools, Ints
-from treealgo.contracts import Criterion
+from treealgo.contracts import Criterion, Splitter
+from treealgo.contracts.splitter import ask_cut_points
 from treealgo.model.schema import Name
 from treealgo.rounding import TIE
-from treealgo.splitters import multiway, one_vs_rest, subsets, threshold
+from treealgo.splitters import multiway, one_vs_rest, random_cuts, subsets, threshold
 from treealgo.testing.plain.rows import Candidate, Subset
-from treealgo.testing.plain.views import as_histogram, sorting_keys
+from treealgo.testing.plain.views import as_histogram, as_range, sorting_keys
 
 # In a candidate with more branches than this, missing values try only the heaviest.
 MOST_SIDES = 32
@@ -27,7 +29,7 @@ def list_candidates(rows: Subset, name: Name) -> Iterator[Candidate]:
     is_missing = rows.bin(name) < 0
     placement = rows.algorithm.missing.placement if is_missing.any() else "aside"
     position = np.searchsorted(bins, rows.bin(name))
-    for grouping in _groupings(rows, name) if len(bins) > 1 else ():
+    for grouping, point in _proposals(rows, name) if len(bins) > 1 else ():
         numbers = sorted(set(np.asarray(grouping).tolist()))
         if len(numbers) < 2:
             continue
@@ -40,7 +42,7 @@ def list_candidates(rows: Subset, name: Name) -> Iterator[Candidate]:
         elif len(numbers) > MOST_SIDES:
             sides = [int(np.bincount(branch, rows.weight * ~is_missing).argmax())]
         for side in sides:
-            yield Candidate(rows, name, np.where(is_missing, side, branch))
+            yield Candidate(rows, name, np.where(is_missing, side, branch), point)
     if bins and placement != "aside":
         yield Candidate(rows, name, is_missing.astype(int))
 
@@ -64,6 +66,18 @@ def rank(keys: Sequence[float] | Array, tolerance: float) -> Ints:
     for lower, higher in pairwise(order):
         tier[higher] = tier[lower] + (keys[higher] - keys[lower] > tolerance)
     return tier.argsort(kind="stable").argsort()
+
+
+def _proposals(rows: Subset, name: Name) -> list[tuple[Any, float]]:
+    """Each grouping, and the cut point that it comes from or else NaN."""
+    splitter = rows.splitter(name)
+    feature = rows.features[name]
+    gives_points = type(splitter).groupings in (Splitter.groupings, random_cuts.groupings)
+    if feature.column.has_levels or not gives_points:
+        return [(grouping, math.nan) for grouping in _groupings(rows, name)]
+    values = feature.high[rows.bins[name]].astype(float)
+    (points,) = ask_cut_points(splitter, as_range(rows, name)).tolist()
+    return [(values >= point if splitter.strict else values > point, point) for point in points]
 
 
 def _groupings(rows: Subset, name: Name) -> Iterable[Any]:

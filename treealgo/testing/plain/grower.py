@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
-from attrs import asdict
+from attrs import asdict, evolve
 
 from treealgo.contracts import Algorithm
 from treealgo.data.kinds import KindChoice
@@ -17,11 +17,11 @@ from treealgo.model.schema import Name
 from treealgo.model.tree import Tree
 from treealgo.testing.plain.choice import Winner, choose
 from treealgo.testing.plain.features import EXACT_QUANTILES
+from treealgo.testing.plain.nodes import as_node, output_of, predict, risk_of, value_of
 from treealgo.testing.plain.routing import ask_route, shares_of
 from treealgo.testing.plain.rows import Candidate, Subset
 from treealgo.testing.plain.surrogates import Found, find_surrogates
-from treealgo.testing.plain.thresholds import as_test
-from treealgo.testing.plain.views import as_node
+from treealgo.testing.plain.thresholds import as_test, ascending
 
 Path: TypeAlias = tuple[int, ...]
 
@@ -51,7 +51,8 @@ def brute_force(
                 f"A column has over {EXACT_QUANTILES:,} distinct values, so `grow` estimates its "
                 "bins, and brute force would find others. Give fewer rows, or drop max_bins."
             )
-        return Tree(_grow(root), root.sample.schema, repr(algorithm))
+        schema = evolve(root.sample.schema, output=output_of(root))
+        return Tree(_grow(root), schema, repr(algorithm))
 
 
 def _grow(root: Subset) -> AnyNode:
@@ -59,9 +60,11 @@ def _grow(root: Subset) -> AnyNode:
     nodes: dict[Path, AnyNode] = {}
     waiting: list[tuple[float, Path, Winner]] = []
     forks: list[tuple[Winner, list[Found]]] = []
+    visited: list[Subset] = []
     leaves = 1
 
     def visit(rows: Subset) -> None:
+        visited.append(rows)
         choice = choose(rows)
         nodes[rows.path] = _as_leaf(rows, choice if isinstance(choice, str) else choice.rule)
         if isinstance(choice, Winner):
@@ -78,6 +81,13 @@ def _grow(root: Subset) -> AnyNode:
             forks.append((winner, surrogates))
             for child in _partition(winner.split, surrogates):
                 visit(child)
+    # A tree stores probabilities only if they are not just the shares of the classes.
+    is_class = output_of(root).kind == "class"
+    if is_class and any((value_of(rows) != as_node(rows).shares).any() for rows in visited):
+        for rows in visited:
+            nodes[rows.path] = evolve(
+                nodes[rows.path], probabilities=tuple(value_of(rows).tolist())
+            )
     for winner, surrogates in reversed(forks):
         path = winner.split.rows.path
         below = [nodes[*path, branch] for branch in range(winner.split.branches)]
@@ -93,21 +103,23 @@ def _partition(split: Candidate, surrogates: list[Found]) -> list[Subset]:
         branch = np.where(branch < 0, surrogate.split.branch, branch)
     weights = split.members @ rows.weight
     route = ask_route(rows.algorithm.missing, "route", weights, split.members.sum(1))
-    return [
-        rows.child(to, np.where(branch < 0, share, branch == to))
+    shares = [
+        np.where(branch < 0, share, branch == to)
         for to, share in enumerate(shares_of(route, weights))
     ]
+    test, leads = as_test(split)
+    order = [leads[each] for each in ascending(test, rows.features[split.feature].column)]
+    return rows.children(split.feature, shares, [to for to in order if to >= 0])
 
 
 def _as_leaf(rows: Subset, reason: str) -> Leaf:
     node = as_node(rows)
-    prediction, risk = rows.predict()
     return Leaf(
-        prediction=prediction,
+        prediction=predict(rows),
         rows=len(rows.row),
         weight=float(rows.weight.sum()),
         counts=tuple(rows.counts.tolist()),
-        risk=risk,
+        risk=None if np.isnan(risk_of(rows)) else risk_of(rows),
         impurity=None if np.isnan(node.impurity[0]) else float(node.impurity[0]),
         stats=tuple(node.stats[0].tolist()),
         reason=reason,
@@ -129,8 +141,17 @@ def _as_fork(leaf: AnyNode, winner: Winner, below: list[AnyNode], found: list[Fo
         other, leads = as_test(each.split, is_surrogate=True)
         branches = tuple(map(order.index, leads))
         surrogates.append(Surrogate(other, branches, each.agreement, each.adjusted))
-    no_counts = (0.0,) * len(leaf.counts)
-    empty = Leaf(leaf.prediction, 0, 0.0, no_counts, 0.0, None, (0.0,) * len(leaf.stats), EMPTY)
+    empty = Leaf(
+        prediction=leaf.prediction,
+        probabilities=leaf.probabilities,
+        rows=0,
+        weight=0.0,
+        counts=(0.0,) * len(leaf.counts),
+        risk=None if leaf.risk is None else 0.0,
+        impurity=None,
+        stats=(0.0,) * len(leaf.stats),
+        reason=EMPTY,
+    )
     return Fork(
         **asdict(leaf, recurse=False, filter=lambda field, _: field.name != "reason"),
         test=test,

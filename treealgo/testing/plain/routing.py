@@ -14,6 +14,7 @@ from treealgo.model.conditions import Among, Between, Condition, Test
 from treealgo.model.nodes import AnyNode, Fork, Route
 from treealgo.model.tree import Tree
 from treealgo.testing.plain.rows import Candidate, Subset
+from treealgo.testing.plain.thresholds import ascending
 from treealgo.testing.plain.views import as_branches
 
 _ROUTES: dict[int, Route] = {STAY: "stay", SPREAD: "spread"}
@@ -95,18 +96,17 @@ def is_recounted(tree: Tree, algorithm: Algorithm) -> bool:
 
 def visit(tree: Tree, root: Subset) -> Iterator[tuple[str, AnyNode, Subset]]:
     """Every node, after a name for it, and with the rows that reach it."""
-    recounted = is_recounted(tree, root.algorithm)
+    recounted = is_recounted(tree, root.given)
     stack = [("root", tree.root, root)]
     while stack:
         name, node, rows = stack.pop()
         yield name, node, rows
         if isinstance(node, Fork):
-            shares = _share_out(node, rows, recounted)
-            # Growth does not number the branches that are empty.
-            numbers = np.cumsum([child.rows > 0 for child in node.children]) - 1
+            feature = node.test.feature
+            order = ascending(node.test, rows.features[feature].column)
+            below = rows.children(feature, _share_out(node, rows, recounted), order)
             for to, child in reversed(list(enumerate(node.children))):
-                below = rows.child(int(numbers[to]), shares[to])
-                stack.append((f"{name}.children[{to}]", child, below))
+                stack.append((f"{name}.children[{to}]", child, below[to]))
 
 
 def _apply(test: Test, rows: Subset) -> Ints:

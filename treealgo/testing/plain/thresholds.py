@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from treealgo.contracts import Splitter
-from treealgo.contracts.splitter import ask_thresholds
+from treealgo.contracts.splitter import ask_thresholds, parts
 from treealgo.data.cells import decode
 from treealgo.model.conditions import Comparison, Groups, Intervals, Presence, Test, Threshold
+from treealgo.model.schema import Column
 from treealgo.splitters import threshold
 from treealgo.testing.plain.features import Feature
 from treealgo.testing.plain.rows import Candidate
@@ -29,7 +30,7 @@ def as_test(split: Candidate, *, is_surrogate: bool = False) -> tuple[Test, list
 
     if not feature.column.has_levels:
         edges = [(a, b) for a, b in pairwise(branch_of) if branch_of[a] != branch_of[b]]
-        cuts = [_place(feature, splitter, below, above) for below, above in edges]
+        cuts = [_place(feature, splitter, below, above, split.point) for below, above in edges]
         if len(cuts) > 1:
             return Intervals(name, tuple(cuts)), leads
         comparisons: tuple[Comparison, ...] = ("<", ">=") if splitter.strict else ("<=", ">")
@@ -50,12 +51,27 @@ def as_test(split: Candidate, *, is_surrogate: bool = False) -> tuple[Test, list
     ), leads
 
 
-def _place(feature: Feature, splitter: Splitter, below: int, above: int) -> Any:
-    """The threshold between two bins. See `threshold` for the places."""
+def ascending(test: Test, column: Column) -> list[int]:
+    """The positions of a test's conditions, in the order of the column's values."""
+    match test:
+        case Threshold(comparison=">" | ">="):
+            return [1, 0]
+        case Groups(_, groups):
+            lowest = [min(map(column.levels.index, group)) for group in groups]
+            return sorted(range(len(groups)), key=lowest.__getitem__)
+    return list(range(len(test.conditions())))
+
+
+def _place(feature: Feature, splitter: Splitter, below: int, above: int, point: float) -> Any:
+    """The threshold between two bins: the `point` if that parts them, or where `threshold` says."""
     low = feature.high[below].item()
     high = feature.low[above].item()
     digits = 7 if feature.low.dtype == np.float32 else 15
+    if math.isfinite(point) and feature.column.kind != "numeric":  # Times are whole numbers.
+        point = math.ceil(point) if splitter.strict else math.floor(point)
     match splitter:
+        case _ if math.isfinite(point) and parts(low, point, high, strict=splitter.strict):
+            cut = point
         case _ if type(splitter).thresholds not in (Splitter.thresholds, threshold.thresholds):
             (cut,) = ask_thresholds(splitter, as_cut(feature, below, above))
         case threshold(at="below"):

@@ -1,4 +1,4 @@
-"""All that policies are shown of some rows. No other file of the kit builds such a view."""
+"""All that policies are shown of some rows, besides the nodes themselves."""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -6,80 +6,26 @@ from itertools import groupby
 from typing import Any
 
 import numpy as np
-from attrs import astuple, evolve
 
-from treealgo.arrays import Array, Floats, Ints
+from treealgo.arrays import Array, Bools, Floats, Ints
 from treealgo.contracts import (
     Branches,
     Criterion,
     Cuts,
+    Features,
     Histogram,
-    Nodes,
     Offers,
+    Ranges,
     RawRows,
-    Rows,
     Splits,
     Surrogates,
 )
-from treealgo.contracts.nodes import Roots
 from treealgo.contracts.splits import Pairs
-from treealgo.contracts.statistic import STATS, dense, is_opaque
 from treealgo.model.schema import Name
-from treealgo.rounding import TIE
+from treealgo.model.targets import by_target
 from treealgo.testing.plain.features import Feature
+from treealgo.testing.plain.nodes import as_node, as_nodes, measure
 from treealgo.testing.plain.rows import Candidate, Subset
-from treealgo.testing.plain.weighing import alter_priors
-
-_KEY_STEP = 0x9E3779B97F4A7C15
-
-
-@lru_cache(maxsize=8)
-def as_node(rows: Subset) -> Nodes:
-    """A batch of one node."""
-    algorithm = rows.algorithm
-    sample = rows.sample
-    everything = evolve(rows, row=np.arange(len(sample)), weight=sample.weights)
-    table = _measure(rows).sum(0)[None]
-    _, risk = rows.predict()
-    impurity = (
-        [risk / rows.weight.sum()] if rows.describe() else algorithm.criterion.impurity(table)
-    )
-    key = 1
-    for branch in rows.path:
-        key = (key * _KEY_STEP + branch + 1) % 2**64
-    node = Nodes(
-        Roots.of(
-            [sample.schema], [len(sample)], [float(sample.weights.sum())], [everything.predict()[1]]
-        ),
-        tree=np.array([0]),
-        tables=table,
-        counts=np.array([rows.counts]),
-        risk=np.array([risk]),
-        impurity=np.array([np.nan] if impurity is None else impurity, float),
-        pure=np.array([_is_pure(rows)]),
-        tolerance=np.array([algorithm.tolerance], float),
-        depth=np.array([len(rows.path)]),
-        key=np.array([key], np.uint64),
-        magnitudes=np.abs(_measure(rows)[:, STATS]).sum(0)[None],
-        mean=None if sample.schema.classes else np.array([rows.mean]),
-        squared_error=None
-        if sample.schema.classes
-        else np.array([rows.weight @ (rows.y - rows.mean) ** 2]),
-        adjusted_counts=sample.schema.costs.adjusted(np.array([rows.counts])),
-        lineage=None,
-        place=np.array([0]),
-    )
-    scale = np.fmax(algorithm.criterion.scale(node), 0) if rows.features else 0
-    return evolve(node, tolerance=node.tolerance + TIE * scale)
-
-
-def as_nodes(subsets: Sequence[Subset]) -> Nodes:
-    nodes = [as_node(rows) for rows in subsets]
-    if len(nodes) == 1:
-        return nodes[0]
-    roots, *arrays = zip(*(astuple(node, recurse=False) for node in nodes), strict=True)
-    joined: list[Any] = [None if each[0] is None else np.concatenate(each) for each in arrays]
-    return Nodes(roots[0], *joined)
 
 
 def as_splits(candidates: Sequence[Candidate], **known: Any) -> Splits:
@@ -90,7 +36,7 @@ def as_splits(candidates: Sequence[Candidate], **known: Any) -> Splits:
     numbers = np.arange(-1, candidates[0].branches)[:, None]
     sums = np.concatenate(
         [
-            (np.array([each.branch for each in some])[:, None] == numbers) @ _measure(rows)
+            (np.array([each.branch for each in some])[:, None] == numbers) @ measure(rows)
             for rows, some in groupby(candidates, lambda each: each.rows)
         ]
     )
@@ -99,7 +45,7 @@ def as_splits(candidates: Sequence[Candidate], **known: Any) -> Splits:
     def raw(chosen: Ints) -> Iterator[RawRows]:
         asked = (candidates[each] for each in chosen)
         for (rows, _), some in groupby(asked, lambda each: (each.rows, each.feature)):
-            order = rows.y.argsort()
+            order = by_target(rows.y)[0].argsort()
             branch = np.array([each.branch[order] for each in some])
             yield RawRows(
                 rows.y[order],
@@ -128,14 +74,38 @@ def as_splits(candidates: Sequence[Candidate], **known: Any) -> Splits:
     )
 
 
-def as_offers(rows: Subset, score: Sequence[float], gain: Sequence[float]) -> Offers:
-    return Offers(as_node(rows), np.array([score]), np.array([gain]))
+def as_features(subsets: Sequence[Subset]) -> Features:
+    """Some nodes of one depth, as a selector sees them before the search."""
+
+    def histograms(node: Ints, eligible: Bools) -> Iterator[tuple[int, int, Histogram]]:
+        for feature, name in enumerate(subsets[0].features):
+            for place, rows in enumerate(subsets[each] for each in node):
+                if eligible[place, feature] and len(rows.bins[name]) > 1:
+                    yield place, feature, as_histogram(rows, name, rows.algorithm.criterion)
+
+    every = np.ones((len(subsets), len(subsets[0].features)), bool)
+    return Features(as_nodes(subsets), every, np.arange(len(subsets)), histograms)
+
+
+def as_offers(subsets: Sequence[Subset], score: Any, gain: Any) -> Offers:
+    """`score` and `gain` have shape (nodes, features)."""
+    return Offers(as_nodes(subsets), np.array(score, float), np.array(gain, float))
+
+
+def as_range(rows: Subset, name: Name) -> Ranges:
+    """The range of one feature at one node."""
+    feature = rows.features[name]
+    bins = rows.bins[name]
+    position = np.array([list(rows.features).index(name)])
+    lowest = feature.low[bins[:1]].astype(float)
+    highest = feature.high[bins[-1:]].astype(float)
+    return Ranges(as_node(rows), position, lowest, highest)
 
 
 def as_histogram(rows: Subset, name: Name, criterion: Criterion) -> Histogram:
     feature = rows.features[name]
     bins = np.array(rows.bins[name])
-    tables = (bins[:, None] == rows.bin(name)) @ _measure(rows)
+    tables = (bins[:, None] == rows.bin(name)) @ measure(rows)
     case_weight = rows.sample.schema.costs.case_weight
     return Histogram(
         feature.column,
@@ -171,34 +141,8 @@ def as_branches(weights: Any, sizes: Any) -> Branches:
 
 def sorting_keys(rows: Subset, part: Ints) -> Floats:
     """The keys by which the statistic would sort some parts of the rows: (parts, keys)."""
-    tables = (np.unique(part[part >= 0])[:, None] == part) @ _measure(rows)
+    tables = (np.unique(part[part >= 0])[:, None] == part) @ measure(rows)
     return rows.algorithm.criterion.statistic.orders(tables)
-
-
-def _is_pure(rows: Subset) -> bool:
-    criterion = rows.algorithm.criterion
-    statistic = criterion.statistic
-    seen = [_vectors(rows)] if is_opaque(statistic) or statistic.side else [rows.y]
-    if criterion.raw:
-        seen += [rows.y, *(rows.sample.side[name].values[rows.row] for name in statistic.side)]
-    return all((each == each[0]).all() for each in seen)
-
-
-def _vectors(rows: Subset) -> Floats:
-    """The statistic of each row."""
-    count = len(rows.row)
-    centre = None if rows.sample.schema.classes else np.full(count, rows.mean)
-    shown = Rows(rows.y, rows.sample, rows.row.view(), centre)
-    return dense(rows.algorithm.criterion.statistic.measure(shown), count)
-
-
-@lru_cache(maxsize=8)
-def _measure(rows: Subset) -> Floats:
-    """What each row adds to a table: its statistic times its weight, its weight, and 1."""
-    count = len(rows.row)
-    stats = _vectors(rows)
-    weight = rows.weight * alter_priors(rows.sample)[rows.row]
-    return np.column_stack([stats * weight[:, None], rows.weight, np.ones(count)])
 
 
 @lru_cache(maxsize=8)
