@@ -10,7 +10,7 @@ from treealgo.data.sample import Sample
 from treealgo.engine.values import row_losses
 from treealgo.leaf_models import majority, mean
 from treealgo.leaf_models.choosing import judge_of
-from treealgo.leaf_models.losses import ClassLoss
+from treealgo.leaf_models.losses import ClassLoss, losses_by_class
 from treealgo.model.targets import by_target
 from treealgo.model.tree import Tree, node_arrays
 from treealgo.prediction.answers import as_values
@@ -41,16 +41,26 @@ class HeldOut:
     def __init__(self, sample: Sample, tree: Tree, judge: LeafModel) -> None:
         self.sample = evolve(sample, schema=evolve(sample.schema, output=tree.schema.output))
         self.judge = judge
-        self.root_stats = np.asarray(node_arrays(tree).stats[0], float)
+        self.root_stats = root_stats(tree)
 
     def losses(self, row: Ints, answers: Floats, given: Ints) -> Floats:
         """The loss of each `row` at a weight of 1, under the one of the `answers` it is `given`."""
         schema = self.sample.schema
-        values = as_values(schema, answers)
-        losses = row_losses(self.judge, self.sample, row, values, given, self.root_stats)
+        y = self.sample.y[row]
+        if type(self.judge) is majority and y.ndim == 1:  # A shortcut: rows of a class lose alike.
+            by_class = losses_by_class(self.judge._loss, answers, schema.targets, schema.costs)
+            losses: Floats = by_class[given, y]
+        else:
+            values = as_values(schema, answers)
+            losses = row_losses(self.judge, self.sample, row, values, given, self.root_stats)
         if (factors := schema.costs.prior_factors) is not None:
-            losses *= np.take(factors, self.sample.y[row])
+            losses *= np.take(factors, y)
         return losses
+
+
+def root_stats(tree: Tree) -> Floats:
+    """The criterion's sums over the training rows, which a loss may read."""
+    return np.asarray(node_arrays(tree).stats[0], float)
 
 
 def visits(ends: Ends, nodes: Ints) -> tuple[Ints, Ints]:

@@ -3,7 +3,7 @@
 import numpy as np
 from attrs import field, frozen
 
-from treealgo.arrays import Bools, Floats
+from treealgo.arrays import Bools, Ints, groups
 from treealgo.contracts import Pruner, Training, number
 from treealgo.data.sample import Sample
 from treealgo.errors import ArgumentError
@@ -12,12 +12,9 @@ from treealgo.model.tree import Tree, derived
 from treealgo.model.versions import Extensible
 from treealgo.prediction.answers import answers
 from treealgo.prediction.sending import Ends, send_down
-from treealgo.pruning.cutting import cheapest, costs_no_more, cut_where, forks_upwards
+from treealgo.pruning.cutting import costs_no_more, cut_where, forks_upwards
 from treealgo.pruning.held_out import HeldOut, choose_judge, turns, visits
 from treealgo.pruning.risks import as_loss
-
-# Nodes are judged together, in blocks that about this many rows pass.
-_BLOCK_VISITS = 2**16
 
 
 @frozen(kw_only=True, getstate_setstate=False)
@@ -55,27 +52,10 @@ class reduced_error(Pruner, Extensible):
         sample = training.sample
         held = HeldOut(sample, tree, choose_judge(tree, training.leaf, self.loss, self))
         ends = send_down(tree, sample, weights=np.ones(len(sample)))
-        if ends.divided:
-            return cut_where(tree, _verdicts_on_blends(tree, held, ends), repr(self))
-        return cheapest(tree, _risks_as_leaves(tree, held, ends), repr(self))
+        return cut_where(tree, _verdicts(tree, held, ends), repr(self))
 
 
-def _risks_as_leaves(tree: Tree, held: HeldOut, ends: Ends) -> Floats:
-    """The loss of the rows that reach each node. If no row is divided, a subtree's add up."""
-    answer = derived(tree, answers)
-    nodes = np.arange(len(answer))
-    begin, end = ends.through(nodes)
-    block = (end - begin).cumsum() // _BLOCK_VISITS
-    risks = np.zeros(len(nodes))
-    for some in np.split(nodes, np.flatnonzero(np.diff(block)) + 1):
-        piece, node = visits(ends, some)
-        row = ends.row[piece]
-        losses = held.sample.weights[row] * held.losses(row, answer, node)
-        risks[some] = np.bincount(node - some[0], losses, len(some))
-    return risks
-
-
-def _verdicts_on_blends(tree: Tree, held: HeldOut, ends: Ends) -> Bools:
+def _verdicts(tree: Tree, held: HeldOut, ends: Ends) -> Bools:
     """A row's answer blends those of its pieces, so a cut is judged by the whole of each row."""
     answer = derived(tree, answers)
     weights = held.sample.weights
@@ -84,18 +64,39 @@ def _verdicts_on_blends(tree: Tree, held: HeldOut, ends: Ends) -> Bools:
     given = ends.weight[:, None] * answer[ends.node_of_piece]
     blend = np.zeros((len(weights), answer.shape[1]))
     np.add.at(blend, ends.row, given)
-    loss = held.losses(every_row, blend, every_row)
-    forks = np.array(forks_upwards(tree), np.int64)
-    verdicts = np.zeros(len(answer), bool)
-    for fork, begin, end in zip(forks, *ends.through(forks), strict=True):
-        rows, position = np.unique(ends.row[begin:end], return_inverse=True)
-        instead = ends.weight[begin:end, None] * answer[fork]
-        mixed = blend[rows]
-        np.add.at(mixed, position, instead - given[begin:end])
-        if_cut = held.losses(rows, mixed, every_row[: len(rows)])
-        if costs_no_more(weights[rows] @ if_cut, weights[rows] @ loss[rows]):
-            verdicts[fork] = True
-            given[begin:end] = instead
-            blend[rows] = mixed
-            loss[rows] = if_cut
+    loss = weights * held.losses(every_row, blend, every_row)
+
+    verdicts = np.ones(len(answer), bool)  # A fork that no row reaches does not help.
+    for forks in _rounds(tree, ends, len(weights)):
+        piece, node = visits(ends, forks)
+        rows, first, position = np.unique(ends.row[piece], return_index=True, return_inverse=True)
+        instead = ends.weight[piece, None] * answer[node]
+        mixed = instead[first]
+        if ends.divided:
+            mixed = blend[rows]
+            np.add.at(mixed, position, instead - given[piece])
+        if_cut = weights[rows] * held.losses(rows, mixed, every_row[: len(rows)])
+
+        place = forks.searchsorted(node[first])  # That of each row's fork.
+        verdicts[forks] = costs_no_more(np.bincount(place, if_cut), np.bincount(place, loss[rows]))
+        is_cut = verdicts[node]
+        given[piece[is_cut]] = instead[is_cut]
+        is_changed = is_cut[first]
+        blend[rows[is_changed]] = mixed[is_changed]
+        loss[rows[is_changed]] = if_cut[is_changed]
     return verdicts
+
+
+def _rounds(tree: Tree, ends: Ends, rows: int) -> list[Ints]:
+    """The forks that rows reach, in ascending sets that share no row and so are judged at once.
+
+    Each row still meets its forks in the order of `forks_upwards`.
+    """
+    forks = np.array(forks_upwards(tree), np.int64)
+    forks = forks[np.less(*ends.through(forks))]
+    last_round = np.zeros(rows, np.int64)
+    rounds = np.zeros(len(forks), np.int64)
+    for i, (begin, end) in enumerate(zip(*ends.through(forks), strict=True)):
+        own = ends.row[begin:end]
+        last_round[own] = rounds[i] = last_round[own].max() + 1
+    return [np.sort(forks[some]) for some in groups(rounds)]
