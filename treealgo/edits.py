@@ -11,7 +11,7 @@ from attrs import evolve
 
 from treealgo.contracts import Algorithm
 from treealgo.contracts.algorithm import side_columns
-from treealgo.contracts.pruner import noted
+from treealgo.contracts.pruner import THEN, noted
 from treealgo.contracts.recipes import algorithm_of, unknown_algorithm
 from treealgo.data.matching import read_sample_like
 from treealgo.data.sample import Sample
@@ -58,8 +58,9 @@ def cut(tree: Tree, path: Sequence[int]) -> Tree:
 def replace(tree: Tree, path: Sequence[int], new: Tree | AnyNode) -> Tree:
     """Return the tree with `new`, another tree or a node, in place of the node at `path`.
 
-    `new` may know only some of the tree's features, levels and classes. Every node keeps its
-    counts, so `refit` the result if `new` was grown on other rows than those that reach it.
+    `new` may know only some of the tree's features, levels and classes, but must predict the same
+    kind of value. Every node keeps its counts and its value, so `refit` the result if `new` was
+    grown on other rows than those that reach it, or by another leaf model.
 
     >>> tree = ta.grow({"x": [1, 2, 3, 4]}, ["a", "a", "b", "b"])
     >>> ta.edits.replace(tree, [1], ta.grow({"x": [3, 4]}, ["b", "a"]))
@@ -86,7 +87,8 @@ def refit(
     """Return the same tests, with every node's counts and prediction taken from other rows.
 
     A node that none of them reaches predicts as its parent does. `X`, `y` and `weights` are as for
-    `grow`, and `algorithm` is as for `prune`. A pruner may give its `training.sample` as `X`.
+    `grow`, and `algorithm` is as for `prune`. An algorithm with another leaf model gives the new
+    values, and becomes the tree's. A pruner may give its `training.sample` as `X`.
 
     >>> tree = ta.grow({"x": [1, 2]}, ["a", "b"])
     >>> [leaf.prediction for leaf in ta.leaves(ta.edits.refit(tree, {"x": [1, 2]}, ["b", "a"]))]
@@ -97,18 +99,29 @@ def refit(
         raise unknown_algorithm(tree)  # Another program grew it, perhaps to predict medians.
     criterion = algorithm.criterion if algorithm else None
     leaf = leaf_of(algorithm) if algorithm else None
-    if isinstance(X, Sample):
-        sample = evolve(X, schema=evolve(X.schema, output=tree.schema.output))
-    else:
-        side = side_columns(algorithm) if algorithm else ()
-        sample = read_sample_like(tree.schema, X, y, weights=weights, side=side)
-        sample = with_output(sample, leaf) if leaf else sample
+    side = side_columns(algorithm) if algorithm else ()
+    is_encoded = isinstance(X, Sample)
+    sample = X if is_encoded else read_sample_like(tree.schema, X, y, weights=weights, side=side)
+    if algorithm and _changes_leaves(tree, algorithm):
+        _, then, steps = tree.recipe.partition(THEN)
+        tree = relabelled(tree, recipe=repr(algorithm) + then + steps, algorithm=algorithm)
+        sample = with_output(sample, leaf_of(algorithm))
+    elif leaf and not is_encoded:
+        sample = with_output(sample, leaf)
+    else:  # A pruner's rows are part of the tree's table, and all its trees share their names.
+        sample = evolve(sample, schema=evolve(sample.schema, output=tree.schema.output))
     sample = as_training_rows(sample, algorithm)
     sample = _with_priors(tree, sample)
     every_node = np.ones(len(node_arrays(tree)), bool)
     tree = relabelled(tree, schema=evolve(sample.schema, output=tree.schema.output))
     result = recount(tree, sample, criterion, leaf, every_node, "refit")
     return noted(result, f"refitted on {len(sample)} rows")
+
+
+def _changes_leaves(tree: Tree, algorithm: Algorithm) -> bool:
+    if tree.algorithm is None:
+        return leaf_of(algorithm)._name != tree.schema.output.model
+    return leaf_of(algorithm) != leaf_of(tree.algorithm)
 
 
 def _along(tree: Tree, path: Sequence[int]) -> list[Any]:
@@ -164,16 +177,42 @@ def _check_graft(schema: Schema, new: Tree | AnyNode) -> None:
     own = new.schema if isinstance(new, Tree) else schema
     columns = {column.name: column for column in schema.features}
     theirs = {column.name: column for column in own.features}
+    if own.output != schema.output or _several_targets(own) != _several_targets(schema):
+        raise ArgumentError(
+            f"The new subtree predicts {_output_text(own)}, and the tree predicts "
+            f"{_output_text(schema)}. Grow it on the same targets, with the same leaf model."
+        )
     same_task = bool(own.classes) == bool(schema.classes)
     for node in walk(new):
         fits = same_task and len(node.counts) == len(own.classes)
-        if not fits or (schema.classes and node.prediction not in schema.classes):
-            raise _stranger(f"predicts {node.prediction!r} from {len(node.counts)} classes")
+        if not (fits and _is_a_prediction(schema, node.prediction)):
+            raise _stranger(f"predicts {node.prediction!r:.80} from {len(node.counts)} classes")
         if isinstance(node, Fork):
             for test in (node.test, *(each.test for each in node.surrogates)):
                 _check_test(test, columns.get(test.feature), theirs.get(test.feature))
     if unknown := [label for label in own.classes if label not in schema.classes]:
         raise _stranger(f"has the unknown class {unknown[0]!r}")
+
+
+def _several_targets(schema: Schema) -> list[Name]:
+    """Their names. That of a single target does not matter."""
+    return [target.name for target in schema.targets] if len(schema.targets) > 1 else []
+
+
+def _output_text(schema: Schema) -> str:
+    if names := schema.output.names:
+        return f"a vector of {names!r:.80}"
+    targets = _several_targets(schema)
+    return f"a {schema.output.kind}" + (f" for each of {targets!r:.80}" if targets else "")
+
+
+def _is_a_prediction(schema: Schema, value: Any) -> bool:
+    output = schema.output
+    if output.kind != "class":
+        return np.shape(value) == ((len(output.names),) if output.names else ())
+    labels = value if isinstance(value, tuple) else (value,)
+    pairs = zip(labels, schema.targets, strict=False)
+    return len(labels) == len(schema.targets) and all(label in own.levels for label, own in pairs)
 
 
 def _check_test(test: Test, column: Column | None, given: Column | None) -> None:
@@ -188,7 +227,7 @@ def _stranger(fault: str) -> ArgumentError:
 
 
 def _with_classes(tree: Tree, classes: tuple[Any, ...]) -> AnyNode:
-    """The root of a tree, with its counts laid out for a longer list of classes."""
+    """The root of a tree, with its counts and probabilities laid out for more classes."""
 
     def laid_out(figures: tuple[float, ...]) -> tuple[float, ...]:
         by_class = dict(zip(tree.classes, figures, strict=True))
@@ -197,7 +236,8 @@ def _with_classes(tree: Tree, classes: tuple[Any, ...]) -> AnyNode:
     def widened(node: AnyNode, children: list[AnyNode]) -> AnyNode:
         node = with_children(node, children) if isinstance(node, Fork) else node
         stats = laid_out(node.stats) if len(node.stats) == len(node.counts) else node.stats
-        return evolve(node, counts=laid_out(node.counts), stats=stats)
+        probabilities = node.probabilities and laid_out(node.probabilities)
+        return evolve(node, counts=laid_out(node.counts), stats=stats, probabilities=probabilities)
 
     return fold(tree, widened)
 

@@ -15,6 +15,7 @@ from treealgo.data.sample import Sample
 from treealgo.engine.weighing import as_training_rows
 from treealgo.errors import ArgumentError
 from treealgo.growth import training_for
+from treealgo.leaf_models.choosing import leaf_of
 from treealgo.model.tree import Tree, require_tree
 from treealgo.pruning import Subtree, complexity_pass, cross_validated
 from treealgo.pruning.complexity import weakest_links
@@ -45,7 +46,7 @@ def prune(
     require_tree(tree)
     steps = pruners(pruner)
     if algorithm is not None or any(map(_needs_training_rows, steps)):
-        grown_by = algorithm_of(tree, algorithm)
+        grown_by = _algorithm(tree, algorithm)
     else:
         grown_by = tree.algorithm
     sample = _sample(tree, X, y, weights, grown_by)
@@ -82,7 +83,7 @@ def cp_table(
     >>> [(row.cp, row.splits, row.rel_error) for row in ta.cp_table(tree)]
     [(1.0, 0, 1.0), (0.0, 1, 0.0)]
     """
-    grown_by = algorithm_of(tree, algorithm)
+    grown_by = _algorithm(tree, algorithm)
     validation = cross_validated(folds=folds, seed=seed, loss=loss)
     steps = grown_by.prune if grown_by else ()
     passes = [each.complexities for each in steps if isinstance(each, complexity_pass)]
@@ -93,6 +94,16 @@ def cp_table(
     earlier = [each for each in steps if not isinstance(each, cross_validated)]
     training = _training(sample, grown_by and evolve(grown_by, prune=earlier), validation)
     return validation.appraised(tree, training, complexities)[::-1]
+
+
+def _algorithm(tree: Tree, given: Algorithm | str | None) -> Algorithm | None:
+    algorithm = algorithm_of(tree, given)
+    if algorithm and (model := tree.schema.output.model) and not leaf_of(algorithm)._name:
+        raise ArgumentError(
+            f"This tree's leaves give {model}, and the algorithm has no such leaf model. "
+            "Give it to the algorithm as `leaf=`."
+        )
+    return algorithm
 
 
 def _needs_training_rows(pruner: Pruner) -> bool:
