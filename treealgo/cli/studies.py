@@ -15,6 +15,7 @@ from treealgo.cli.reading.summary import summary
 from treealgo.cli.scores import comparison_text
 from treealgo.cli.terminal import check_output, csv_text, emit, note, progress_bar
 from treealgo.contracts import Algorithm
+from treealgo.contracts.algorithm import side_columns
 from treealgo.errors import ArgumentError
 
 if TYPE_CHECKING:
@@ -97,16 +98,15 @@ def read_for(
     weights: str | None,
 ) -> Frame:
     """A table whose target suits the first algorithm's task."""
-    statistics = [algorithm.criterion.statistic for algorithm in algorithms]
     return read_training(
         file,
         notation,
         target,
-        regression=statistics[0].task == "regression",
+        regression=algorithms[0].criterion.statistic.task == "regression",
         ignore=ignore or (),
         categorical=categorical or (),
         weights=weights,
-        side=[name for statistic in statistics for name in statistic.side],
+        side=[name for algorithm in algorithms for name in side_columns(algorithm)],
     )
 
 

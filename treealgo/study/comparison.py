@@ -3,17 +3,18 @@
 import os
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
 from toolz import unique
 
 from treealgo.contracts import Algorithm
+from treealgo.contracts.algorithm import side_columns
 from treealgo.errors import ArgumentError, DataError, warn
 from treealgo.study.cache import Cache
 from treealgo.study.datasets import Dataset, encode, held_out, row_numbers
 from treealgo.study.jobs import Job, run_jobs
+from treealgo.study.metrics import choose_metrics
 from treealgo.study.results import Study, assemble
 from treealgo.study.trial import Outcome, Trial
 
@@ -39,6 +40,9 @@ def compare(
     - `cache`: a folder that keeps each finished trial, so that a study can resume or be extended.
     - `progress`: whether to count trials on standard error, or a function of done and total.
 
+    Trees that estimate the target are scored by accuracy or RMSE. Any others, such as those of
+    effects or curves, are scored by their leaf models' loss, which must be the same for all.
+
     A trial that raises does not end the study: it draws a warning, and is listed in `failures`.
 
     >>> from treealgo.study import compare
@@ -57,6 +61,7 @@ def compare(
         for name, data in _read_datasets(datasets).items()
         for job in _plan_jobs(name, data, algorithms, folds, repeats, seed)
     ]
+    metrics = choose_metrics(jobs)
     trials = [trial for job in jobs for trial in job.trials]
     outcomes: dict[Trial, Outcome] = {}
     for trial, outcome in run_jobs(jobs, n_jobs, None if cache is None else Cache(cache)):
@@ -65,7 +70,7 @@ def compare(
             progress(len(outcomes), len(trials))
         elif progress:
             _show_progress(len(outcomes), len(trials))
-    study = assemble([(trial, outcomes[trial]) for trial in trials])
+    study = assemble([(trial, outcomes[trial]) for trial in trials], metrics)
     for failure in study.failures.drop_duplicates("algorithm").itertuples():
         warn(
             f"{failure.algorithm!r} failed on {failure.dataset!r}; see the study's `failures`. "
@@ -78,18 +83,19 @@ def _plan_jobs(
     name: str, data: Dataset, algorithms: dict[str, Algorithm], folds: int, repeats: int, seed: int
 ) -> Iterator[Job]:
     """The job of each algorithm on a data set. Those with the same side columns share a sample."""
-    statistics = [algorithm.criterion.statistic for algorithm in algorithms.values()]
+    distinct = unique(algorithms.values(), side_columns)
     try:
-        samples = {each.side: encode(data, each) for each in unique(statistics, attrgetter("side"))}
-        tests = held_out(samples[statistics[0].side], folds, repeats, seed)
+        samples = {side_columns(each): encode(data, each) for each in distinct}
+        first = next(iter(samples.values()))
+        tests = held_out(first, folds, repeats, seed)
     except DataError as error:
         raise DataError(f"Data set {name!r}: {error}") from error
-    rows = row_numbers(data, samples[statistics[0].side])
+    rows = row_numbers(data, first)
     for label, algorithm in algorithms.items():
-        sample = samples[algorithm.criterion.statistic.side]
-        classes = sample.schema.classes
+        sample = samples[side_columns(algorithm)]
+        targets = sample.schema.targets
         trials = [
-            Trial(name, label, number // folds, number % folds, test, rows, sample.y, classes)
+            Trial(name, label, number // folds, number % folds, test, rows, sample.y, targets)
             for number, test in enumerate(tests)
         ]
         yield Job(algorithm, sample, trials)

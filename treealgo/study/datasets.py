@@ -9,7 +9,8 @@ from attrs import field, frozen
 from sklearn.model_selection import RepeatedKFold, RepeatedStratifiedKFold
 
 from treealgo.arrays import Ints
-from treealgo.contracts import Statistic
+from treealgo.contracts import Algorithm
+from treealgo.contracts.algorithm import side_columns
 from treealgo.data.arguments import read_weights
 from treealgo.data.kinds import KindChoice
 from treealgo.data.sample import Sample, read_sample
@@ -39,10 +40,10 @@ class Dataset:
     kinds: Mapping[Name, KindChoice] | None = field(default=None, kw_only=True)
 
 
-def encode(data: Dataset, statistic: Statistic) -> Sample:
-    return read_sample(
-        data.X, data.y, statistic.task, weights=data.weights, side=statistic.side, kinds=data.kinds
-    )
+def encode(data: Dataset, algorithm: Algorithm) -> Sample:
+    task = algorithm.criterion.statistic.task
+    side = side_columns(algorithm)
+    return read_sample(data.X, data.y, task, weights=data.weights, side=side, kinds=data.kinds)
 
 
 def row_numbers(data: Dataset, sample: Sample) -> Ints:
@@ -57,10 +58,13 @@ def held_out(sample: Sample, folds: int, repeats: int, seed: int) -> list[Ints]:
     """The test rows of each fold of each repeat. Stratified if any class can reach every fold."""
     if len(sample) < folds:
         raise DataError(f"{len(sample)} rows cannot fill {folds} folds. Ask for fewer folds.")
-    stratified = sample.schema.classes and np.bincount(sample.y).max() >= folds
+    strata = sample.y
+    if strata.ndim > 1:  # Each combination of labels counts as a class.
+        strata = np.unique(strata, axis=0, return_inverse=True)[1].ravel()
+    stratified = sample.schema.classes and np.bincount(strata).max() >= folds
     divider = RepeatedStratifiedKFold if stratified else RepeatedKFold
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The least populated class")
         warnings.filterwarnings("ignore", "The number of unique classes")
         plan = divider(n_splits=folds, n_repeats=repeats, random_state=seed)
-        return [test for _, test in plan.split(sample.y, sample.y)]
+        return [test for _, test in plan.split(strata, strata)]

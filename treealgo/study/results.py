@@ -9,9 +9,12 @@ from attrs import frozen
 
 from treealgo.arrays import Array
 from treealgo.errors import ArgumentError, DataError, needs_extra, suggest
+from treealgo.model.schema import Column, Output, plain_output
+from treealgo.model.targets import by_target, class_slices, schema_of
 from treealgo.prediction.scores import confusion_matrix
 from treealgo.study import significance
-from treealgo.study.trial import HIGHER_IS_BETTER, METRICS, Outcome, Trial
+from treealgo.study.metrics import HIGHER_IS_BETTER
+from treealgo.study.trial import Outcome, Trial
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -23,10 +26,11 @@ _KEYS = ["dataset", "algorithm", "repeat", "fold"]
 class Study:
     """The result of `compare`. `table` has a row for each data set, algorithm, repeat and fold.
 
-    In every method, `metric` is a column of `table`: by default accuracy, or for regression RMSE.
-    `algorithm` and `dataset` are names that `compare` was given. Ranks and tests leave out an
-    algorithm that failed, unless all failed on that data set. The tests follow Demšar (2006),
-    "Statistical comparisons of classifiers over multiple data sets".
+    In every method, `metric` is a column of `table`: by default accuracy, or for regression RMSE,
+    or the leaf model's loss where the trees do not estimate the target. `algorithm` and `dataset`
+    are names that `compare` was given. Ranks and tests leave out an algorithm that failed, unless
+    all failed on that data set. The tests follow Demšar (2006), "Statistical comparisons of
+    classifiers over multiple data sets".
 
     >>> from treealgo.study import compare
     >>> steps = {"x": [1, 2, 3, 4, 11, 12, 13, 14]}, list("aaaabbbb")
@@ -107,15 +111,18 @@ class Study:
         return draw(dict(zip(ranks.index, ranks, strict=True)), bars, title)
 
     def predictions(self, algorithm: str, dataset: str) -> pd.DataFrame:
-        """For each `repeat` and `row` of a data set: its `fold`, `actual` and `predicted`."""
+        """For each `repeat` and `row` of a data set: its `fold`, `actual` and `predicted`.
+
+        Several targets, or the entries of a vector, have a column each, such as `predicted height`.
+        """
         parts = [
             pd.DataFrame(
                 {
                     "repeat": trial.repeat,
                     "row": trial.rows[trial.test],
                     "fold": trial.fold,
-                    "actual": _labels(trial, trial.y[trial.test]),
-                    "predicted": _labels(trial, outcome.predicted),
+                    **_columns("actual", trial.y[trial.test], trial.targets),
+                    **_columns("predicted", outcome.predicted, trial.targets, outcome.output),
                 }
             )
             for trial, outcome in self._finished(algorithm, dataset)
@@ -123,16 +130,22 @@ class Study:
         return pd.concat(parts).sort_values(["repeat", "row"], ignore_index=True)
 
     def confusion(self, algorithm: str, dataset: str) -> pd.DataFrame:
-        """How many held-out rows of each class got each prediction, summed over the repeats."""
+        """How many held-out rows of each class got each prediction, summed over the repeats.
+
+        With several targets, each class is a pair of a target and a label.
+        """
         trials = self._finished(algorithm, dataset)
-        if not (classes := list(trials[0][0].classes)):
+        trial, outcome = trials[0]
+        if not (classes := list(schema_of((), trial.targets).classes)):
             raise ArgumentError("A regression study has no confusion matrix. Use `predictions`.")
-        actual = np.concatenate([trial.y[trial.test] for trial, _ in trials])
-        predicted = np.concatenate([outcome.predicted for _, outcome in trials])
+        if outcome.output != Output("class"):
+            raise ArgumentError(f"{algorithm!r} predicts no classes. Use `predictions`.")
+        first = [own.start for own in class_slices(trial.targets)]
+        actual = np.concatenate([trial.y[trial.test] + first for trial, _ in trials]).ravel()
+        predicted = np.concatenate([outcome.predicted + first for _, outcome in trials]).ravel()
         counts = confusion_matrix(actual, predicted, np.ones(len(actual)), len(classes)).astype(int)
-        return pd.DataFrame(
-            counts, pd.Index(classes, name="actual"), pd.Index(classes, name="predicted")
-        )
+        labels = pd.Index(classes, tupleize_cols=False)
+        return pd.DataFrame(counts, labels.rename("actual"), labels.rename("predicted"))
 
     def _finished(self, algorithm: str, dataset: str) -> list[tuple[Trial, Outcome]]:
         for column, name in (("algorithm", algorithm), ("dataset", dataset)):
@@ -150,6 +163,11 @@ class Study:
 
     def _metric(self, metric: str | None) -> str:
         known = [name for name in self.table.columns if name not in (*_KEYS, "error")]
+        if metric == "loss" and metric not in known:
+            raise ArgumentError(
+                "The study has no metric 'loss', since its algorithms differ in their losses or "
+                "all have the default leaves. Give each a leaf model with the same loss."
+            )
         if metric is not None and metric not in known:
             raise ArgumentError(f"The study has no metric {metric!r}. {suggest(metric, known)}")
         return metric or known[0]
@@ -174,8 +192,7 @@ class Study:
         return merits
 
 
-def assemble(trials: Sequence[tuple[Trial, Outcome]]) -> Study:
-    metrics = METRICS["classification" if trials[0][0].classes else "regression"]
+def assemble(trials: Sequence[tuple[Trial, Outcome]], metrics: Sequence[str]) -> Study:
     rows = [
         (
             *(getattr(trial, key) for key in _KEYS),
@@ -187,5 +204,16 @@ def assemble(trials: Sequence[tuple[Trial, Outcome]]) -> Study:
     return Study(pd.DataFrame(rows, columns=[*_KEYS, *metrics, "error"]), trials)
 
 
-def _labels(trial: Trial, values: Array) -> Any:
-    return pd.Index(list(trial.classes)).take(values) if trial.classes else values
+def _columns(
+    title: str, values: Array, targets: Sequence[Column], output: Output | None = None
+) -> dict[str, Any]:
+    """The columns of a frame for some values of an output: by default, of the targets."""
+    output = output or plain_output(targets)
+    names = output.names
+    columns: list[Any] = by_target(values)
+    if output.kind == "class":
+        names = tuple(target.name for target in targets)
+        pairs = zip(targets, columns, strict=True)
+        columns = [pd.Index(list(target.levels)).take(codes) for target, codes in pairs]
+    titles = [title] if values.ndim == 1 else [f"{title} {name}" for name in names]
+    return dict(zip(titles, columns, strict=True))

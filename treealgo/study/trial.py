@@ -1,24 +1,29 @@
 """Trials: each grows a tree without one fold, and scores it on that fold."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from statistics import fmean
 from time import perf_counter
+from typing import TypeAlias
 
 import numpy as np
-from attrs import field, frozen
+from attrs import evolve, field, frozen
+from toolz import merge_with, valfilter
 
-from treealgo.arrays import Array, Ints
-from treealgo.contracts import Algorithm
+from treealgo.arrays import Array, Floats, Ints
+from treealgo.contracts import Algorithm, LeafModel
 from treealgo.data.sample import Sample
+from treealgo.engine.values import row_losses
 from treealgo.growth import grow_trees
+from treealgo.leaf_models.choosing import judge_of, leaf_of
+from treealgo.model.schema import Column, Output, plain_output
+from treealgo.model.targets import best_classes, by_target, class_slices
 from treealgo.model.tree import Tree, depth, derived, leaf_count
 from treealgo.prediction.predict import predict, predict_proba
 from treealgo.prediction.scores import classification_scores, mean_auc, regression_scores
+from treealgo.pruning.held_out import root_stats
 
-METRICS = {
-    "classification": ("accuracy", "balanced_accuracy", "auc", "leaves", "depth", "seconds"),
-    "regression": ("rmse", "leaves", "depth", "seconds"),
-}
-HIGHER_IS_BETTER = frozenset({"accuracy", "balanced_accuracy", "auc"})
+Scores: TypeAlias = dict[str, float]
 
 
 @frozen(eq=False)
@@ -26,7 +31,7 @@ class Trial:
     """Which trial this is, and the rows that it holds out.
 
     `test` has their positions in the data set's sample. All trials of that sample share `rows`,
-    its rows' numbers in the user's table, and `y`, their positions in `classes` or their values.
+    its rows' numbers in the user's table, and `y`, their classes' positions or their values.
     """
 
     dataset: str
@@ -36,15 +41,19 @@ class Trial:
     test: Ints
     rows: Ints
     y: Array
-    classes: tuple[object, ...]
+    targets: tuple[Column, ...]
 
 
 @frozen(eq=False)
 class Outcome:
-    """A trial's metrics and predictions (class positions, or numbers), or why there are none."""
+    """A trial's metrics and predictions of this `output`, or why there are none.
 
-    scores: dict[str, float] = field(factory=dict)
+    Classes are given by their positions in their targets.
+    """
+
+    scores: Scores = field(factory=dict)
     predicted: Array = field(default=(), converter=np.asarray)
+    output: Output | None = None
     error: str | None = None
 
     @classmethod
@@ -70,21 +79,48 @@ def _grow_and_score(algorithm: Algorithm, sample: Sample, tests: Sequence[Ints])
     start = perf_counter()
     trees = list(grow_trees(sample, algorithm, weights, threads=1))
     seconds = (perf_counter() - start) / len(tests)
-    return [
-        _score(tree, sample.take(test), seconds) for tree, test in zip(trees, tests, strict=True)
-    ]
+    leaf = leaf_of(algorithm)
+    pairs = zip(trees, tests, strict=True)
+    return [_score(tree, leaf, sample.take(test), seconds) for tree, test in pairs]
 
 
-def _score(tree: Tree, held: Sample, seconds: float) -> Outcome:
-    held = held.encoded_for(tree.schema)
+def _score(tree: Tree, leaf: LeafModel, held: Sample, seconds: float) -> Outcome:
+    """Every metric that can be worked out. The study shows those that suit all its algorithms."""
+    schema = tree.schema
+    held = held.encoded_for(schema)
+    scores = {"leaves": leaf_count(tree), "depth": derived(tree, depth), "seconds": seconds}
     predicted: Array
-    if tree.classes:
-        probabilities = predict_proba(tree, held, threads=1)
-        predicted = tree.schema.costs.labels(probabilities)
-        scores = classification_scores(held.y, predicted, held.weights)
-        scores["auc"] = mean_auc(held.y, probabilities, held.weights)
+    if schema.output.kind == "class":
+        values = predict_proba(tree, held, threads=1)
+        predicted = best_classes(schema.targets, schema.costs, values)
+        scores |= _mean_scores(_scores_of_classes(held, predicted, values))
     else:
-        predicted = predict(tree, held, threads=1)
-        scores = regression_scores(held.y, predicted, held.weights)
-    costs = {"leaves": leaf_count(tree), "depth": derived(tree, depth), "seconds": seconds}
-    return Outcome(scores | costs, predicted)
+        values = predicted = predict(tree, held, threads=1)
+        if schema.output == plain_output(schema.targets):
+            pairs = zip(by_target(held.y), by_target(predicted), strict=True)
+            scores |= _mean_scores(regression_scores(*pair, held.weights) for pair in pairs)
+    if judge := judge_of(leaf, schema.output):
+        losses = losses_of(tree, judge, held, values, np.arange(len(held)))
+        scores["loss"] = float(held.weights @ losses / held.weights.sum())
+    return Outcome(scores, predicted, schema.output)
+
+
+def losses_of(tree: Tree, judge: LeafModel, sample: Sample, values: Floats, given: Ints) -> Floats:
+    """The loss of each row of a sample, under the one of the `values` that it is `given`."""
+    rows = evolve(sample, schema=tree.schema)
+    return row_losses(judge, rows, np.arange(len(rows)), values, given, root_stats(tree))
+
+
+def _scores_of_classes(held: Sample, predicted: Ints, probabilities: Floats) -> Iterator[Scores]:
+    """Those of each target."""
+    slices = class_slices(held.schema.targets)
+    for y, labels, own in zip(by_target(held.y), by_target(predicted), slices, strict=True):
+        auc = mean_auc(y, probabilities[:, own], held.weights)
+        yield classification_scores(y, labels, held.weights) | {"auc": auc}
+
+
+def _mean_scores(of_targets: Iterable[Scores]) -> Scores:
+    """Each metric's mean over the targets that have it. One of a single class has no AUC."""
+    known = (valfilter(lambda score: not math.isnan(score), scores) for scores in of_targets)
+    means: Scores = merge_with(fmean, *known)
+    return means
