@@ -209,7 +209,7 @@ def _output_text(schema: Schema) -> str:
 def _is_a_prediction(schema: Schema, value: Any) -> bool:
     output = schema.output
     if output.kind != "class":
-        return np.shape(value) == ((len(output.names),) if output.names else ())
+        return bool(np.shape(value) == ((len(output.names),) if output.names else ()))
     labels = value if isinstance(value, tuple) else (value,)
     pairs = zip(labels, schema.targets, strict=False)
     return len(labels) == len(schema.targets) and all(label in own.levels for label, own in pairs)

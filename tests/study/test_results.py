@@ -18,12 +18,13 @@ def study_of(**accuracies):
     return assemble(
         [
             (
-                Trial(f"set {number}", name, 0, 0, *[np.arange(0)] * 3, (0, 1)),
+                Trial(f"set {number}", name, 0, 0, *[np.arange(0)] * 3, ()),
                 Outcome(error="no") if score is None else Outcome({"accuracy": score}),
             )
             for name, scores in accuracies.items()
             for number, score in enumerate(scores)
-        ]
+        ],
+        ["accuracy", "leaves"],
     )
 
 
