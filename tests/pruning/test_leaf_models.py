@@ -154,6 +154,12 @@ def test_a_leaf_model_without_a_loss_is_refused_where_one_is_needed(kind):
     assert 1 < size(cost_complexity(0.02, on="impurity")(tree)) < size(tree)
 
 
+@pytest.mark.parametrize("pruner", NEED_A_LOSS)
+def test_an_algorithm_for_numbers_that_lacks_a_loss_is_refused_before_it_grows(pruner):
+    with pytest.raises(ta.ArgumentError, match="size has none"):
+        regressor(leaf=kinds.size, prune=pruner)
+
+
 def test_a_loaded_tree_of_an_unknown_leaf_model_needs_its_algorithm_to_judge_rows():
     algorithm, y = KINDS["step"]
     tree = ta.grow(taken(X, GROWN), y[GROWN], algorithm)

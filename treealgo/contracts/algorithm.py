@@ -11,7 +11,7 @@ from treealgo.contracts.criterion import Criterion
 from treealgo.contracts.leaf_model import LeafModel
 from treealgo.contracts.missing import Missing
 from treealgo.contracts.policy import Policy, frozen_value, number
-from treealgo.contracts.pruner import Pruner
+from treealgo.contracts.pruner import Pruner, lacks_a_loss
 from treealgo.contracts.selector import Selector
 from treealgo.contracts.splits import Splits
 from treealgo.contracts.splitter import Splitter
@@ -104,6 +104,11 @@ class Algorithm(Policy, Extensible):
         self.stop.check(self.criterion)
         if leaf := self.leaf or self.criterion.leaf:
             leaf.check(self.criterion)
+            # With classes, only growth tells: the values may be probabilities, which have a loss.
+            has_no_loss = not leaf._has_loss and self.criterion.statistic.task == "regression"
+            for pruner in self.prune:
+                if has_no_loss and pruner._needs_loss:
+                    raise lacks_a_loss(repr(pruner), leaf._name)
         for part in ("numeric", "categorical", "ordered"):
             if part not in (splitter := getattr(self, part)).fits:
                 raise ArgumentError(

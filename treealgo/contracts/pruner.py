@@ -66,6 +66,18 @@ class Pruner(Policy):
         """The rows to keep out of growth. This pruner then gets those, and no others."""
         return None
 
+    @property
+    def _needs_loss(self) -> bool:
+        """Whether it goes by the leaf model's loss. An algorithm checks that there is one."""
+        return False
+
+
+def lacks_a_loss(asker: str, model: str) -> ArgumentError:
+    return ArgumentError(
+        f"{asker} needs a loss, and the leaf model {model} has none. Give it one, as in "
+        "`@leaf_model(loss=...)`, or limit the tree with a stopping rule instead."
+    )
+
 
 def reserves_rows(pruner: Pruner) -> bool:
     return overrides(pruner, Pruner, "reserve")

@@ -44,6 +44,10 @@ class cost_complexity(Pruner):
     alpha: float = number()
     on: Cost = field(default="risk", converter=as_cost, kw_only=True)
 
+    @property
+    def _needs_loss(self) -> bool:
+        return self.on == "risk"
+
     def prune(self, tree: Tree, training: Training | None) -> Tree:
         return weakest_links(tree, repr(self), self.on).pruned(self.alpha, repr(self))
 

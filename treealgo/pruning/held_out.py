@@ -5,6 +5,7 @@ from attrs import evolve
 
 from treealgo.arrays import Floats, Ints, spans
 from treealgo.contracts import LeafModel, Pruner
+from treealgo.contracts.pruner import lacks_a_loss
 from treealgo.contracts.recipes import unknown_algorithm
 from treealgo.data.sample import Sample
 from treealgo.engine.values import row_losses
@@ -15,7 +16,7 @@ from treealgo.model.targets import by_target
 from treealgo.model.tree import Tree, node_arrays
 from treealgo.prediction.answers import as_values
 from treealgo.prediction.sending import Ends
-from treealgo.pruning.risks import lacks_a_loss, require_classes
+from treealgo.pruning.risks import require_classes
 
 
 def choose_judge(

@@ -28,6 +28,8 @@ class collapse(Pruner):
 
     slack: float = number(0, kw_only=True)
 
+    _needs_loss = True
+
     def prune(self, tree: Tree, training: Training | None) -> Tree:
         risk = risks(tree, repr(self))
         slack = self.slack * tree.schema.costs.case_weight

@@ -42,6 +42,10 @@ class reduced_error(Pruner, Extensible):
                 f"reduced_error got share={self.share}. Give a number above 0 and below 1."
             )
 
+    @property
+    def _needs_loss(self) -> bool:
+        return self.loss is None
+
     def reserve(self, sample: Sample) -> Bools | None:
         turn = turns(sample, self.seed)
         held: Bools = np.floor((turn + 1) * self.share) > np.floor(turn * self.share)

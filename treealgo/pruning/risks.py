@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from treealgo.arrays import Floats
+from treealgo.contracts.pruner import lacks_a_loss
 from treealgo.errors import ArgumentError
 from treealgo.leaf_models.losses import ClassLoss, as_class_loss, losses_by_class
 from treealgo.model.tree import Tree, derived, node_arrays
@@ -36,10 +37,3 @@ def require_classes(tree: Tree, loss: ClassLoss) -> None:
             f"loss={loss!r} judges class probabilities, and this tree predicts a {kind}. "
             "Drop it, and the leaf model's own loss applies."
         )
-
-
-def lacks_a_loss(asker: str, model: str) -> ArgumentError:
-    return ArgumentError(
-        f"{asker} needs a loss, and the leaf model {model} has none. Give it one, as in "
-        "`@leaf_model(loss=...)`, or limit the tree with a stopping rule instead."
-    )

@@ -31,6 +31,8 @@ class complexity_pass(Pruner):
 
     cp: float = number(most=1e100)
 
+    _needs_loss = True
+
     def prune(self, tree: Tree, training: Training | None) -> Tree:
         found = self.complexities(tree)
         return found.pruned(found.floor, repr(self))

@@ -51,6 +51,10 @@ class cross_validated(Pruner, Extensible):
 
     needs_rows = True
 
+    @property
+    def _needs_loss(self) -> bool:
+        return self.loss is None
+
     def prune(self, tree: Tree, training: Training | None) -> Tree:
         assert training is not None
         judge = choose_judge(tree, training.leaf, self.loss, self)
