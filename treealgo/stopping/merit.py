@@ -63,9 +63,13 @@ class min_risk(Stop):
     share: float = number()
 
     def before(self, nodes: Nodes) -> Bools:
-        if np.isnan(nodes.risk).any():
+        if not self.share:
+            is_free: Bools = nodes.risk == 0
+            return is_free
+        if not (nodes.risk >= 0).all():
             raise ArgumentError(
-                f"{self!r} needs a leaf model that has a loss. Give it one, or stop by min_gain."
+                f"{self!r} needs a leaf model that has a loss, and one that is never negative. "
+                "Stop by min_gain instead. In `rpart` it comes with `cp`, so give another `prune`."
             )
         return nodes.risk <= self.share * nodes.root.risk * (1 + TIE)
 
