@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import treealgo as ta
 from tests.engine.binned.cases import mixed_table
 from tests.formats.engines import RUNNERS, assert_equals_predict, skip_if_absent
-from tests.handmade import AWKWARD, CLASSES, cases
+from tests.handmade import AWKWARD, CLASSES, random_case
 from treealgo.model.schema import Column, Output
 from treealgo.model.targets import schema_of
 
@@ -64,9 +64,10 @@ def giving_probabilities(tree, random):
     return with_nodes(tree, schema, changes)
 
 
-@pytest.mark.parametrize("giving", [giving_numbers, giving_vectors, giving_probabilities])
-@given(case=cases(), seed=st.integers(0, 99))
-def test_any_tree_with_any_output_is_exported_faithfully(engine, giving, case, seed):
+@given(seed=st.integers(0, 2**32))
+def test_any_tree_with_any_output_is_exported_faithfully(engine, seed):
+    case = random_case(seed)
+    giving = [giving_numbers, giving_vectors, giving_probabilities][seed % 3]
     assert_equals_predict(engine, giving(case.tree, Random(seed)), case.columns, case.storage)
 
 

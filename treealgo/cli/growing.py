@@ -7,13 +7,15 @@ from typer import Option
 import treealgo as ta
 from treealgo.cli import options
 from treealgo.cli.notation import Notation
+from treealgo.cli.reading.frames import read_training
 from treealgo.cli.reading.summary import summary
 from treealgo.cli.scores import cross_validation_text
-from treealgo.cli.studies import cross_validate, read_for
+from treealgo.cli.studies import cross_validate
 from treealgo.cli.terminal import check_output, emit, note, progress_bar
 from treealgo.cli.trees import deliver, format_for, load, read_rows, with_spellings
 from treealgo.cli.variants import variant
 from treealgo.contracts import Pruner
+from treealgo.contracts.algorithm import side_columns
 from treealgo.errors import ArgumentError
 from treealgo.model.tree import leaf_count
 from treealgo.wording.values import leaves_text
@@ -30,6 +32,10 @@ def grow(
     criterion: Annotated[
         str | None, Option(metavar="NAME", help="Replace the criterion, as by squared_error.")
     ] = None,
+    leaf: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Replace what nodes predict, as by laplace or median."),
+    ] = None,
     stop: Annotated[
         list[str] | None,
         Option(metavar="RULE", help="Add a rule, such as 'max_depth(3) | min_leaf_size(5)'."),
@@ -44,6 +50,7 @@ def grow(
     seed: options.Seed = 0,
     format: options.Format = None,
     dialect: options.Dialect = None,
+    label: options.Label = None,
     output: options.Output = None,
     save: options.Save = None,
     ignore: options.Ignore = None,
@@ -53,7 +60,7 @@ def grow(
 ) -> None:
     """Grow a tree from a table, and print it.
 
-    `treealgo plugins` lists the names of algorithms, criteria, stopping rules and pruners.
+    `treealgo plugins` lists the names of algorithms, criteria and the other policies.
 
     Example:
       treealgo grow penguins.csv --target species
@@ -61,8 +68,17 @@ def grow(
     """
     check_output(save, file)
     check_output(output, file, save)
-    chosen = variant(algorithm, criterion, stop or [], prune)
-    frame = read_for([chosen], file, notation, target, ignore, categorical, weights)
+    chosen = variant(algorithm, criterion, leaf, stop or [], prune)
+    frame = read_training(
+        file,
+        notation,
+        target,
+        regression=chosen.criterion.statistic.task == "regression",
+        ignore=ignore or (),
+        categorical=categorical or (),
+        weights=weights,
+        side=side_columns(chosen),
+    )
     note(summary(frame))
     with progress_bar("Growing") as show:
         tree = ta.grow(
@@ -73,7 +89,8 @@ def grow(
             kinds=frame.kinds,
             progress=(lambda now: show(now.settled)) if show else None,
         )
-    deliver(with_spellings(tree, frame), format or format_for(output), output, save, dialect)
+    tree = with_spellings(tree, frame)
+    deliver(tree, format or format_for(output), output, save, dialect=dialect, label=label)
     if folds is not None:
         source = frame.sheet.source
         study = cross_validate({algorithm: chosen}, {source: frame}, folds=folds, seed=seed)
@@ -94,6 +111,7 @@ def prune(
     ],
     format: options.Format = None,
     dialect: options.Dialect = None,
+    label: options.Label = None,
     output: options.Output = None,
     save: options.Save = None,
     target: options.OtherTarget = None,
@@ -116,4 +134,4 @@ def prune(
             raise ArgumentError(f"{pruner!r} needs rows. Name their file after the tree's.")
     pruned = ta.prune(grown, pruners, **read_rows(grown, file, notation, target, weights))
     note(f"Pruning kept {leaf_count(pruned)} of {leaves_text(leaf_count(grown))}.")
-    deliver(pruned, format or format_for(output), output, save, dialect)
+    deliver(pruned, format or format_for(output), output, save, dialect=dialect, label=label)

@@ -19,13 +19,16 @@ TreeFile: TypeAlias = Annotated[
     Path, Argument(metavar="TREE", help="A tree from --save or to_json. - is standard input.")
 ]
 
-Target: TypeAlias = Annotated[str, Option(metavar="COLUMN", help="What to predict.")]
+Target: TypeAlias = Annotated[
+    list[str], Option(metavar="COLUMN", help="What to predict. Repeat it for several targets.")
+]
 OtherTarget: TypeAlias = Annotated[
-    str | None,
+    list[str] | None,
     Option(
         "--target",
         metavar="COLUMN",
-        help="The true values, if their column has another name than in training.",
+        help="The true values, if their column has another name than in training. "
+        "Repeat it for each target.",
     ),
 ]
 Weights: TypeAlias = Annotated[str | None, Option(metavar="COLUMN", help="The weight of each row.")]
@@ -50,6 +53,9 @@ Format: TypeAlias = Annotated[
 ]
 Dialect: TypeAlias = Annotated[
     Literal["sqlite", "duckdb", "postgres"] | None, Option(help="For sql. By default, sqlite.")
+]
+Label: TypeAlias = Annotated[
+    str | None, Option(metavar="NAME", help="For sql: which target, or which entry of a vector.")
 ]
 Output: TypeAlias = Annotated[
     Path | None, Option(metavar="PATH", help="Write the result here, not to standard output.")

@@ -4,17 +4,19 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from toolz import groupby
 
 from treealgo.arrays import Array, Floats, Ints
-from treealgo.prediction.scores import classification_scores, confusion_matrix, regression_scores
+from treealgo.model.schema import Name
+from treealgo.prediction.scores import classification_scores, confusion_matrix
 from treealgo.wording.aligning import aligned
-from treealgo.wording.values import count_text, number_text, value_text
+from treealgo.wording.values import count_text, name_text, number_text, value_text
 
 if TYPE_CHECKING:
     from treealgo.study import Study
 
 _SHARES = ("accuracy", "balanced_accuracy", "auc")
-_MEASURES = (*_SHARES, "rmse", "leaves", "depth")
+_MEASURES = (*_SHARES, "rmse", "loss", "leaves", "depth")
 _OUTCOMES = ("wins", "ties", "losses")
 _MOST_CLASSES = 50
 
@@ -24,21 +26,28 @@ def classification_text(
 ) -> str:
     scores = classification_scores(actual, predicted, weights)
     counts = confusion_matrix(actual, predicted, weights, len(classes))
-    return f"{_scores(scores)}\n\n{_confusion(classes, counts)}"
+    return f"{scores_text(scores)}\n\n{_confusion(classes, counts)}"
 
 
-def regression_text(actual: Floats, predicted: Floats, weights: Floats) -> str:
-    return _scores(regression_scores(actual, predicted, weights))
+def scores_text(scores: Mapping[str, Any]) -> str:
+    return aligned([[name, _score(name, value)] for name, value in scores.items()])
+
+
+def titled(texts: Mapping[Name, str]) -> str:
+    """The text of each target, under its name if there are several."""
+    if len(texts) == 1:
+        return "".join(texts.values())
+    return "\n\n".join(f"{name_text(name)}:\n{text}" for name, text in texts.items())
 
 
 def cross_validation_text(study: "Study", algorithm: str, dataset: str) -> str:
     study.predictions(algorithm, dataset)  # Raises what made a fold fail.
     scores = {name: study.means(name).to_numpy()[0, 0] for name in _measures(study)}
-    text = f"Means over {len(study.table)} folds of cross-validation:\n{_scores(scores)}"
+    text = f"Means over {len(study.table)} folds of cross-validation:\n{scores_text(scores)}"
     if "accuracy" not in scores:
         return text
     counts = study.confusion(algorithm, dataset)
-    return f"{text}\n\n{_confusion(list(counts.index), counts.to_numpy())}"
+    return f"{text}\n\n{_confusions(list(counts.index), counts.to_numpy())}"
 
 
 def comparison_text(study: "Study") -> str:
@@ -79,16 +88,24 @@ def _measures(study: "Study") -> list[str]:
     return [name for name in _MEASURES if name in study.table.columns]
 
 
-def _scores(scores: Mapping[str, Any]) -> str:
-    return aligned([[name, _score(name, value)] for name, value in scores.items()])
-
-
 def _score(name: str, value: float) -> str:
     if np.isnan(value):
         return "-"
     if name in ("leaves", "depth"):
         return f"{value:.1f}"
     return f"{value:.4f}" if name in (*_SHARES, "r2") else number_text(value)
+
+
+def _confusions(classes: Sequence[Any], counts: Array) -> str:
+    """A matrix for each target. With several, each class is a pair of a target and a label."""
+    if not isinstance(classes[0], tuple):
+        return _confusion(classes, counts)
+    places = groupby(lambda place: classes[place][0], range(len(classes)))
+    texts = {
+        name: _confusion([classes[place][1] for place in own], counts[np.ix_(own, own)])
+        for name, own in places.items()
+    }
+    return titled(texts)
 
 
 def _confusion(classes: Sequence[Any], counts: Array) -> str:

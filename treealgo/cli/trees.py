@@ -2,6 +2,7 @@
 
 import inspect
 import zlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +16,13 @@ from treealgo.cli.reading.summary import summary
 from treealgo.cli.terminal import emit, note
 from treealgo.contracts.algorithm import side_columns
 from treealgo.contracts.recipes import algorithm_of
-from treealgo.errors import ArgumentError, FormatError
-from treealgo.model.schema import Column
+from treealgo.errors import ArgumentError, FormatError, suggest
+from treealgo.formats.outputs import output_names
+from treealgo.model.schema import Column, Name, Value
+from treealgo.model.targets import schema_of
 from treealgo.model.tree import Tree
 from treealgo.wording.aligning import aligned
-from treealgo.wording.values import name_text
+from treealgo.wording.values import name_text, value_text
 
 _FORMAT_OF_ENDING = {".py": "python", ".mmd": "mermaid"} | {
     f".{name}": name for name in ("json", "sql", "svg", "html", "dot")
@@ -42,19 +45,31 @@ def load(path: Path, table: Path | None = None) -> Tree:
 
 
 def read_rows(
-    tree: Tree, file: Path | None, notation: Notation, target: str | None, weights: str | None
+    tree: Tree, file: Path | None, notation: Notation, target: list[str] | None, weights: str | None
 ) -> dict[str, Any]:
     """`X`, `y` and `weights`, for the functions that take a tree together with its rows."""
     if file is None:
-        if target is not None or weights is not None:
+        if target or weights is not None:
             raise ArgumentError("--target and --weights need a table. Name it after the tree.")
         return {}
     algorithm = algorithm_of(tree)
     side = side_columns(algorithm) if algorithm else ()
-    name = target or tree.schema.target.name
-    frame = read_like(file, notation, tree.schema, target=name, weights=weights, side=side)
+    targets = target_columns(tree, target)
+    frame = read_like(file, notation, tree.schema, targets=targets, weights=weights, side=side)
     note(summary(frame))
-    return {"X": frame.X, "y": name, "weights": weights}
+    return {"X": frame.X, "y": frame.target, "weights": weights}
+
+
+def target_columns(tree: Tree, given: list[str] | None) -> Sequence[Name]:
+    """The column with the true values of each of the tree's targets, in their order."""
+    own = [target.name for target in tree.schema.targets]
+    if not given or set(given) == set(own):
+        return own
+    if not len(set(given)) == len(given) == len(own):
+        raise ArgumentError(
+            f"The tree's targets are {own!r:.200}. Give --target once for each, in that order."
+        )
+    return given
 
 
 def with_spellings(tree: Tree, frame: Frame) -> Tree:
@@ -63,9 +78,11 @@ def with_spellings(tree: Tree, frame: Frame) -> Tree:
     def spelt(column: Column) -> Column:
         return evolve(column, spelling=frame.columns[column.name].spelling)
 
-    features = tuple(map(spelt, tree.schema.features))
-    schema = evolve(tree.schema, features=features, target=spelt(tree.schema.target))
-    return evolve(tree, schema=schema)
+    old = tree.schema
+    features = tuple(map(spelt, old.features))
+    targets = list(map(spelt, old.targets))
+    new = schema_of(features, targets, costs=old.costs, left_out=old.left_out, output=old.output)
+    return evolve(tree, schema=new)
 
 
 def format_for(output: Path | None) -> str:
@@ -74,13 +91,13 @@ def format_for(output: Path | None) -> str:
 
 
 def deliver(
-    tree: Tree, format: str, output: Path | None, save: Path | None, dialect: str | None
+    tree: Tree, format: str, output: Path | None, save: Path | None, **options: Any
 ) -> None:
     """Save first: a closed pipe, or a format that cannot hold the tree, must not lose it."""
     if save is not None:
         emit(ta.to_json(tree), save)
     if str(save) != "-":
-        emit(render(tree, format, dialect=dialect), output)
+        emit(render(tree, format, **options), output)
         if save is not None:
             note(f"Saved the tree to {save}.")
 
@@ -92,7 +109,19 @@ def render(tree: Tree, format: str, **options: Any) -> str:
     options = {name: value for name, value in options.items() if value is not None}
     if strays := options.keys() - inspect.signature(write).parameters.keys():
         raise ArgumentError(f"--{min(strays).replace('_', '-')} does not apply to {format} output.")
+    if format == "sql" and (names := output_names(tree.schema)):
+        options["label"] = _name_written_as(options.get("label"), names)
     return str(write(tree, **options))
+
+
+def _name_written_as(text: str | None, names: Sequence[Value]) -> Value:
+    """The names of a vector's entries may be numbers or times, and an option is always text."""
+    if text is None:
+        raise ArgumentError(
+            "The tree predicts several values for a row, and an SQL expression gives one. "
+            f"Name it with --label. {suggest('', names)}"
+        )
+    return next((name for name in names if text in (str(name), value_text(name))), text)
 
 
 def _importances(tree: Tree) -> str:

@@ -7,16 +7,18 @@ from typer import Option
 
 import treealgo as ta
 from treealgo.cli import options
+from treealgo.cli.evaluation import evaluation_text, judged_side, own_judge
 from treealgo.cli.notation import Notation
 from treealgo.cli.reading.frames import Frame, find_all, read_like
 from treealgo.cli.reading.summary import summary
-from treealgo.cli.scores import classification_text, regression_text
 from treealgo.cli.terminal import check_output, csv_text, emit, note
-from treealgo.cli.trees import format_for, load, read_rows, render
-from treealgo.data.cells import decode
-from treealgo.data.kinds import cell_at, conform
+from treealgo.cli.trees import format_for, load, read_rows, render, target_columns
+from treealgo.data.kinds import cell_at
 from treealgo.errors import ArgumentError
+from treealgo.formats.outputs import output_names
+from treealgo.model.targets import by_target
 from treealgo.model.tree import features_read
+from treealgo.wording.values import value_text
 
 
 @options.reads_tables
@@ -35,22 +37,29 @@ def predict(
 ) -> None:
     """Predict each row of a table, as CSV.
 
+    A vector, or several targets, get a column for each entry or target.
+
     Example:
       treealgo predict tree.json penguins.csv --keep island --probabilities
     """
     check_output(output, file, tree)
     grown = load(tree, file)
-    if probabilities and not grown.classes:
-        raise ArgumentError("A regression tree has no class probabilities. Drop --probabilities.")
+    if probabilities and (predicts := grown.schema.output).kind != "class":
+        what = (
+            f"A tree whose leaves give {predicts.model}" if grown.classes else "A regression tree"
+        )
+        raise ArgumentError(f"{what} has no class probabilities. Drop --probabilities.")
     frame = read_like(file, notation, grown.schema, only=features_read(grown))
     kept = find_all(frame.sheet, keep or [])
     note(summary(frame))
     X = _features(frame)
     columns = [(name, frame.sheet.columns[name].to_pylist()) for name in kept]
-    columns.append(("prediction", ta.predict(grown, X).tolist()))
+    headings = [f"prediction({value_text(name)})" for name in output_names(grown.schema)]
+    values = [each.tolist() for each in by_target(ta.predict(grown, X))]
+    columns += zip(headings or ["prediction"], values, strict=True)
     if probabilities:
         shares = ta.predict_proba(grown, X).T.tolist()
-        columns += zip([f"p({label})" for label in grown.classes], shares, strict=True)
+        columns += zip(map(_probability_heading, grown.classes), shares, strict=True)
     emit(csv_text(zip(*([name, *cells] for name, cells in columns), strict=True)), output)
 
 
@@ -71,25 +80,19 @@ def evaluate(
     """
     check_output(output, file, tree)
     grown = load(tree, file)
-    name = target or grown.schema.target.name
-    tested = features_read(grown)
-    frame = read_like(file, notation, grown.schema, target=name, weights=weights, only=tested)
-    note(summary(frame))
-    actual = frame.columns[name].cells
-    predicted = ta.predict(grown, _features(frame))
-    if not grown.classes:
-        numbers = conform(actual, grown.schema.target).values.astype(float)
-        emit(regression_text(numbers, predicted, frame.row_weights()), output)
-        return
-    # Classes that the tree has never seen come last, and count as mistakes.
-    position = {label: number for number, label in enumerate(grown.classes)}
-    truths, guesses = (
-        np.array([position.setdefault(label, len(position)) for label in labels])
-        for labels in (decode(actual.column, actual.values), predicted.tolist())
+    judge = own_judge(grown)
+    frame = read_like(
+        file,
+        notation,
+        grown.schema,
+        targets=target_columns(grown, target),
+        weights=weights,
+        side=judged_side(grown, judge) if judge else (),
+        only=features_read(grown),
     )
-    if unseen := list(position)[len(grown.classes) :]:
-        note(f"Warning: The tree has no class {unseen[0]!r:.60}. Such rows count as mistakes.")
-    emit(classification_text(list(position), truths, guesses, frame.row_weights()), output)
+    note(summary(frame))
+    predicted = ta.predict(grown, _features(frame))
+    emit(evaluation_text(grown, judge, frame, predicted), output)
 
 
 @options.reads_tables
@@ -102,6 +105,7 @@ def show(
         int | None, Option(min=0, metavar="N", help="Fold what is deeper, in text and pictures.")
     ] = None,
     dialect: options.Dialect = None,
+    label: options.Label = None,
     output: options.Output = None,
     target: options.OtherTarget = None,
     weights: options.Weights = None,
@@ -121,7 +125,7 @@ def show(
         raise ArgumentError(f"Only --format html reads a table. To write to {file}, pass --output.")
     grown = load(tree, file)
     rows = read_rows(grown, file, notation, target, weights)
-    emit(render(grown, chosen, max_depth=max_depth, dialect=dialect, **rows), output)
+    emit(render(grown, chosen, max_depth=max_depth, dialect=dialect, label=label, **rows), output)
 
 
 @options.reads_tables
@@ -165,6 +169,11 @@ def explain(
     cells = {name: parsed.cells for name, parsed in frame.columns.items()}
     values = {name: None if c.gaps()[row - 1] else cell_at(c, row - 1) for name, c in cells.items()}
     emit(str(ta.explain(grown, row=values)), output)
+
+
+def _probability_heading(label: Any) -> str:
+    """With several targets, a class is a pair of a target and a label."""
+    return f"p({label[0]}={label[1]})" if isinstance(label, tuple) else f"p({label})"
 
 
 def _features(frame: Frame) -> Any:

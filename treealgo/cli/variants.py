@@ -1,4 +1,4 @@
-"""The algorithm that --algorithm, --criterion, --stop and --prune describe together."""
+"""The algorithm that --algorithm, --criterion, --leaf, --stop and --prune describe together."""
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
@@ -12,9 +12,14 @@ from treealgo.contracts import Algorithm
 
 
 def variant(
-    text: str, criterion: str | None, stops: Sequence[str], pruners: Sequence[str] | None
+    text: str,
+    criterion: str | None,
+    leaf: str | None,
+    stops: Sequence[str],
+    pruners: Sequence[str] | None,
 ) -> Algorithm:
-    changes: dict[str, Any] = {} if criterion is None else {"criterion": criterion}
+    parts = {"criterion": criterion, "leaf": leaf}
+    changes: dict[str, Any] = {part: name for part, name in parts.items() if name is not None}
     if pruners:
         changes["prune"] = [each for each in pruners if each.lower() != "none"] or None
     algorithm = _changed(text, changes) if changes else Algorithm.of(text)

@@ -39,16 +39,23 @@ _REGRESS = "pass --criterion squared_error"
 
 @frozen(eq=False)
 class Frame:
-    """A sheet's columns, read. The library takes `X`, and the names `target` and `weights`."""
+    """A sheet's columns, read. The library takes `X`, `target` and the name `weights`."""
 
     sheet: Sheet
     columns: Mapping[Name, Parsed]
-    target: Name | None = None
+    targets: Sequence[Name] = ()
     weights: Name | None = None
 
     @property
     def X(self) -> dict[Name, Cells]:
         return {name: parsed.cells for name, parsed in self.columns.items()}
+
+    @property
+    def target(self) -> Name | dict[Name, Cells]:
+        """One name, or several columns. A list of names would be labels, beside as many rows."""
+        if len(self.targets) == 1:
+            return self.targets[0]
+        return {name: self.columns[name].cells for name in self.targets}
 
     @property
     def kinds(self) -> dict[Name, Kind]:
@@ -66,7 +73,7 @@ class Frame:
 def read_training(
     path: Path,
     notation: Notation,
-    target: str,
+    target: str | Sequence[str],
     *,
     regression: bool,
     ignore: Sequence[str] = (),
@@ -75,28 +82,31 @@ def read_training(
     side: Sequence[Name] = (),
 ) -> Frame:
     """Every column that is not ignored, as the kind that its cells suggest."""
-    sheet = read_sheet(path, notation, [target])
-    target = sheet.find(target)
+    wanted = [target] if isinstance(target, str) else target
+    sheet = read_sheet(path, notation, wanted)
+    targets = list(dict.fromkeys(map(sheet.find, wanted)))
     weights = None if weights is None else sheet.find(weights)
     ignored = find_all(sheet, ignore)
     levelled = find_all(sheet, categorical)
-    if target in ignored or weights in (*ignored, *levelled, target):
+    unwanted = [name for name in targets if name in ignored]
+    if unwanted or weights in (*ignored, *levelled, *targets):
         raise ArgumentError(
-            f"Column {target if target in ignored else weights!r} is given two parts to play. "
+            f"Column {unwanted[0] if unwanted else weights!r} is given two parts to play. "
             "Name it in only one of --target, --weights, --ignore and --categorical."
         )
     expected: dict[str, Expected] = {n: "anything" for n in sheet.columns if n not in sheet.index}
-    expected[target] = Column(target, "numeric") if regression else "labels"
+    expected |= {name: Column(name, "numeric") if regression else "labels" for name in targets}
     expected |= dict.fromkeys(levelled, "levels")
     expected |= {weights: Column(weights, "numeric")} if weights else {}
     used = {name: (name, each) for name, each in expected.items() if name not in ignored}
-    frame = _read(sheet, notation, used, target, weights)
-    if not regression and target not in levelled:
-        _check_labels(frame, target, notation)
+    frame = _read(sheet, notation, used, targets, weights)
+    for heading in targets:
+        if not regression and heading not in levelled:
+            _check_labels(frame, heading, notation)
     columns = dict(frame.columns)
     for name in columns.keys() & levelled:
         columns[name] = evolve(columns[name], cells=as_kind(columns[name].cells, "categorical"))
-    meant = {target, *levelled, *side}
+    meant = {*targets, *levelled, *side}
     in_doubt = [columns[name].cells for name in columns if name not in meant]
     counted = [(cells.column, level_counts(cells)) for cells in in_doubt if is_plain_text(cells)]
     for name in screen_text(counted, keep=_KEEP_OR_IGNORE):
@@ -111,22 +121,22 @@ def read_like(
     notation: Notation,
     schema: Schema,
     *,
-    target: Name | None = None,
+    targets: Sequence[Name] = (),
     weights: str | None = None,
     side: Sequence[Name] = (),
     only: frozenset[Name] | None = None,
 ) -> Frame:
     """A tree's features, or `only` some, as its schema has them, and the other columns named."""
-    names = [column.name for column in schema.features]
-    sheet = read_sheet(path, notation, [str(name) for name in (*names, schema.target.name)])
+    names = [str(column.name) for column in (*schema.features, *schema.targets)]
+    sheet = read_sheet(path, notation, names)
     features = [column for column in schema.features if only is None or column.name in only]
     used: dict[Name, tuple[str, Expected]] = {c.name: (sheet.find(c.name), c) for c in features}
     used |= {name: (sheet.find(name), "anything") for name in side}
     if weights is not None:
         used[weights] = sheet.find(weights), Column(weights, "numeric")
-    if target is not None:
-        used[target] = sheet.find(target), schema.target
-    frame = _read(sheet, notation, used, target, weights)
+    for name, target in zip(targets, schema.targets, strict=False):
+        used[name] = sheet.find(name), target
+    frame = _read(sheet, notation, used, targets, weights)
     for column in features:
         expected = notation.units or (column.spelling or Spelling()).units
         if "%" in frame.columns[column.name].spelling.units and "%" not in expected:
@@ -152,15 +162,16 @@ def _read(
     sheet: Sheet,
     notation: Notation,
     used: Mapping[Any, tuple[str, Expected]],
-    target: Name | None,
+    targets: Sequence[Name],
     weights: Name | None,
 ) -> Frame:
-    """With a target, only the rows that have one. Weka and rpart also learn from those alone."""
-    columns = _parse_all(sheet, notation, used) if target is None else {}
-    if target is not None:
+    """Only the rows that have every target. Weka and rpart also learn from those alone."""
+    columns: dict[Name, Parsed] = {}
+    if targets:
         sheet = sheet.only(~np.isin(sheet.lines, sheet.blank))
-        labels = _parse_all(sheet, notation, {target: used[target]})[target]
-        if (gaps := labels.cells.gaps()).all():
+    for target in targets:
+        columns |= _parse_all(sheet, notation, {target: used[target]})
+        if (gaps := columns[target].cells.gaps()).all():
             lack = "no rows" if len(sheet) == 0 else f"no values in the target, column {target!r}"
             raise DataError(f"{sheet.source} has a header and {lack}.")
         if gaps.any():
@@ -170,10 +181,9 @@ def _read(
                 "If a class was taken for a gap, pass --not-missing."
             )
             sheet = sheet.only(~gaps)
-        columns = _parse_all(sheet, notation, {n: used[n] for n in used if n != target})
-        columns[target] = evolve(labels, cells=labels.cells.take(~gaps))
-        columns = {name: columns[name] for name in used}
-    frame = Frame(sheet, columns, target, weights)
+            columns = {n: evolve(each, cells=each.cells.take(~gaps)) for n, each in columns.items()}
+    columns |= _parse_all(sheet, notation, {n: used[n] for n in used if n not in targets})
+    frame = Frame(sheet, {name: columns[name] for name in used}, targets, weights)
     row_weights = frame.row_weights()
     if len(sheet) and not row_weights.any():
         raise DataError(f"Every weight in column {weights!r} is 0. Give some row a weight.")
@@ -261,5 +271,5 @@ def _warn_of_columns(frame: Frame, meant: set[Name]) -> None:
     if empty := [name for name, parsed in frame.columns.items() if parsed.cells.gaps().all()]:
         others = f" Nor do {len(empty) - 1} more." * (len(empty) > 1)
         warn(f"Column {empty[0]!r} has no values.{others}")
-    if set(frame.columns) <= {frame.target, frame.weights}:
+    if set(frame.columns) <= {*frame.targets, frame.weights}:
         warn(f"{frame.sheet.source} has no column to split on.")

@@ -8,6 +8,7 @@ import numpy as np
 from treealgo.cli.reading.columns import Parsed
 from treealgo.cli.reading.frames import Frame
 from treealgo.data.cells import decode
+from treealgo.model.schema import Name
 from treealgo.wording.aligning import aligned
 from treealgo.wording.values import count_text, levels_text, name_text, value_text
 
@@ -17,8 +18,11 @@ _LONGEST_DETAIL = 60
 
 
 def summary(frame: Frame) -> str:
-    """Of a wide table, it gives the first columns and the target, and counts the others."""
-    parts = {frame.weights: "weights", frame.target: "target"}
+    """Of a wide table, it gives the first columns and the targets, and counts the others."""
+    parts: dict[Name | None, str] = {
+        frame.weights: "weights",
+        **dict.fromkeys(frame.targets, "target"),
+    }
     shown = [n for i, n in enumerate(frame.columns) if i < _MOST_COLUMNS or n in parts]
     rows = [
         ["", name_text(name), *_describe(frame.columns[name], parts.get(name))] for name in shown

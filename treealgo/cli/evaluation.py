@@ -1,0 +1,100 @@
+"""How well a saved tree does on a table, by the measures that suit what it predicts."""
+
+import numpy as np
+from attrs import evolve
+
+from treealgo.arrays import Array, Floats
+from treealgo.cli.reading.frames import Frame
+from treealgo.cli.scores import classification_text, scores_text, titled
+from treealgo.cli.terminal import note
+from treealgo.contracts import LeafModel
+from treealgo.contracts.algorithm import side_columns
+from treealgo.data.cells import Cells, decode
+from treealgo.data.kinds import conform
+from treealgo.data.matching import read_sample_like
+from treealgo.engine.values import row_losses
+from treealgo.errors import ArgumentError, PolicyError, TreeAlgoError
+from treealgo.leaf_models import mean, median
+from treealgo.leaf_models.choosing import judge_of, leaf_of
+from treealgo.model.schema import Column, Costs, Name, plain_output
+from treealgo.model.targets import by_target
+from treealgo.model.tree import Tree, node_arrays
+from treealgo.prediction.scores import regression_scores
+from treealgo.rounding import TIE
+
+
+def own_judge(tree: Tree) -> LeafModel | None:
+    """The leaf model whose loss must be reported, or `None` if accuracy, RMSE or MAE tells it."""
+    output = tree.schema.output
+    if output.kind == "class" or not output.model:
+        return None
+    try:
+        leaf = leaf_of(tree.algorithm) if tree.algorithm else LeafModel.of(output.model)
+    except TreeAlgoError as error:
+        raise ArgumentError(
+            f"Only the loss of its leaf model {output.model} can score this tree, and that is not "
+            "installed. Install its plugin, or score the output of `treealgo predict` yourself."
+        ) from error
+    if (judge := judge_of(leaf, output)) is None:
+        raise ArgumentError(
+            f"Only a loss can score this tree, and its leaf model {output.model} has none. "
+            "Give it one, or score the output of `treealgo predict` yourself."
+        )
+    return None if judge in (mean(), median()) else judge
+
+
+def judged_side(tree: Tree, judge: LeafModel) -> tuple[Name, ...]:
+    """The side columns that the tree's loss may read."""
+    return side_columns(tree.algorithm) if tree.algorithm else judge.side
+
+
+def evaluation_text(tree: Tree, judge: LeafModel | None, frame: Frame, predicted: Array) -> str:
+    """The mean loss by any `judge`, and then each target's scores if the tree estimates it."""
+    if judge is None:
+        return _of_targets(tree, frame, predicted)
+    losses, is_estimate = _losses(tree, judge, frame, predicted)
+    loss = scores_text({"loss": np.average(losses, weights=frame.row_weights())})
+    return f"{loss}\n\n{_of_targets(tree, frame, predicted)}" if is_estimate else loss
+
+
+def _losses(tree: Tree, judge: LeafModel, frame: Frame, predicted: Floats) -> tuple[Floats, bool]:
+    """Each row's loss, and whether the tree estimates the target, so that a hit costs nothing."""
+    schema = tree.schema
+    # Without costs, no class weight drops a row.
+    bare = evolve(schema, features=(), costs=Costs())
+    sample = read_sample_like(bare, frame.X, frame.target, side=judged_side(tree, judge))
+    sample = evolve(sample, schema=schema)
+    rows = np.arange(len(sample))
+    root_stats = node_arrays(tree).stats[0]
+    losses = row_losses(judge, sample, rows, predicted, rows, root_stats)
+    if schema.output != plain_output(schema.targets):
+        return losses, False
+    try:
+        if_exact = row_losses(judge, sample, rows, sample.y, rows, root_stats)
+    except PolicyError:  # The target is no value that this loss can take.
+        return losses, False
+    return losses, bool(np.abs(if_exact).max() <= TIE * np.abs(losses).max())
+
+
+def _of_targets(tree: Tree, frame: Frame, predicted: Array) -> str:
+    columns = zip(tree.schema.targets, frame.targets, by_target(predicted), strict=True)
+    texts = {
+        target.name: _of_target(target, frame.columns[name].cells, own, frame.row_weights())
+        for target, name, own in columns
+    }
+    return titled(texts)
+
+
+def _of_target(target: Column, actual: Cells, predicted: Array, weights: Floats) -> str:
+    if not target.levels:
+        numbers = conform(actual, target).values.astype(float)
+        return scores_text(regression_scores(numbers, predicted, weights))
+    # Classes that the tree has never seen come last, and count as mistakes.
+    position = {label: number for number, label in enumerate(target.levels)}
+    truths, guesses = (
+        np.array([position.setdefault(label, len(position)) for label in labels])
+        for labels in (decode(actual.column, actual.values), predicted.tolist())
+    )
+    if unseen := list(position)[len(target.levels) :]:
+        note(f"Warning: The tree has no class {unseen[0]!r:.60}. Such rows count as mistakes.")
+    return classification_text(list(position), truths, guesses, weights)
