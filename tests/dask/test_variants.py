@@ -80,7 +80,7 @@ CASES = {
     "numbers": (["amount", "fine"], {"leaf": "median", **REGRESSION}),
     "labels": (["label", "flag"], {}),
     "shortlist": ("label", {"selector": most_bins_once()}),
-    "random cuts": ("label", {"numeric": "random_cuts(seed=1)"}),
+    "random cuts": ("label", {"numeric": ta.splitters.random_cuts(seed=1)}),
     "random cuts on few bins": ("label", {"numeric": binned_random_cuts(seed=1)}),
 }
 
