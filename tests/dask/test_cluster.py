@@ -117,6 +117,16 @@ def test_policies_that_only_the_client_can_import_work_unchanged(client):
     assert treealgo.dask.grow(partitioned(X), y, algorithm) == ta.grow(X, y, algorithm)
 
 
+def test_a_leaf_model_of_ones_own_reads_raw_rows_and_has_its_loss_summed_on_workers(client):
+    @ta.leaf_model(raw=True, loss=lambda rows, value: (value - rows.y).sum(1))
+    def highest(nodes):
+        return [rows.y.max(0) for rows in nodes.raw()]
+
+    algorithm = ta.cart(criterion="squared_error", leaf=highest, stop=max_depth(2), max_bins=8)
+    X, y = TABLE[["size", "colour", "fine", "amount"]], ["fine", "amount"]
+    assert treealgo.dask.grow(partitioned(X), y, algorithm) == ta.grow(X, y, algorithm)
+
+
 def test_an_error_on_a_worker_names_its_partition(client):
     table = pd.DataFrame({"x": range(4), "y": ["a", "b", "a", None]})
     with pytest.raises(ta.DataError, match=r"In partition 1: y .* is missing in row 1"):
