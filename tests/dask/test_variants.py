@@ -64,11 +64,6 @@ class most_bins_once(Selector):
         return ta.selection.best().select(offers)
 
 
-@frozen
-class binned_random_cuts(ta.splitters.random_cuts):
-    max_bins = 8
-
-
 REGRESSION = {"criterion": "squared_error"}
 CASES = {
     "laplace": ("label", {"leaf": "laplace(loss='brier')", "missing": "fractional"}),
@@ -80,8 +75,7 @@ CASES = {
     "numbers": (["amount", "fine"], {"leaf": "median", **REGRESSION}),
     "labels": (["label", "flag"], {}),
     "shortlist": ("label", {"selector": most_bins_once()}),
-    "random cuts": ("label", {"numeric": ta.splitters.random_cuts(seed=1)}),
-    "random cuts on few bins": ("label", {"numeric": binned_random_cuts(seed=1)}),
+    "random cuts on few bins": ("label", {"numeric": ta.splitters.random_cuts(seed=1, max_bins=8)}),
 }
 
 

@@ -13,7 +13,7 @@ import pytest
 
 import treealgo as ta
 from tests.handmade import rows_of
-from treealgo.formats.outputs import output_names
+from treealgo.model.targets import output_names
 
 _POSTGRES_TYPES = {
     "double": "float8",

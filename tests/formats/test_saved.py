@@ -208,3 +208,19 @@ def test_a_loaded_tree_with_weightless_nodes_or_odd_text_can_still_be_read(place
     assert len(ta.rules(tree)) == len(list(ta.leaves(tree)))
     assert "<svg" in ta.to_svg(tree) and "<html" in ta.to_html(tree)
     assert len(ta.importances(tree)) == len(tree.schema.features)
+
+
+@pytest.mark.parametrize(
+    ("criterion", "model"),
+    [
+        ("absolute_error", "median"),
+        ("constrained(absolute_error, min_leaf_size(2))", "median"),
+        ("weighted_sum((squared_error, absolute_error), (1, 1))", ""),
+    ],
+)
+def test_version_1_tells_its_medians_by_the_recipe(criterion, model):
+    document = json.loads(
+        ta.to_json(ta.grow({"x": [1, 2]}, [1, 2], "cart(criterion=squared_error)"))
+    )
+    document |= {"version": 1, "recipe": f"Algorithm(criterion={criterion}, stop=mine())"}
+    assert ta.from_json(json.dumps(document)).schema.output.model == model

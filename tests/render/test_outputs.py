@@ -62,7 +62,9 @@ def test_medians_that_were_saved_without_a_name_are_called_medians(stop):
     grown = ta.grow(X, TABLE["price"], ta.cart(criterion="absolute_error", stop=stop))
     document = json.loads(ta.to_json(grown))
     del document["output"]
-    assert str(ta.from_json(json.dumps(document))).startswith("median of y (8 rows)")
+    assert str(ta.from_json(json.dumps(document | {"version": 1}))).startswith(
+        "median of y (8 rows)"
+    )
 
 
 def test_means_under_absolute_error_are_not_called_medians():

@@ -12,15 +12,14 @@ from treealgo.contracts.algorithm import side_columns
 from treealgo.data.cells import Cells, decode
 from treealgo.data.kinds import conform
 from treealgo.data.matching import read_sample_like
-from treealgo.engine.values import row_losses
-from treealgo.errors import ArgumentError, PolicyError, TreeAlgoError
+from treealgo.errors import ArgumentError, TreeAlgoError
+from treealgo.judging import estimates_the_target, losses_of
 from treealgo.leaf_models import mean, median
 from treealgo.leaf_models.choosing import judge_of, leaf_of
-from treealgo.model.schema import Column, Costs, Name, plain_output
+from treealgo.model.schema import Column, Costs, Name
 from treealgo.model.targets import by_target
-from treealgo.model.tree import Tree, node_arrays
+from treealgo.model.tree import Tree
 from treealgo.prediction.scores import regression_scores
-from treealgo.rounding import TIE
 
 
 def own_judge(tree: Tree) -> LeafModel | None:
@@ -63,17 +62,8 @@ def _losses(tree: Tree, judge: LeafModel, frame: Frame, predicted: Floats) -> tu
     # Without costs, no class weight drops a row.
     bare = evolve(schema, features=(), costs=Costs())
     sample = read_sample_like(bare, frame.X, frame.target, side=judged_side(tree, judge))
-    sample = evolve(sample, schema=schema)
-    rows = np.arange(len(sample))
-    root_stats = node_arrays(tree).stats[0]
-    losses = row_losses(judge, sample, rows, predicted, rows, root_stats)
-    if schema.output != plain_output(schema.targets):
-        return losses, False
-    try:
-        if_exact = row_losses(judge, sample, rows, sample.y, rows, root_stats)
-    except PolicyError:  # The target is no value that this loss can take.
-        return losses, False
-    return losses, bool(np.abs(if_exact).max() <= TIE * np.abs(losses).max())
+    losses = losses_of(tree, judge, sample, predicted, np.arange(len(sample)))
+    return losses, estimates_the_target(tree, judge, sample, losses)
 
 
 def _of_targets(tree: Tree, frame: Frame, predicted: Array) -> str:

@@ -17,9 +17,8 @@ from treealgo.cli.terminal import emit, note
 from treealgo.contracts.algorithm import side_columns
 from treealgo.contracts.recipes import algorithm_of
 from treealgo.errors import ArgumentError, FormatError, suggest
-from treealgo.formats.outputs import output_names
 from treealgo.model.schema import Column, Name, Value
-from treealgo.model.targets import schema_of
+from treealgo.model.targets import output_names, schema_of
 from treealgo.model.tree import Tree
 from treealgo.wording.aligning import aligned
 from treealgo.wording.values import name_text, value_text

@@ -15,8 +15,7 @@ from treealgo.cli.terminal import check_output, csv_text, emit, note
 from treealgo.cli.trees import format_for, load, read_rows, render, target_columns
 from treealgo.data.kinds import cell_at
 from treealgo.errors import ArgumentError
-from treealgo.formats.outputs import output_names
-from treealgo.model.targets import by_target
+from treealgo.model.targets import by_target, output_names
 from treealgo.model.tree import features_read
 from treealgo.wording.values import value_text
 

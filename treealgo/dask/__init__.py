@@ -13,12 +13,12 @@ from treealgo.engine.binned.binning import DEFAULT_BINS
 from treealgo.engine.progress import Progress
 from treealgo.engine.table import ShardedSet
 from treealgo.errors import ArgumentError, needs_extra
-from treealgo.formats.outputs import output_names
 from treealgo.growth import grow_trees
 from treealgo.model.schema import Column, Name
+from treealgo.model.targets import output_names
 from treealgo.model.tree import Tree, features_read
 from treealgo.prediction.predict import predict as predict_rows
-from treealgo.splitters import threshold
+from treealgo.splitters import random_cuts, threshold
 
 with needs_extra("dask"):
     import dask.dataframe as dd
@@ -107,8 +107,9 @@ def _on_bins(algorithm: Algorithm) -> Algorithm:
                 "raising, as in c45(subtree_raising=False). Or grow with prune=None, and then "
                 "give `treealgo.prune` reduced_error and held-out rows that fit in memory."
             )
-    if isinstance(algorithm.numeric, threshold) and algorithm.numeric.max_bins is None:
-        return evolve(algorithm, numeric=evolve(algorithm.numeric, max_bins=DEFAULT_BINS))
+    numeric = algorithm.numeric
+    if isinstance(numeric, threshold | random_cuts) and numeric.max_bins is None:
+        return evolve(algorithm, numeric=evolve(numeric, max_bins=DEFAULT_BINS))
     return algorithm
 
 

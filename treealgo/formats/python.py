@@ -11,11 +11,10 @@ from typing import Any
 import numpy as np
 
 from treealgo.formats import python_readers as readers
-from treealgo.formats.outputs import output_names
 from treealgo.model.conditions import Among, Between, Intervals, Known, Surrogate, Test, Threshold
 from treealgo.model.nodes import Fork, Route
 from treealgo.model.schema import Column, Name, Schema
-from treealgo.model.targets import class_slices
+from treealgo.model.targets import class_slices, output_names
 from treealgo.model.tree import Tree, all_tests, child_numbers, derived, walk
 from treealgo.prediction.answers import answers, branch_shares
 from treealgo.prediction.flat import columns_read

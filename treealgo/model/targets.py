@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from treealgo.arrays import Array, Floats, Ints
-from treealgo.model.schema import Column, Costs, Schema
+from treealgo.model.schema import Column, Costs, Schema, Value
 
 # This admits probabilities that were worked out in float32.
 _SUM_TOLERANCE = 1e-6
@@ -23,6 +23,13 @@ def schema_of(features: tuple[Column, ...], targets: Sequence[Column], **more: A
     pairs: Any = tuple((target.name, label) for target in targets for label in target.levels)
     joined = Column(name, "categorical" if pairs else "numeric", pairs)
     return Schema(features, joined, targets=tuple(targets), **more)
+
+
+def output_names(schema: Schema) -> tuple[Value, ...]:
+    """A name for each column that `predict` gives, or none if its array has only one axis."""
+    if schema.output.kind == "class" and len(schema.targets) > 1:
+        return tuple(target.name for target in schema.targets)
+    return schema.output.names
 
 
 def class_slices(targets: Sequence[Column]) -> list[slice]:

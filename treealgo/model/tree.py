@@ -13,7 +13,12 @@ from treealgo.model.arrays import NodeArrays, children_of, to_arrays, to_nodes
 from treealgo.model.conditions import Test
 from treealgo.model.nodes import AnyNode, Fork, Leaf, preorder
 from treealgo.model.schema import Name, Schema
-from treealgo.model.versions import FORMAT_VERSION, case_weight_of_version_1, require_known_version
+from treealgo.model.versions import (
+    FORMAT_VERSION,
+    case_weight_of_version_1,
+    has_medians_in_version_1,
+    require_known_version,
+)
 from treealgo.model.withholding import withhold_text
 
 if TYPE_CHECKING:
@@ -58,7 +63,9 @@ class Tree(_Forms):
         if math.isnan(self.schema.costs.case_weight):
             case_weight = case_weight_of_version_1(self.root.rows, self.root.weight)
             costs = evolve(self.schema.costs, case_weight=case_weight)
-            object.__setattr__(self, "schema", evolve(self.schema, costs=costs))
+            model = "median" if has_medians_in_version_1(self.recipe) else ""
+            output = evolve(self.schema.output, model=model)
+            object.__setattr__(self, "schema", evolve(self.schema, costs=costs, output=output))
 
     if not TYPE_CHECKING:  # A type checker would take this to allow any attribute.
 

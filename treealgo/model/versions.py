@@ -1,5 +1,6 @@
 """The version of the saved format, which JSON documents and pickles both carry."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -21,6 +22,11 @@ def require_known_version(version: int) -> None:
 def case_weight_of_version_1(rows: int, weight: float) -> float:
     """Version 1 does not record the weight of a case, but the root's figures tell it."""
     return weight / rows if 0 < weight < rows else 1.0
+
+
+def has_medians_in_version_1(recipe: str) -> bool:
+    """Version 1 names no leaf model. `absolute_error` had medians, also first in a combinator."""
+    return bool(re.search(r"\bcriterion='?(\w+\(+)*absolute_error\b", recipe))
 
 
 @frozen(getstate_setstate=False)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from attrs import evolve
 from sklearn.tree import BaseDecisionTree
 
 from treealgo.arrays import Bools, Floats
@@ -37,6 +38,8 @@ def from_sklearn(estimator: Any, *, feature_names: Sequence[str] | None = None) 
     _check(estimator)
     categories = _categories(estimator)
     schema = schema_of(_features(estimator, feature_names, categories), _targets(estimator))
+    if estimator.criterion == "absolute_error":
+        schema = evolve(schema, output=evolve(schema.output, model="median"))
     theirs = estimator.tree_
     state = theirs.__getstate__()
     below: dict[int, AnyNode] = {}

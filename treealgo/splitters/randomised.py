@@ -16,6 +16,7 @@ class random_cuts(Splitter):
 
     With one cut, this makes an extremely randomised tree (Geurts, Ernst and Wehenkel, 2006). With
     the path to a node, `seed` decides its draws. Levels without an order are put in a random one.
+    `max_bins` is as for `threshold`.
 
     >>> algorithm = ta.cart(numeric=ta.splitters.random_cuts(seed=0))
     >>> 1 <= ta.grow({"x": [1, 9]}, ["a", "b"], algorithm).root.test.value < 9
@@ -24,6 +25,7 @@ class random_cuts(Splitter):
 
     count: int = number(1, least=1, most=1024, whole=True)
     seed: int = number(0, whole=True, most=2**63, kw_only=True)
+    max_bins: int | None = number(None, least=2, most=65_535, whole=True, kw_only=True)
 
     def cut_points(self, ranges: Ranges) -> Floats:
         share = ranges.random(self.seed, self.count)

@@ -16,14 +16,13 @@ from treealgo.contracts import LeafModel
 from treealgo.data.sample import Sample
 from treealgo.errors import ArgumentError, PolicyError
 from treealgo.growth import grow_trees
+from treealgo.judging import estimates_the_target, losses_of
 from treealgo.leaf_models.choosing import judge_of, leaf_of
-from treealgo.model.schema import plain_output
 from treealgo.model.tree import Tree, derived
 from treealgo.prediction.answers import answers, as_values
 from treealgo.rounding import TIE
 from treealgo.stopping import max_depth
 from treealgo.study.jobs import Job
-from treealgo.study.trial import losses_of
 
 HIGHER_IS_BETTER = ("accuracy", "balanced_accuracy", "auc")
 _COSTS = ("leaves", "depth", "seconds")
@@ -40,17 +39,7 @@ class _Pilot:
     judge: LeafModel
 
     def estimates_the_target(self) -> bool:
-        """Labels do, and so do numbers whose loss is nothing where they equal the target."""
-        schema = self.tree.schema
-        if schema.output != plain_output(schema.targets):
-            return False
-        if schema.classes:
-            return True
-        y = self.sample.y
-        with suppress(PolicyError):  # The target may be no value that the loss can take.
-            if_exact = losses_of(self.tree, self.judge, self.sample, y, np.arange(len(y)))
-            return bool(np.abs(if_exact).max() <= TIE * np.abs(self._losses_under(self)).max())
-        return False
+        return estimates_the_target(self.tree, self.judge, self.sample, self._losses_under(self))
 
     def has_the_loss_of(self, other: "_Pilot") -> bool:
         if self.tree.schema.output != other.tree.schema.output:

@@ -7,21 +7,20 @@ from time import perf_counter
 from typing import TypeAlias
 
 import numpy as np
-from attrs import evolve, field, frozen
+from attrs import field, frozen
 from toolz import merge_with, valfilter
 
 from treealgo.arrays import Array, Floats, Ints
 from treealgo.contracts import Algorithm, LeafModel
 from treealgo.data.sample import Sample
-from treealgo.engine.values import row_losses
 from treealgo.growth import grow_trees
+from treealgo.judging import losses_of
 from treealgo.leaf_models.choosing import judge_of, leaf_of
 from treealgo.model.schema import Column, Output, plain_output
 from treealgo.model.targets import best_classes, by_target, class_slices
 from treealgo.model.tree import Tree, depth, derived, leaf_count
 from treealgo.prediction.predict import predict, predict_proba
 from treealgo.prediction.scores import classification_scores, mean_auc, regression_scores
-from treealgo.pruning.held_out import root_stats
 
 Scores: TypeAlias = dict[str, float]
 
@@ -103,12 +102,6 @@ def _score(tree: Tree, leaf: LeafModel, held: Sample, seconds: float) -> Outcome
         losses = losses_of(tree, judge, held, values, np.arange(len(held)))
         scores["loss"] = float(held.weights @ losses / held.weights.sum())
     return Outcome(scores, predicted, schema.output)
-
-
-def losses_of(tree: Tree, judge: LeafModel, sample: Sample, values: Floats, given: Ints) -> Floats:
-    """The loss of each row of a sample, under the one of the `values` that it is `given`."""
-    rows = evolve(sample, schema=tree.schema)
-    return row_losses(judge, rows, np.arange(len(rows)), values, given, root_stats(tree))
 
 
 def _scores_of_classes(held: Sample, predicted: Ints, probabilities: Floats) -> Iterator[Scores]:

@@ -5,7 +5,6 @@ tree with class counts may predict a number, such as the effect of a treatment.
 """
 
 import math
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, Self
@@ -14,7 +13,6 @@ import numpy as np
 from attrs import frozen
 
 from treealgo.arrays import Floats
-from treealgo.leaf_models.choosing import leaf_of
 from treealgo.model.nodes import AnyNode
 from treealgo.model.schema import Column, Output, Value, plain_output
 from treealgo.model.targets import class_slices
@@ -241,7 +239,7 @@ def _output_of(tree: Tree) -> Predicted:
     output = tree.schema.output
     if output.kind == "class":
         return Labels(targets, _short_name(output.model))
-    model = _short_name(output.model or _unrecorded_model(tree))
+    model = _short_name(output.model)
     if output.kind == "vector":  # The entries' names stand for any arguments, as of `quantile`.
         model = model.partition("(")[0] or model
     is_curve = len(output.names) > _SHORT_VECTOR and output != plain_output(targets)
@@ -249,14 +247,6 @@ def _output_of(tree: Tree) -> Predicted:
     output = Output(output.kind, output.names, model)
     kind = Curve if is_curve else Numbers
     return kind.of(targets, output, derived(tree, answers), qualifier=qualifier)
-
-
-def _unrecorded_model(tree: Tree) -> str:
-    """Release 0.1.0 saved no name for the leaf model, and then only the recipe tells it."""
-    if tree.algorithm is not None:
-        return leaf_of(tree.algorithm)._name
-    by_absolute_error = re.search(r"\bcriterion='?absolute_error\b", tree.recipe)
-    return "median" if by_absolute_error and not re.search(r"\bleaf=", tree.recipe) else ""
 
 
 def _short_name(model: str) -> str:

@@ -8,7 +8,12 @@ from treealgo.formats.saved.parts import Part
 from treealgo.formats.saved.reading import read_tree
 from treealgo.formats.saved.writing import write_tree
 from treealgo.model.tree import Tree, require_tree
-from treealgo.model.versions import FORMAT_VERSION, case_weight_of_version_1, require_known_version
+from treealgo.model.versions import (
+    FORMAT_VERSION,
+    case_weight_of_version_1,
+    has_medians_in_version_1,
+    require_known_version,
+)
 
 __all__ = ["from_json", "to_json"]
 
@@ -76,6 +81,8 @@ def _migrate_to_version_2(top: Part) -> None:
     rows = nodes[0]["rows"].count()
     weight = nodes[0]["weight"].number()
     top["costs"].put("case_weight", case_weight_of_version_1(rows, weight))
+    if has_medians_in_version_1(top["recipe"].text()):
+        top.put("output", {"kind": "number", "names": [], "model": "median"})
 
 
 def _lines(value: Any) -> str:

@@ -3,7 +3,6 @@
 from typing import Literal
 
 from treealgo.errors import ArgumentError, suggest
-from treealgo.formats.outputs import output_names
 from treealgo.formats.sql.cases import nested_cases
 from treealgo.formats.sql.dialects import DIALECTS
 from treealgo.formats.sql.routes import Router
@@ -11,6 +10,7 @@ from treealgo.formats.sql.sqlite_times import UNIT_NAMES, Unit
 from treealgo.formats.sql.weighted_sum import weighted_sum
 from treealgo.model.nodes import Fork
 from treealgo.model.schema import Schema, Value
+from treealgo.model.targets import output_names
 from treealgo.model.tree import Tree, require_tree, walk
 
 __all__ = ["to_sql"]
