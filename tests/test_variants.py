@@ -9,11 +9,14 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from attrs import evolve
 from hypothesis import given, settings
 
 import treealgo as ta
 from tests.examples import DOCS
 from tests.leaf_models.record_peers import RECORD, derivatives
+from tests.properties.effort import effort
+from treealgo.testing import check_algorithm
 from treealgo.testing.strategies import tables
 
 seeded = settings(max_examples=25, derandomize=True, database=None, deadline=None)
@@ -33,6 +36,22 @@ def features_on_paths(tree):
     nodes = dict(ta.paths(tree))
     forks = (path for path, node in nodes.items() if node.children)
     return [[nodes[path[:end]].test.feature for end in range(len(path) + 1)] for path in forks]
+
+
+@pytest.mark.parametrize("name", ["gradient_tree", "each_once", "within_groups", "thrifty"])
+def test_a_variant_obeys_every_law(name):
+    variant = getattr(page(), name)
+    own = tables(max_rows=15)
+    if name == "gradient_tree":
+        own = tables(task="regression", side={"hessian": [0.25, 1.0, 2.0]}, max_rows=15)
+    elif name == "within_groups":
+        variant = ta.cart(selector=variant((("x0", "x1"), ("x1", "x2"))))
+    elif name == "thrifty":
+        own = own.map(
+            lambda t: evolve(t, X=dict(zip(page().COSTS, t.X.values(), strict=False)), kinds={})
+        )
+    outcomes = check_algorithm(variant, tables=own, **effort(2, name))
+    assert outcomes["loss_fits_value" if name == "gradient_tree" else "path_states"] == "passed"
 
 
 @pytest.mark.parametrize("seed", range(3))

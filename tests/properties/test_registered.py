@@ -8,12 +8,13 @@ from treealgo.registry import registered
 from treealgo.testing import (
     check_algorithm,
     check_criterion,
+    check_leaf_model,
     check_pruner,
     check_stopping,
     checks,
+    laws,
     strategies,
 )
-from treealgo.testing.subjects import FORMULA
 
 # What to ask for where a name alone makes no policy, or not the only kind.
 CALLS = {
@@ -36,6 +37,8 @@ CALLS = {
     "cost_complexity": "cost_complexity(0.05)",
     "cross_validated": "cross_validated(folds=2)",
     "entropy_loss": "entropy_loss(1)",
+    "monotonic": "monotonic({'x0': 1})",
+    "quantile": "quantile([0.25, 0.9])",
     "forced": "forced('x0')",
     "subsample": "subsample(2, seed=1)",
 }
@@ -47,8 +50,10 @@ def ours(*roles):
 
 
 def needless(path):
-    """The laws of a formula run no kernel, so one path is enough for them."""
-    return [law.__name__ for law in FORMULA] if path == "compiled" else []
+    """The laws that only question a policy run no kernel, so one path is enough for them."""
+    modules = ("batches", "criteria", "scores")
+    asking = [name for name in laws.__all__ if getattr(laws, name).__module__.endswith(modules)]
+    return asking if path == "compiled" else []
 
 
 @pytest.mark.parametrize("name", ours("algorithms"))
@@ -63,12 +68,24 @@ def test_a_criterion_obeys_its_laws(name, path):
 
 @pytest.mark.parametrize("name", ours("stopping"))
 def test_a_stopping_rule_obeys_its_laws(name, path):
-    check_stopping(name, **effort(4, name, path))
+    check_stopping(name, skip=needless(path), **effort(4, name, path))
 
 
 @pytest.mark.parametrize("name", ours("pruning"))
 def test_a_pruner_obeys_its_laws(name, path):
     check_pruner(name, **effort(4, name, path))
+
+
+@pytest.mark.parametrize("name", ours("leaf_models"))
+def test_a_leaf_model_obeys_its_laws(name):
+    ordered = strategies.tables(classes=2, kinds=["numeric", "ordered"], max_rows=15)
+    check_leaf_model(name, tables=ordered if "monotonic" in name else None, **effort(2, name))
+
+
+@pytest.mark.parametrize("name", ["m_estimate", "shrinkage(5)", "monotonic({'x0': -1})"])
+def test_a_leaf_model_for_any_task_obeys_its_laws_on_regression_trees(name):
+    tables = strategies.tables(task="regression", kinds=["numeric", "date"], max_rows=15)
+    check_leaf_model(name, tables=tables, **effort(2, name))
 
 
 @pytest.mark.parametrize("name", ours("splitters", "selection", "missing"))

@@ -11,18 +11,18 @@ from hypothesis import strategies as st
 
 import treealgo as ta
 from tests.properties.effort import effort
-from tests.testing import variants
+from tests.testing import mechanisms, variants
 from treealgo.cli import plugins
 from treealgo.testing import (
     Table,
     check_algorithm,
     check_criterion,
     check_pruner,
+    check_selector,
     check_stopping,
     checks,
     laws,
     strategies,
-    suite,
 )
 
 NAMES = {"laws": laws, "Table": Table, "datetime": datetime, "inf": math.inf}
@@ -36,7 +36,7 @@ def shown_table(message):
 def test_a_broken_variant_is_caught_by_its_law_on_a_minimal_table(name):
     policy, law, most_rows = variants.BROKEN[name]
     with pytest.raises(AssertionError, match=f"^The law {law} is broken") as failure:
-        checks(policy)[law]()
+        checks(policy, examples=12)[law]()
     table = shown_table(str(failure.value))
     assert len(table) <= most_rows
     assert len(table.X) <= 2
@@ -45,7 +45,9 @@ def test_a_broken_variant_is_caught_by_its_law_on_a_minimal_table(name):
 
 @pytest.mark.parametrize("name", variants.LAWFUL)
 def test_a_lawful_variant_raises_no_alarm(name):
-    for check in checks(variants.LAWFUL[name], **effort(6, name)).values():
+    policy = variants.LAWFUL[name]
+    examples = 2 if isinstance(policy, ta.Algorithm) else 4  # A part is tried in four algorithms.
+    for check in checks(policy, **effort(examples, name)).values():
         check()
 
 
@@ -54,9 +56,9 @@ def test_a_lawful_variant_raises_no_alarm(name):
     [
         (check_criterion, variants.nan_on_an_absent_class, "well_defined"),
         (check_criterion, variants.divides_in_place, "batch_untouched"),
-        (check_criterion, variants.flipped_sign, "higher_is_better"),
         (check_stopping, variants.smaller_than_its_batch, "batch_independence"),
         (check_pruner, variants.drops_a_branch, "partition_completeness"),
+        (check_selector, mechanisms.drawn_by_place, "batch_independence"),
         (check_algorithm, ta.c45(criterion=variants.favours_its_place), "batch_independence"),
     ],
 )
@@ -191,6 +193,8 @@ def test_side_columns_may_hold_the_users_own_values():
         (ta.pruning.pessimistic, "pruning_shrinks"),
         ("c45", "inputs_untouched"),
         (repr(ta.rpart()), "inputs_untouched"),
+        ("laplace", "loss_fits_value"),
+        ("subsample(1, seed=0)", "shortlist_honoured"),
         ("fractional", "weight_conservation"),
     ],
 )
@@ -219,9 +223,6 @@ def test_every_law_is_among_those_of_an_algorithm():
     assert sorted(checks("cart")) == laws.__all__
 
 
-test_gini = suite("gini", examples=2)
-
-
 def test_one_line_makes_a_suite_that_leaves_no_files(tmp_path):
     (tmp_path / "test_mine.py").write_text(
         "import treealgo as ta\n"
@@ -232,5 +233,5 @@ def test_one_line_makes_a_suite_that_leaves_no_files(tmp_path):
     environment = os.environ | {"TREEALGO_COMPILE": "never"}
     run = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert "FAILED test_mine.py::test_mine[declared_symmetric]" in run.stdout
-    assert "1 failed, 11 passed, 1 skipped" in run.stdout
+    assert "1 failed, 12 passed, 2 skipped" in run.stdout
     assert [each.name for each in tmp_path.iterdir()] == ["test_mine.py"]

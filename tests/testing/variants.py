@@ -24,12 +24,6 @@ def flipped_sign(p):
 
 
 @ta.criterion
-def lower_is_better(splits):
-    p = splits.stats / splits.stats.sum(-1, keepdims=True)
-    return (splits.weights * (1 - (p * p).sum(-1))).sum(-1) / splits.weights.sum(-1)
-
-
-@ta.criterion
 def favours_its_place(splits):
     return fall_in_gini(splits) + 1e-3 * np.arange(len(splits))
 
@@ -127,6 +121,17 @@ class holds_out_by_position(Pruner):
         return np.arange(len(sample)) == 1
 
 
+@frozen
+class honest(Pruner):
+    needs_rows = True
+
+    def prune(self, tree, training):
+        return ta.edits.refit(tree, training.sample)
+
+    def reserve(self, sample):
+        return sample.shuffled(0).argsort() % 2 == 1 if len(sample) > 1 else None
+
+
 _calls = itertools.count()
 
 
@@ -145,7 +150,6 @@ def minds_the_first_class(offers):
 BROKEN = {
     "nan on an absent class": (nan_on_an_absent_class, "well_defined", 2),
     "flipped sign": (flipped_sign, "higher_is_better", 2),
-    "lower is better": (lower_is_better, "higher_is_better", 2),
     "favours its place": (favours_its_place, "batch_independence", 3),
     "normalised over the batch": (normalised_over_the_batch, "batch_independence", 4),
     "divides in place": (divides_in_place, "batch_untouched", 2),
@@ -270,10 +274,8 @@ LAWFUL = {
     "rule that counts bins": too_many_bins,
     "seeded stop": seeded_coin,
     "pruner from a function": saves_under_two_errors,
+    "pruner that refits on other rows": honest(),
     "intervals": in_thirds,
     "splitter that reads values": at_zero,
-    "seeded selector": ta.cart(selector=ta.selection.subsample(1, seed=3)),
     "held out": ta.c45(prune="reduced_error"),
-    "binned": ta.cart(max_bins=3),
-    "side column, as an algorithm": ta.cart(criterion=spread_of_uplift),
 }

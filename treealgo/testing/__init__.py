@@ -1,4 +1,4 @@
-"""Property tests for anyone's criterion, stopping rule, pruner or algorithm."""
+"""Property tests for anyone's algorithm, or any of its parts."""
 
 from treealgo.errors import needs_extra
 
@@ -8,7 +8,9 @@ with needs_extra("testing"):
     from treealgo.testing.checking import (
         check_algorithm,
         check_criterion,
+        check_leaf_model,
         check_pruner,
+        check_selector,
         check_stopping,
         checks,
         suite,
@@ -21,7 +23,9 @@ __all__ = [
     "brute_force",
     "check_algorithm",
     "check_criterion",
+    "check_leaf_model",
     "check_pruner",
+    "check_selector",
     "check_stopping",
     "check_tree",
     "checks",

@@ -1,5 +1,6 @@
 """Holding one tree to the laws, given the table that it was grown on."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from treealgo.contracts import Algorithm
 from treealgo.contracts.recipes import algorithm_of
 from treealgo.model.tree import Tree
 from treealgo.testing.laws import trees
-from treealgo.testing.laws.law import broken
+from treealgo.testing.laws.law import Inapplicable, broken
 from treealgo.testing.plain.routing import Unknown
 
 _NO_SPLITS = splitters.splitter(lambda histogram: ())
@@ -40,13 +41,16 @@ def check_tree(
     # An unknown regression may predict a median.
     if known or (tree.classes and not tree.schema.output.model):
         wanted.append(trees.predictions)
+    if known:
+        wanted.append(trees.risk_is_loss)
     if not grown_by.prune:
-        wanted.append(trees.stopping_honoured)
+        wanted += [trees.stopping_honoured, trees.shortlist_honoured]
     with np.errstate(all="ignore"):
         root = trees.training_rows(tree, grown_by, X, y, weights)
         for law in wanted:
             try:
-                law(tree, root)
+                with suppress(Inapplicable):
+                    law(tree, root)
             except AssertionError as error:
                 raise broken(law, error, "") from None
 

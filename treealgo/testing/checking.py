@@ -6,7 +6,7 @@ from typing import Any, TypedDict, Unpack
 
 from hypothesis.strategies import SearchStrategy
 
-from treealgo.contracts import Algorithm, Criterion, Pruner, Stop
+from treealgo.contracts import Algorithm, Criterion, LeafModel, Pruner, Selector, Stop
 from treealgo.contracts.algorithm import side_columns
 from treealgo.errors import ArgumentError, suggest
 from treealgo.testing import laws, strategies
@@ -45,7 +45,7 @@ def checks(
     `AssertionError` that names the law and shows a minimal table. Otherwise it returns "passed", or
     "skipped: " and the reason why the law applied to none of the tables.
 
-    - `policy` is an algorithm, one of its parts, or a registered name.
+    - `policy` is an algorithm, one of its parts, a path state, or a registered name.
     - `examples` says how many tables to try, and `seed` says which.
     - `tables` is a strategy for them. By default they suit the criterion's task and side columns.
     - `within` is the algorithm to try a part in. By default there are several.
@@ -61,12 +61,12 @@ def checks(
         raise ArgumentError(f"skip names {name!r}, not a law. {suggest(name, laws.__all__)}")
     if not isinstance(examples, int) or examples < 1:
         raise ArgumentError(f"examples is {examples!r}. Give a whole number of at least 1.")
-    hosts = hosts_for(policy, within)
+    if not isinstance(tables, SearchStrategy | None):
+        raise ArgumentError(f"tables is {tables!r:.80}. Give a strategy: see `strategies.tables`.")
+    hosts = hosts_for(policy, within, tables)
     if tables is None:
         algorithm = hosts[0].algorithm
         tables = _usual_tables(algorithm.criterion.statistic.task, side_columns(algorithm))
-    elif not isinstance(tables, SearchStrategy):
-        raise ArgumentError(f"tables is {tables!r:.80}. Give a strategy: see `strategies.tables`.")
     wanted = [law for law in laws_for(policy) if law.__name__ not in skipped]
     trial = Trial(hosts, partial(drawn, _telling(tables), examples, seed))
     return {law.__name__: partial(trial.check, law) for law in wanted}
@@ -112,6 +112,34 @@ def check_pruner(pruner: Pruner | str, **options: Unpack[Options]) -> dict[str, 
     """
     __tracebackhide__ = True
     return _run(checks(Pruner.of(pruner), **options))
+
+
+def check_leaf_model(leaf: LeafModel | str, **options: Unpack[Options]) -> dict[str, str]:
+    """Raise `AssertionError` at the first law that a leaf model breaks.
+
+    `leaf` may be a registered name, and `options` are those of `checks`. If no law is
+    broken, it returns for each "passed", or "skipped: " and the reason.
+
+    >>> from treealgo.testing import check_leaf_model
+    >>> check_leaf_model("laplace", examples=2)["weights_as_rows"]
+    'passed'
+    """
+    __tracebackhide__ = True
+    return _run(checks(LeafModel.of(leaf), **options))
+
+
+def check_selector(selector: Selector | str, **options: Unpack[Options]) -> dict[str, str]:
+    """Raise `AssertionError` at the first law that a selector breaks.
+
+    `selector` may be a registered name, and `options` are those of `checks`. If no law is
+    broken, it returns for each "passed", or "skipped: " and the reason.
+
+    >>> from treealgo.testing import check_selector
+    >>> check_selector("subsample(1, seed=0)", examples=2)["shortlist_honoured"]
+    'passed'
+    """
+    __tracebackhide__ = True
+    return _run(checks(Selector.of(selector), **options))
 
 
 def check_algorithm(algorithm: Algorithm | str, **options: Unpack[Options]) -> dict[str, str]:

@@ -8,7 +8,9 @@ from treealgo import registry
 from treealgo.contracts import (
     Algorithm,
     Criterion,
+    LeafModel,
     Missing,
+    PathState,
     Policy,
     Pruner,
     Selector,
@@ -19,7 +21,17 @@ from treealgo.errors import ArgumentError, RegistryError, suggest
 from treealgo.testing import laws
 from treealgo.testing.laws.law import Law
 
-_ROLES: tuple[type[Policy], ...] = (Algorithm, Criterion, Stop, Pruner, Splitter, Selector, Missing)
+_ROLES: tuple[type[Policy], ...] = (
+    Algorithm,
+    Criterion,
+    Stop,
+    Pruner,
+    Splitter,
+    Selector,
+    Missing,
+    LeafModel,
+    PathState,
+)
 
 # The more telling of two laws that one fault breaks comes first.
 _BATCH = [laws.batch_untouched, laws.well_defined, laws.batch_independence]
@@ -30,9 +42,17 @@ FORMULA = [
     laws.parent_term,
     laws.every_branch_counts,
 ]
-_SCORES = [*FORMULA, laws.declared_nonnegative, laws.declared_symmetric, laws.declared_concave]
+_SCORES = [
+    laws.some_split_allowed,
+    *FORMULA,
+    laws.declared_nonnegative,
+    laws.declared_symmetric,
+    laws.declared_concave,
+]
 _TREE = [laws.partition_completeness, laws.weight_conservation, laws.predictions, laws.purity]
-_SEARCH = [laws.brute_force_agreement, laws.row_order]
+_LEAF = [laws.weights_as_rows, laws.loss_fits_value, laws.risk_is_loss]
+_KEPT = [laws.saving_keeps_values, laws.refit_keeps_values]
+_SEARCH = [laws.path_states, laws.brute_force_agreement, laws.row_order]
 _INVARIANCE = [laws.zero_weights, laws.relabelled_classes, laws.monotone_transform]
 
 
@@ -62,17 +82,27 @@ def laws_for(policy: Policy) -> list[Law]:
             return [*_BATCH, laws.stopping_honoured, laws.purity, *_SEARCH]
         case Pruner():
             return [laws.repeatability, *_TREE, laws.pruning_shrinks, laws.row_order]
+        case LeafModel():
+            tree = [laws.repeatability, *_LEAF, *_SEARCH, laws.predictions, laws.zero_weights]
+            return [*_BATCH, *tree, *_KEPT]
+        case Selector():
+            tree = [laws.repeatability, *_SEARCH, laws.shortlist_honoured, *_TREE]
+            return [*_BATCH, *tree, *_INVARIANCE]
+        case PathState():
+            return [laws.path_states]
         case Algorithm():
             calls = [laws.repeatability, laws.inputs_untouched]
-            size = [laws.stopping_honoured, laws.pruning_shrinks]
+            size = [laws.stopping_honoured, laws.shortlist_honoured, laws.pruning_shrinks]
             return [
                 *_BATCH,
                 *_SCORES,
                 *calls,
+                *_LEAF,
                 *_TREE,
                 *size,
                 *_SEARCH,
                 *_INVARIANCE,
+                *_KEPT,
                 laws.idle_rule,
             ]
     return [laws.repeatability, *_TREE, *_SEARCH, *_INVARIANCE]

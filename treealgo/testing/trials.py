@@ -11,15 +11,16 @@ from attrs import frozen
 from treealgo.errors import ArgumentError, DataError, TreeAlgoWarning
 from treealgo.testing.examples import shrink
 from treealgo.testing.hosts import Host
-from treealgo.testing.laws import scores, well_defined
+from treealgo.testing.laws import loss_fits_value, scores, well_defined
 from treealgo.testing.laws.law import PASSED, Law, Misdeclared
 from treealgo.testing.subjects import FORMULA
 from treealgo.testing.table import Table
 
 # One table may hold too little for a sound formula to show its worth. So this many tables vote on
-# a law of the formula, and it is broken if they are more than `_MAJORITY` to one against.
+# a law of a formula, and it is broken if they are more than `_MAJORITY` to one against.
 _VOTERS = 9
 _MAJORITY = 2
+_VOTED_ON = [*FORMULA, loss_fits_value]
 
 
 @frozen
@@ -43,7 +44,7 @@ class Trial:
         skips: Counter[str] = Counter()
         passes = 0
         failures = []
-        is_vote = law in FORMULA
+        is_vote = law in _VOTED_ON
         for host, table, outcome in self._attempts(law):
             if isinstance(outcome, AssertionError):
                 failures.append((host, table, outcome))
@@ -51,8 +52,10 @@ class Trial:
                 passes += 1
             else:
                 skips[outcome] += 1
-            is_settled = passes + len(failures) == _VOTERS if is_vote else bool(failures)
-            if is_settled:
+            if law is scores.some_split_allowed:  # One table that has such a split is enough.
+                if passes:
+                    return PASSED
+            elif passes + len(failures) == _VOTERS if is_vote else failures:
                 break
         if len(failures) > (_MAJORITY * passes if is_vote else 0):
             return failures[0]

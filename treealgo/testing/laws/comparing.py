@@ -34,15 +34,10 @@ def require_same(one: Tree, other: Tree, root: Subset, names: tuple[str, str]) -
         raise unlike(how, one, other, names)
 
     node = as_node(root)
-    # Sums may be taken around a node's mean, whose own rounding grows with its distance from zero.
-    offset = ROUNDING * np.abs(root.y).max() / _spread(root)
-    scales = {
-        "prediction": value_scale(one, root),
-        "probabilities": 1,
-        "risk": risk_scale(one, root),
+    scales = value_scales(one, root) | {
         "score": scale(node)[0],
         "impurity": scale(node)[0],
-        "stats": np.asarray(node._magnitudes) * (1 + offset),
+        "stats": np.asarray(node._magnitudes) * _blur(root),
     }
     for *_, how in differences(one, other, partial(_every_field, one.schema), scales):
         if _are_noisy(one, other, node.tolerance[0] - root.algorithm.tolerance):
@@ -50,9 +45,11 @@ def require_same(one: Tree, other: Tree, root: Subset, names: tuple[str, str]) -
         raise unlike(how, one, other, names)
 
 
-def require_alike(one: Tree, other: Tree, facts: Facts, names: tuple[str, str]) -> None:
+def require_alike(
+    one: Tree, other: Tree, facts: Facts, names: tuple[str, str], scales: Mapping[str, Any] = {}
+) -> None:
     """Raise `AssertionError` at the first difference, and show the trees under their names."""
-    for *_, how in differences(one, other, facts):
+    for *_, how in differences(one, other, facts, scales):
         raise unlike(how, one, other, names)
 
 
@@ -87,26 +84,31 @@ def shape(node: AnyNode) -> dict[str, Any]:
 
 
 def probabilities(node: AnyNode, schema: Schema) -> tuple[float, ...]:
-    """Those that a node gives the classes, or none if its tree predicts something else."""
-    if schema.output.kind != "class":
+    """Those that a node gives the classes, if it has rows and its tree predicts classes."""
+    if schema.output.kind != "class" or not node.rows:
         return ()
     shares = class_shares(schema.targets, schema.costs.adjusted(np.array(node.counts)))
     return node.probabilities or tuple(shares.tolist())
 
 
-def value_scale(tree: Tree, root: Subset) -> float:
-    """The size by which rounding in a tree's values is judged. They need not be like targets."""
-    if tree.schema.output.kind == "class":
-        return 1
-    values = np.array([node.prediction for node in walk(tree)])
-    farthest = max(np.abs(values).max(), np.abs(root.y).max())
-    return float(max(_spread(root), np.ptp(values)) + 10 * ROUNDING * farthest)
+def value_scales(tree: Tree, root: Subset) -> dict[str, Any]:
+    """The sizes by which rounding is judged in what a leaf model gave the nodes of a tree.
+
+    Its values need not be like the targets, and its risks may be negative, or cancel to nothing.
+    """
+    spread = _spread(root)
+    size = 1.0
+    if tree.schema.output.kind != "class":
+        values = np.array([node.prediction for node in walk(tree)])
+        size = max(spread * _blur(root), np.ptp(values) + ROUNDING * np.abs(values).max())
+    least_risk = ROUNDING * root.weight.sum() * min(spread, spread**2)
+    risk = max(least_risk, *(abs(node.risk or 0) for node in walk(tree)))
+    return {"prediction": size, "probabilities": 1, "risk": risk * _blur(root)}
 
 
-def risk_scale(tree: Tree, root: Subset) -> float:
-    """The same for its risks, which may be negative, and may all cancel to nothing."""
-    least = ROUNDING * root.weight.sum() * min(_spread(root), _spread(root) ** 2)
-    return float(max(least, *(abs(node.risk or 0) for node in walk(tree))))
+def _blur(root: Subset) -> float:
+    """How much coarser the rounding of a mean is, because the targets lie far from zero."""
+    return float(1 + 10 * ROUNDING * np.abs(root.y).max() / _spread(root))
 
 
 def _spread(root: Subset) -> float:
@@ -123,7 +125,7 @@ def _every_field(schema: Schema, node: AnyNode) -> dict[str, Any]:
         facts["adjusted agreements"] = tuple(each.adjusted for each in node.surrogates)
         facts["score"] = node.score
     facts["prediction"] = node.prediction
-    facts["probabilities"] = probabilities(node, schema) if node.rows else ()
+    facts["probabilities"] = probabilities(node, schema)
     return facts | {name: getattr(node, name) for name in ("risk", "impurity", "stats")}
 
 

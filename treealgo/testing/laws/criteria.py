@@ -7,8 +7,8 @@ import numpy as np
 from treealgo.arrays import Array, Floats
 from treealgo.contracts import Algorithm, Criterion, Splits
 from treealgo.contracts.criterion import ask_scores
-from treealgo.testing.laws.batches import batches, read_root
 from treealgo.testing.laws.law import ROUNDING, Inapplicable, Misdeclared, close, law, scale
+from treealgo.testing.laws.questions import batches, read_root
 from treealgo.testing.plain.candidates import every_subset, rank
 from treealgo.testing.plain.nodes import as_node
 from treealgo.testing.plain.rows import Candidate, Subset

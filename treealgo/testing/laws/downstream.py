@@ -12,9 +12,9 @@ from treealgo.contracts import Algorithm, Nodes
 from treealgo.errors import TreeAlgoWarning
 from treealgo.model.tree import Tree
 from treealgo.post_pruning import cp_table, prune
-from treealgo.testing.laws.batches import read_root
 from treealgo.testing.laws.comparing import require_same
 from treealgo.testing.laws.law import law
+from treealgo.testing.laws.questions import read_root
 from treealgo.testing.table import Table
 
 

@@ -21,10 +21,10 @@ from treealgo.model.nodes import AnyNode, Fork
 from treealgo.model.tree import Tree, leaves, walk
 from treealgo.splitters import subsets, threshold
 from treealgo.testing.laws import trees
-from treealgo.testing.laws.batches import read_root
 from treealgo.testing.laws.comparing import differences, require_alike, require_same, shape, unlike
 from treealgo.testing.laws.criteria import require_symmetry
 from treealgo.testing.laws.law import Inapplicable, Law, close, law
+from treealgo.testing.laws.questions import read_root
 from treealgo.testing.plain.grower import brute_force
 from treealgo.testing.plain.rows import Subset
 from treealgo.testing.plain.views import as_features
@@ -67,6 +67,8 @@ def _of_grown_tree(check: trees.TreeLaw, *, prune: bool = True) -> Law:
 partition_completeness = _of_grown_tree(trees.partition_completeness)
 weight_conservation = _of_grown_tree(trees.weight_conservation)
 predictions = _of_grown_tree(trees.predictions)
+risk_is_loss = _of_grown_tree(trees.risk_is_loss)
+shortlist_honoured = _of_grown_tree(trees.shortlist_honoured, prune=False)
 purity = _of_grown_tree(trees.purity)
 stopping_honoured = _of_grown_tree(trees.stopping_honoured, prune=False)
 

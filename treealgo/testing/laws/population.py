@@ -14,8 +14,8 @@ from attrs import evolve, frozen
 from treealgo.arrays import Array, Floats, Ints
 from treealgo.contracts import Algorithm
 from treealgo.contracts.criterion import ask_scores
-from treealgo.testing.laws.batches import read_root
 from treealgo.testing.laws.law import ROUNDING, Inapplicable, scale
+from treealgo.testing.laws.questions import made_up_children, read_root
 from treealgo.testing.plain.nodes import as_node
 from treealgo.testing.plain.rows import Candidate, Subset
 from treealgo.testing.plain.views import as_splits
@@ -44,7 +44,8 @@ class Population:
     by_side: list[Ints]
 
     @classmethod
-    def of(cls, algorithm: Algorithm, table: Table) -> "Population":
+    def of(cls, algorithm: Algorithm, table: Table, weight: float = 1) -> "Population":
+        """The population of a table's values, in which each row has this `weight`."""
         # A wide tolerance for ties would pass for rounding.
         root = read_root(evolve(algorithm, tolerance=0), table)
         sample = root.sample
@@ -62,7 +63,7 @@ class Population:
         # The first rows of the sample are one of each cell, so a cell's number is also its row.
         row = np.tile(donors, len(targets) * 2 * _EVEN * part)
         y = targets[np.resize(np.arange(len(targets)).repeat(len(donors)), len(row))]
-        sample = evolve(sample.take(row), y=y, weights=np.ones(len(row)))
+        sample = evolve(sample.take(row), y=y, weights=np.full(len(row), float(weight)))
         name, feature = next(iter(root.features.items()))
         features = {name: evolve(feature, bin=feature.bin[row])}
         whole = evolve(
@@ -95,6 +96,12 @@ class Population:
     def parted(self, branch: Ints) -> Split:
         """The split of the root into this branch and the rest."""
         return [branch, 2 * self.even - branch]
+
+    def children(self, split: Split) -> list[Subset]:
+        """The branches of a split as nodes. A cell's first row stands for all its rows."""
+        shares = np.zeros((len(split), len(self.root.row)))
+        shares[:, : len(self.even)] = split
+        return made_up_children(self.root, list(shares))
 
     def score(self, splits: Sequence[Split], weights: Sequence[float] | float = 1) -> Floats:
         """The scores of splits with equally many branches, whose rows have these `weights`.

@@ -6,9 +6,11 @@ import numpy as np
 
 from treealgo.arrays import Floats, Ints
 from treealgo.contracts import Algorithm
-from treealgo.testing.laws.batches import batches
+from treealgo.contracts.criterion import ask_scores
 from treealgo.testing.laws.law import Inapplicable, law
 from treealgo.testing.laws.population import Population
+from treealgo.testing.laws.questions import batches
+from treealgo.testing.plain.views import as_splits
 from treealgo.testing.table import Table
 
 # A change in a score of less than this part of another is put down to a penalty.
@@ -17,6 +19,23 @@ _SLIGHT = 0.1
 _NEARLY_ONE = 1 + 3e-13
 _WIDE = 4
 _INDIFFERENT = "The score does not follow what the branches hold."
+
+
+@law
+def some_split_allowed(algorithm: Algorithm, table: Table) -> None:
+    """The criterion does not forbid every split, both of a table and of a large made-up node."""
+    for candidates in batches(algorithm, table):
+        criterion = candidates[0].rows.algorithm.criterion
+        if (ask_scores(criterion, as_splits(candidates)) > -np.inf).any():
+            return
+    node = Population.of(algorithm, table)
+    try:
+        node.score([node.parted(branch) for branch in (node.even, *node.tilted)])
+    except Inapplicable:
+        raise AssertionError(
+            f"{algorithm.criterion!r} scores -inf for them all, so no tree would grow. Is a "
+            "condition the wrong way round? If it needs other data, give such `tables`."
+        ) from None
 
 
 @law

@@ -1,6 +1,8 @@
 """What must be true of a tree and the rows that it was grown on."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,17 +14,18 @@ from treealgo.contracts.algorithm import side_columns, stop_of
 from treealgo.contracts.asking import ask, overrides
 from treealgo.contracts.stop import acts, alternatives
 from treealgo.data.matching import read_sample_like
+from treealgo.errors import TreeAlgoError
 from treealgo.model.conditions import Groups, Intervals, Test, Threshold
 from treealgo.model.nodes import AnyNode, Fork, Leaf
 from treealgo.model.reasons import EMPTY, INSEPARABLE
 from treealgo.model.tree import Tree, walk
 from treealgo.prediction.predict import apply
 from treealgo.stopping import pure
-from treealgo.testing.laws.comparing import probabilities, value_scale
-from treealgo.testing.laws.law import ROUNDING, close
+from treealgo.testing.laws.comparing import probabilities, value_scales
+from treealgo.testing.laws.law import ROUNDING, Inapplicable, close
 from treealgo.testing.laws.missing import fault_in_routes
 from treealgo.testing.plain.choice import appraise, blame, is_inseparable, search, shortlist
-from treealgo.testing.plain.nodes import as_node, predict, value_of
+from treealgo.testing.plain.nodes import as_node, judge_for, predict, risk_of, value_of
 from treealgo.testing.plain.routing import as_candidate, is_recounted, meets, place, visit
 from treealgo.testing.plain.rows import Subset
 from treealgo.testing.plain.views import as_splits
@@ -32,13 +35,31 @@ TreeLaw: TypeAlias = Callable[[Tree, Subset], None]
 
 
 def training_rows(tree: Tree, algorithm: Algorithm, X: Any, y: Any, weights: Any) -> Subset:
-    """The rows that growth saw: not those that the algorithm ignores, or keeps for pruning."""
+    """The rows that a tree's figures come from: not those that the algorithm ignores or keeps back.
+
+    But an honest pruner refits the tree on the rows that it kept back. The figures tell which.
+    """
     sample = read_sample_like(tree.schema, X, y, weights=weights, side=side_columns(algorithm))
     sample = drop_ignored(sample, algorithm)
+    held_out = []
     for pruner in reversed(algorithm.prune):
-        if (reserved := pruner.reserve(sample)) is not None:
+        if (reserved := pruner.reserve(sample)) is not None and reserved.any():
+            held_out.append(
+                evolve(Subset.whole(sample.take(reserved), algorithm), is_held_out=True)
+            )
             sample = sample.take(~reserved)
-    return Subset.whole(sample, algorithm)
+    grown_on = Subset.whole(sample, algorithm)
+    return max(grown_on, *held_out, key=partial(_fit, tree)) if held_out else grown_on
+
+
+def _fit(tree: Tree, root: Subset) -> int:
+    """How many of the laws about a tree's figures hold for these rows."""
+    held = 0
+    for law in weight_conservation, predictions, risk_is_loss:
+        with suppress(AssertionError, Inapplicable, TreeAlgoError):
+            law(tree, root)
+            held += 1
+    return held
 
 
 def partition_completeness(tree: Tree, root: Subset) -> None:
@@ -83,7 +104,7 @@ def weight_conservation(tree: Tree, root: Subset) -> None:
 
 def predictions(tree: Tree, root: Subset) -> None:
     """Each node predicts what the leaf model makes of its own rows and its path."""
-    margin = ROUNDING * value_scale(tree, root)
+    margin = ROUNDING * value_scales(tree, root)["prediction"]
     for name, node, rows in visit(tree, root):
         if not len(rows.row):
             continue
@@ -98,8 +119,35 @@ def predictions(tree: Tree, root: Subset) -> None:
             raise AssertionError(f"{name} predicts {node.prediction!r}, and not {own!r}.")
 
 
+def risk_is_loss(tree: Tree, root: Subset) -> None:
+    """Each node's risk is the weighted sum of the losses of its rows."""
+    if not judge_for(root):
+        raise Inapplicable("The leaf model has no loss.")
+    scale = value_scales(tree, root)["risk"]
+    for name, node, rows in visit(tree, root):
+        if len(rows.row) and (node.risk is None or not close(node.risk, risk_of(rows), scale)):
+            raise AssertionError(
+                f"{name} has risk {node.risk}, and the losses of its rows, {_listed(rows)}, add up "
+                f"to {risk_of(rows)}."
+            )
+
+
+def shortlist_honoured(tree: Tree, root: Subset) -> None:
+    """Before pruning, no fork tests a feature that the selector left out at that node."""
+    selector = root.algorithm.selector
+    if not overrides(selector, Selector, "shortlist"):
+        raise Inapplicable("The selector has no shortlist.")
+    for name, fork, rows in visit(tree, root):
+        if isinstance(fork, Fork) and fork.test.feature not in (listed := shortlist(rows)):
+            raise AssertionError(f"{name} is {fork}, where {selector!r} lists only {listed}.")
+
+
 def purity(tree: Tree, root: Subset) -> None:
     """Each leaf is pure, inseparable or stopped by a named rule, and its reason is true."""
+    if root.is_held_out:
+        raise Inapplicable(
+            "The tree was refitted on other rows than those that stopped its growth."
+        )
     for name, node, rows in visit(tree, root):
         if isinstance(node, Leaf) and not _is_true(node.reason, rows):
             raise AssertionError(

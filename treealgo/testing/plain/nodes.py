@@ -14,6 +14,7 @@ from treealgo.contracts.asking import ask, ask_each, naming_errors, overrides
 from treealgo.contracts.leaf_model import ask_losses
 from treealgo.contracts.nodes import Roots
 from treealgo.contracts.statistic import STATS, dense, is_opaque
+from treealgo.data.sample import Sample
 from treealgo.errors import PolicyError
 from treealgo.leaf_models.choosing import judge_of, own_leaf
 from treealgo.model.schema import Output, plain_output
@@ -55,8 +56,8 @@ def as_nodes(subsets: Sequence[Subset], view: Callable[[Subset], Nodes] = as_nod
         return nodes[0]
     roots, *arrays, _, _ = zip(*(astuple(node, recurse=False) for node in nodes), strict=True)
     joined: list[Any] = [None if each[0] is None else np.concatenate(each) for each in arrays]
-    lineage = _Lineage(subsets, has_values=view is not as_bare_node)
-    return Nodes(roots[0], *[*joined, lineage, np.arange(len(nodes))])
+    joined += [_Lineage(subsets, has_values=view is not as_bare_node), np.arange(len(nodes))]
+    return Nodes(roots[0], *joined)
 
 
 @_once
@@ -181,10 +182,14 @@ def losses(rows: Subset, values: Floats) -> Floats:
     """The loss of each row, if it gets its own entry of `values`."""
     judge = judge_for(rows)
     assert judge is not None
-    sample = evolve(rows.sample, schema=evolve(rows.sample.schema, output=output_of(rows.root)))
     root_stats = as_bare_node(rows.root).stats.repeat(len(rows.row), 0)
-    shown = Rows(rows.y, sample, rows.row.view(), None, root_stats=root_stats)
+    shown = Rows(rows.y, _with_output(rows.root), rows.row.view(), None, root_stats=root_stats)
     return ask_losses(judge, shown, read_only(values))
+
+
+@_once
+def _with_output(root: Subset) -> Sample:
+    return evolve(root.sample, schema=evolve(root.sample.schema, output=output_of(root)))
 
 
 def state_of(rows: Subset, policy: PathState, *, has_value: bool = True) -> Array:

@@ -30,7 +30,8 @@ class Subset:
     """The rows of a sample that are at the end of a `path`, and the weight that each has there.
 
     `algorithm` has its criterion as that applies to the sample's targets, and `given` is as it
-    came. `known` has what has been worked out about the node so far, such as its value.
+    came. The sample `is_held_out` if growth did not see it. `known` has what has been worked out
+    about the node so far, such as its value.
     """
 
     sample: Sample
@@ -41,6 +42,7 @@ class Subset:
     weight: Floats
     path: tuple[int, ...] = ()
     family: "Family | None" = None
+    is_held_out: bool = False
     _root: "Subset | None" = None
     known: dict[object, Any] = field(factory=dict, init=False)
 
