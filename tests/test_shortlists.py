@@ -103,3 +103,12 @@ def test_histograms_are_those_of_each_node_and_eligible_feature(max_bins):
 def test_a_broken_shortlist_is_named(function, message):
     with pytest.raises(ta.PolicyError, match=message):
         ta.grow(PENGUINS, "species", ta.cart(selector=shortlist(function)))
+
+
+def test_enough_holds_without_a_shortlist():
+    class first_offer(ta.contracts.Selector):
+        def enough(self, features):
+            return 1
+
+    X = {"constant": [0, 0, 0, 0], "weak": [1, 1, 1, 2], "perfect": [1, 1, 2, 2]}
+    assert ta.grow(X, list("aabb"), ta.cart(selector=first_offer())).root.test.feature == "weak"

@@ -20,7 +20,8 @@ def turns(rows: Partition, search: Search) -> Iterator[Bools]:
     """
     selector = search.algorithm.selector
     features = search.score.shape[1]
-    if not (features and overrides(selector, Selector, "shortlist")):
+    narrows = any(overrides(selector, Selector, method) for method in ("shortlist", "enough"))
+    if not (features and narrows):
         yield search.is_listed
         return
     priority = ask_shortlist(selector, as_features(rows, search))
