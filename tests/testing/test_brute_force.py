@@ -82,6 +82,14 @@ def test_a_threshold_goes_where_the_splitter_says(at, dtype, value, comparison):
     assert tree.root.test == ta.Threshold("x", value, comparison)
 
 
+@pytest.mark.parametrize(("at", "first"), [("below", "p"), ("midpoint", "pqr"), ("above", "pqrs")])
+def test_ordered_levels_within_a_cut_go_where_the_splitter_says(at, first):
+    arguments = {"x": ["p", "t"]}, ["a", "b"], ta.cart(ordered=ta.splitters.threshold(at=at))
+    tree = brute_force(*arguments, kinds={"x": list("pqrst")})
+    assert tree.root.test.groups[0] == tuple(first)
+    assert tree == ta.grow(*arguments, kinds={"x": list("pqrst")})
+
+
 def test_bins_hold_equal_weight_and_a_heavy_value_has_its_own():
     def cuts(max_bins, weights=None):
         arguments = {"x": range(8)}, list("abcdefgh"), ta.cart(max_bins=max_bins)

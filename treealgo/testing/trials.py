@@ -44,7 +44,6 @@ class Trial:
         skips: Counter[str] = Counter()
         passes = 0
         failures = []
-        is_vote = law in _VOTED_ON
         for host, table, outcome in self._attempts(law):
             if isinstance(outcome, AssertionError):
                 failures.append((host, table, outcome))
@@ -52,12 +51,9 @@ class Trial:
                 passes += 1
             else:
                 skips[outcome] += 1
-            if law is scores.some_split_allowed:  # One table that has such a split is enough.
-                if passes:
-                    return PASSED
-            elif passes + len(failures) == _VOTERS if is_vote else failures:
+            if _is_settled(law, passes, len(failures)):
                 break
-        if len(failures) > (_MAJORITY * passes if is_vote else 0):
+        if _is_broken(law, passes, len(failures)):
             return failures[0]
         return PASSED if passes else skips.most_common()[0][0]
 
@@ -87,3 +83,16 @@ class Trial:
         verdicts = {law: self._verdict(law) for law in evidence}
         is_unbroken = all(isinstance(verdict, str) for verdict in verdicts.values())
         return is_unbroken and verdicts[scores.higher_is_better] == PASSED
+
+
+def _is_settled(law: Law, passes: int, failures: int) -> bool:
+    """Whether no more tables need be tried."""
+    if law is scores.some_split_allowed:
+        return passes > 0
+    return passes + failures == _VOTERS if law in _VOTED_ON else failures > 0
+
+
+def _is_broken(law: Law, passes: int, failures: int) -> bool:
+    if law is scores.some_split_allowed:  # One table that has such a split is enough.
+        return failures > 0 and passes == 0
+    return failures > (_MAJORITY * passes if law in _VOTED_ON else 0)

@@ -66,15 +66,15 @@ def loss_fits_value(algorithm: Algorithm, table: Table) -> None:
     node = Population.of(algorithm, table, weight=_HEAVY)
     if not judge_for(node.root):
         raise Inapplicable("The leaf model has no loss.")
-    cases = []
-    for branch in node.tilted:
-        own, sibling = node.children(node.parted(branch))
-        mine, theirs = value_of(own), value_of(sibling)
-        weight = own.weight.sum()
-        cases.append(
-            (mine, theirs, total_loss(own, mine) / weight, total_loss(own, theirs) / weight)
-        )
-    _, _, of_mine, of_theirs = map(np.array, zip(*cases, strict=True))
+    siblings = [node.children(node.parted(branch)) for branch in node.tilted]
+    values = np.array([[value_of(rows) for rows in pair] for pair in siblings])
+    # What a row of each first child costs, with the child's own value and with its sibling's.
+    of_mine, of_theirs = np.transpose(
+        [
+            [total_loss(rows, value) / rows.weight.sum() for value in pair]
+            for (rows, _), pair in zip(siblings, values, strict=True)
+        ]
+    )
     stake = np.abs(of_theirs - of_mine).max()
     if stake <= ROUNDING * np.abs(of_mine).max():
         raise Inapplicable("The values of different nodes do equally well by the loss.")
@@ -82,7 +82,7 @@ def loss_fits_value(algorithm: Algorithm, table: Table) -> None:
     # Of two siblings whose values are scaled down, one does better with the other's. But then the
     # other loses more by the exchange, and so the nodes lose by it on the whole.
     exchange_costs = (of_theirs - of_mine).sum() > ROUNDING * stake
-    for mine, theirs, my_loss, their_loss in cases:
+    for (mine, theirs), my_loss, their_loss in zip(values, of_mine, of_theirs, strict=True):
         is_scaled_down = exchange_costs and (mine * (theirs - mine) >= 0).all()
         if my_loss - their_loss > _NEAR_MISS * stake and not is_scaled_down:
             raise AssertionError(

@@ -41,14 +41,25 @@ def as_test(split: Candidate, *, is_surrogate: bool = False) -> tuple[Test, list
     seen = {int(feature.low[each]): branch for each, branch in branch_of.items()}
     makes_cuts = isinstance(splitter, threshold) and type(splitter).groupings is threshold.groupings
     if feature.column.kind == "ordered" and (is_surrogate or makes_cuts):
-        # A level that no row has goes with the nearest that one has, or the lower of two.
-        seen = {k: seen[min(seen, key=lambda other: abs(other - k))] for k in range(len(levels))}
+        seen = {k: seen[_joined(k, list(seen), splitter)] for k in range(len(levels))}
     elif splitter.every_level and not is_surrogate:
         alone = tuple((level,) for level in levels)
         return Groups(name, alone), [seen.get(k, -1) for k in range(len(levels))]
     return Groups(
         name, tuple(tuple(levels[k] for k in seen if seen[k] == to) for to in leads)
     ), leads
+
+
+def _joined(level: int, seen: list[int], splitter: Splitter) -> int:
+    """Which of the ordered levels that some row has, in ascending order, a level goes with."""
+    lower = max((each for each in seen if each <= level), default=seen[0])
+    upper = min((each for each in seen if each >= level), default=seen[-1])
+    match splitter:
+        case threshold(at="below"):
+            return upper
+        case threshold(at="above"):
+            return lower
+    return lower if level - lower <= upper - level else upper
 
 
 def ascending(test: Test, column: Column) -> list[int]:
