@@ -114,3 +114,14 @@ def test_monotonic_trees_keep_their_directions_even_when_refitted(preset, is_amo
 def test_a_model_that_does_not_fit_is_refused(make, message):
     with pytest.raises(ta.ArgumentError, match=message):
         make()
+
+
+@pytest.mark.parametrize("y", [[1, 1, 5, 5], [5, 5, 1, 1]])
+def test_a_boolean_or_ordered_feature_can_be_constrained_only_if_it_is_cut_in_two(y):
+    rising = regression("monotonic({'x': 1})", stop=None)
+    sizes = {"x": ["S", "M", "L", "XL"]}
+    for X, kinds in (({"x": [False, False, True, True]}, None), (sizes, sizes)):
+        tree = ta.grow(X, y, rising, kinds=kinds)
+        assert ta.predict(tree, X).tolist() == (y if y[0] < y[-1] else [3] * 4)
+    with pytest.raises(ta.ArgumentError, match=r"cut in two.*ordered='threshold'"):
+        ta.grow(sizes, y, regression(rising.leaf, ordered="multiway", stop=None), kinds=sizes)

@@ -147,16 +147,16 @@ def stop_of(algorithm: Algorithm) -> Stop:
     leaf = algorithm.leaf or algorithm.criterion.leaf
     if leaf is None or not overrides(leaf, LeafModel, "forbids"):
         return algorithm.stop
-    return algorithm.stop | _LeafRule(leaf, algorithm.criterion)
+    return algorithm.stop | _LeafRule(leaf, algorithm)
 
 
 @frozen
 class _LeafRule(Stop):
     leaf: LeafModel
-    criterion: Criterion
+    algorithm: Algorithm
 
     def __repr__(self) -> str:
         return repr(self.leaf)
 
     def forbids(self, splits: Splits) -> Bools:
-        return self.leaf.forbids(splits, self.criterion)
+        return self.leaf.forbids(splits, self.algorithm)

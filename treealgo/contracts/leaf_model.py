@@ -16,6 +16,7 @@ from treealgo.errors import PolicyError
 from treealgo.model.schema import Name, Value
 
 if TYPE_CHECKING:
+    from treealgo.contracts.algorithm import Algorithm
     from treealgo.contracts.criterion import Criterion
 
 
@@ -65,7 +66,7 @@ class LeafModel(Policy):
         """
         return ()
 
-    def forbids(self, splits: Splits, criterion: "Criterion") -> Bools:
+    def forbids(self, splits: Splits, algorithm: "Algorithm") -> Bools:
         """Which candidates are passed over, because their branches would get unsound values."""
         return np.zeros(len(splits), bool)
 

@@ -1,18 +1,30 @@
 """Monotonic constraints: bounds that tighten on the way down, and values that keep within them."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 from attrs import field, frozen
 
 from treealgo.arrays import Array, Bools, Floats, Ints
-from treealgo.contracts import Criterion, Nodes, PathState, Splits, Statistic, frozen_value
+from treealgo.contracts import (
+    Algorithm,
+    Criterion,
+    Nodes,
+    PathState,
+    Splits,
+    Splitter,
+    Statistic,
+    frozen_value,
+)
+from treealgo.contracts.algorithm import splitter_for
 from treealgo.contracts.asking import overrides
 from treealgo.errors import ArgumentError, suggest
 from treealgo.leaf_models.averages import Estimate
-from treealgo.model.schema import Name
+from treealgo.model.schema import Column, Name
 from treealgo.rounding import TIE
+from treealgo.splitters import multiway, random_cuts, subsets, threshold
 
 
 @frozen
@@ -46,11 +58,13 @@ class monotonic(Estimate):
         classes = nodes.counts.shape[1]
         return np.stack([1 - value, value], 1)[:, -classes:] if classes else value
 
-    def forbids(self, splits: Splits, criterion: Criterion) -> Bools:
-        direction = splits.by_column(lambda column: self.directions.get(column.name, 0))
+    def forbids(self, splits: Splits, algorithm: Algorithm) -> Bools:
+        direction = splits.by_column(partial(self._direction, algorithm))
         nodes = splits.nodes
         # The statistic tells the mean of each branch only up to a constant for its node.
-        of_branches, of_node = map(criterion.statistic.mean, (splits.tables, nodes.tables))
+        of_branches, of_node = map(
+            algorithm.criterion.statistic.mean, (splits.tables, nodes.tables)
+        )
         assert of_branches is not None and of_node is not None
         sides = of_branches[:, :2] + (_response(nodes) - of_node)[:, None]
 
@@ -68,6 +82,27 @@ class monotonic(Estimate):
                 f"monotonic needs the mean of one target, which the sums of {criterion!r} do not "
                 "tell. Use a criterion such as squared_error or gini."
             )
+
+    def _direction(self, algorithm: Algorithm, column: Column) -> int:
+        direction = self.directions.get(column.name, 0)
+        if direction and not _keeps_order(splitter := splitter_for(algorithm, column), column):
+            raise ArgumentError(
+                f"monotonic needs {column.name!r} to be cut in two, and {splitter!r} splits it "
+                "otherwise. List its levels in order with `kinds=`, if it has any, and use the "
+                "splitter `threshold` for its kind, as in ordered='threshold'."
+            )
+        return direction
+
+
+def _keeps_order(splitter: Splitter, column: Column) -> bool:
+    """Whether every candidate is one cut, with the lower values first and a side for each value."""
+    groupings = type(splitter).groupings
+    if groupings is threshold.groupings:
+        return True
+    if groupings in (Splitter.groupings, random_cuts.groupings):  # These come from cut points.
+        return column.kind != "ordered"
+    in_turn = splitter == multiway() or (type(splitter) is subsets and not splitter.sort)
+    return in_turn and column.kind == "boolean"
 
 
 @frozen

@@ -12,7 +12,7 @@ from toolz import unique
 from treealgo import edits
 from treealgo.analysis.explain import explain
 from treealgo.arrays import Array, Bools, Floats
-from treealgo.contracts import Algorithm, Criterion, LeafModel, Nodes, PathState, Rows, Splits
+from treealgo.contracts import Algorithm, LeafModel, Nodes, PathState, Rows, Splits
 from treealgo.errors import DataError, TreeAlgoWarning
 from treealgo.growth import grow_many
 from treealgo.leaf_models.choosing import leaf_of
@@ -132,8 +132,8 @@ class _Watcher(LeafModel):
     def outputs(self, rows: Rows) -> Sequence[Value]:
         return self.leaf.outputs(rows)
 
-    def forbids(self, splits: Splits, criterion: Criterion) -> Bools:
-        return self.leaf.forbids(splits, criterion)
+    def forbids(self, splits: Splits, algorithm: Algorithm) -> Bools:
+        return self.leaf.forbids(splits, algorithm)
 
     @property
     def raw(self) -> bool:
