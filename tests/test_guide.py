@@ -63,7 +63,7 @@ def test_the_plugins_install_and_the_examples_in_their_readmes_run(run):
     run("pip", "install", *PLUGINS)
     listed = run("treealgo", "plugins")
     assert "does not load" not in listed
-    assert len(PLUGINS) == 4 and all(f"treealgo-{plugin.name}" in listed for plugin in PLUGINS)
+    assert len(PLUGINS) == 6 and all(f"treealgo-{plugin.name}" in listed for plugin in PLUGINS)
     pages = "".join((plugin / "README.md").read_text("utf-8") for plugin in PLUGINS)
     run("python", "-c", "".join(blocks(pages, "python")))
 
