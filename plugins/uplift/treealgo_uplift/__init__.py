@@ -1,113 +1,71 @@
-"""Uplift trees: split where a treatment changes the outcome, not where the outcome is pure."""
+"""Uplift trees: find where a treatment changes the outcome, and predict by how much."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
-from attrs import field, frozen
-from numpy.typing import NDArray
+from attrs import evolve
 
 import treealgo as ta
-from treealgo.contracts import Criterion, Nodes, Rows, Splits, Statistic, Stop, Terms, number
+from treealgo.pruning import cross_validated
+from treealgo.stopping import no_gain
+from treealgo_uplift.arms import Arms, Floats, Task
+from treealgo_uplift.leaves import effect, honest
+from treealgo_uplift.splitting import effect_variance, min_arm, uplift
 
-__all__ = ["effects", "min_arm", "uplift"]
-
-Floats: TypeAlias = NDArray[np.floating[Any]]
-
-
-@frozen
-class Arms(Statistic):
-    """The weight of each class among the controls, and then among the treated."""
-
-    treatment: str | int
-    control: Any
-
-    @property
-    def side(self) -> tuple[str | int, ...]:
-        return (self.treatment,)
-
-    def measure(self, rows: Rows) -> Terms:
-        treated = rows.side(self.treatment) != self._control_in(rows.levels(self.treatment))
-        return Terms(2 * len(rows.classes), slot=treated * len(rows.classes) + rows.y)
-
-    def orders(self, tables: Floats) -> Floats:
-        return np.nan_to_num(_effect(tables[..., :-2]))
-
-    def _control_in(self, levels: tuple[Any, ...]) -> Any:
-        """What the side column holds for a control: a number, or a position among `levels`."""
-        if self.control is None:
-            return 0
-        if self.control in levels:
-            return levels.index(self.control)
-        if levels or not isinstance(self.control, int | float):
-            raise ta.DataError(
-                f"Column {self.treatment!r} has no value {self.control!r}. "
-                f"Give control= one of {levels or 'its numbers'}."
-            )
-        return self.control
+__all__ = ["effect", "effect_variance", "effects", "honest", "min_arm", "uplift", "uplift_tree"]
 
 
-def _by_arm(stats: Floats) -> Floats:
-    return stats.reshape(*stats.shape[:-1], 2, stats.shape[-1] // 2)
+def uplift_tree(
+    treatment: str | int = "treatment",
+    *,
+    control: Any = None,
+    task: Task = "classification",
+    arm_weight: float = 30,
+    seed: int = 0,
+    stop: Any = None,
+    **changes: Any,
+) -> ta.Algorithm:
+    """An honest causal tree (Athey and Imbens, 2016), which predicts a treatment's effect.
 
+    Half of a randomised trial grows the tree and prunes it by cross-validation. The other half
+    measures the effects. `predict` gives (rows, classes), or (rows,) for a numeric outcome.
 
-def _effect(stats: Floats) -> Floats:
-    """P(class | treated) − P(class | control), or NaN where an arm is empty."""
-    arms = _by_arm(stats)
-    with np.errstate(invalid="ignore"):
-        p = arms / arms.sum(-1, keepdims=True)
-    effect: Floats = p[..., 1, :] - p[..., 0, :]
-    return effect
+    - `treatment`: the column of arms, which is never split on. Every value in it but `control`
+      counts as treated. By default that is 0, false or the first level.
+    - `task`: "classification", or "regression" for a numeric outcome.
+    - `arm_weight`: the least weight of either arm in a branch, in the half that grows the tree.
+    - `seed`: what draws the halves and the folds.
+    - `stop`: more stopping rules. `changes` are the other arguments of `cart`. The leaves stay
+      honest whatever `prune` is.
 
-
-@frozen
-class uplift(Criterion):
-    """The rise in Σ(P(c | treated) − P(c | control))² (Rzepakowski and Jaroszewicz, 2012).
-
-    `treatment` names a side column, in which every value but `control` counts as treated. By
-    default that is 0, false or the first level. A branch that lacks either arm is forbidden.
+    >>> X = {"age": [25, 25, 60, 60] * 100, "offer": [0, 1, 0, 1] * 100}
+    >>> tree = ta.grow(X, [10, 15, 20, 20] * 100, uplift_tree("offer", task="regression"))
+    >>> ta.predict(tree, {"age": [30, 55]}).round(6).tolist()
+    [5.0, 0.0]
     """
-
-    nonnegative = False
-
-    treatment: str | int = "treatment"
-    control: Any = field(default=None, kw_only=True)
-
-    @property
-    def statistic(self) -> Statistic:
-        return Arms(self.treatment, self.control)
-
-    def score(self, splits: Splits) -> Floats:
-        before = (_effect(splits.stats.sum(1)) ** 2).sum(-1)
-        after = (_effect(splits.stats) ** 2).sum(-1)
-        rise = (splits.weights * (after - before[:, None])).sum(-1) / splits.parent.sum(-1)
-        return np.where(np.isnan(rise), -np.inf, rise)
-
-    def scale(self, nodes: Nodes) -> Floats:
-        return np.ones(len(nodes))
-
-
-@frozen
-class min_arm(Stop):
-    """Pass over a candidate that leaves a branch with less weight than this in either arm."""
-
-    weight: float = number(30)
-
-    def check(self, criterion: Criterion) -> None:
-        if not isinstance(criterion.statistic, Arms):
-            raise ta.ArgumentError(f"{self!r} needs the criterion uplift, not {criterion!r}.")
-
-    def forbids(self, splits: Splits) -> NDArray[np.bool_]:
-        lightest: Floats = _by_arm(splits.stats).sum(-1).min((1, 2))
-        return lightest < self.weight * (1 - 1e-10)
+    rules = min_arm(arm_weight) | no_gain()
+    changes.setdefault("criterion", effect_variance(treatment, control=control, task=task))
+    # The loss is mostly noise that all subtrees share, so a standard error would hide real effects.
+    changes.setdefault("prune", cross_validated(standard_errors=0, seed=seed))
+    algorithm = ta.cart(stop=rules if stop is None else rules | stop, **changes)
+    return evolve(algorithm, prune=(*algorithm.prune, honest(treatment, seed=seed)))
 
 
 def effects(tree: ta.Tree, X: Any) -> Floats:
-    """For each row, P(class | treated) − P(class | control) in its leaf: (rows, classes).
+    """For each row of `X`, the effect in its leaf of an uplift `tree`, as `predict` gives it.
 
-    It is NaN in a leaf that no training row reached.
+    This also reads a tree whose leaves predict the class, as those saved by treealgo 0.1 do.
+    There the effect is NaN in a leaf that lacks an arm.
+
+    >>> X = {"age": [1, 1, 1, 1], "treatment": [0, 0, 1, 1]}
+    >>> effects(ta.grow(X, list("abbb"), ta.cart(criterion=uplift())), {"age": [1]}).tolist()
+    [[-0.5, 0.5]]
     """
+    if tree.schema.output.model.partition("(")[0] == effect.__name__:
+        return ta.predict(tree, X)
     if not tree.classes or len(tree.root.stats) != 2 * len(tree.classes):
         raise ta.ArgumentError("effects needs a tree that was grown with the criterion uplift.")
-    by_node = _effect(np.array([node.stats for node in ta.walk(tree)]))
+    with np.errstate(invalid="ignore"):
+        by_node = Arms.effect(np.array([node.stats for node in ta.walk(tree)]))
     by_row: Floats = by_node[ta.apply(tree, X)]
     return by_row
