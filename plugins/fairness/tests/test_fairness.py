@@ -51,3 +51,16 @@ def test_a_quantity_is_refused_as_a_group():
 def test_a_reward_for_proxies_is_refused():
     with pytest.raises(ta.ArgumentError, match="at least 0"):
         ta.cart(criterion="fair('sex', -1)")
+
+
+def test_rows_of_one_class_are_not_split_though_their_groups_differ():
+    table = {"x": [1, 2, 3, 4, 5, 6], "sex": [0, 1, 0, 1, 0, 1]}
+    tree = ta.grow(table, list("aabbbb"), ta.cart(criterion="fair('sex')"))
+    assert [leaf.rows for leaf in ta.leaves(tree)] == [2, 4]
+
+
+def test_a_saved_tree_predicts_without_its_criterion():
+    tree = stump("fair('sex')")
+    stranger = ta.from_json(ta.to_json(tree).replace("class_gain", "absent"))
+    assert stranger.algorithm is None
+    assert (ta.predict(stranger, X) == ta.predict(tree, X)).all()

@@ -7,7 +7,7 @@ from attrs import frozen
 from numpy.typing import NDArray
 
 import treealgo as ta
-from treealgo.contracts import Criterion, Impurity, Rows, Statistic, Terms
+from treealgo.contracts import Criterion, Impurity, Rows, Splits, Statistic, Terms
 from treealgo.criteria import entropy, weighted_sum
 
 __all__ = ["class_gain", "fair", "group_gain"]
@@ -49,6 +49,11 @@ class _Gain(Impurity):
 
     def of_means(self, p: Floats) -> Floats:
         return entropy.of_means(np.split(p, 2, -1)[self.half])
+
+    def score(self, splits: Splits) -> Floats:
+        # Rows of one class are not pure while their groups differ, yet leave nothing to predict.
+        classes = np.count_nonzero(np.split(splits.parent, 2, -1)[0], axis=-1)
+        return np.where(classes > 1, super().score(splits), -np.inf)
 
 
 @frozen
