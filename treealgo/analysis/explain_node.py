@@ -91,6 +91,8 @@ def worksheet(explanation: NodeExplanation) -> Worksheet:
         facts.append(f"Criterion: {algorithm.criterion!r}.")
     if node.impurity is not None:
         facts.append(f"Impurity: {score_text(node.impurity)}.")
+    if explanation._replay and explanation._replay.is_honest:
+        facts.append("The offers come from the rows that were not held out.")
     if is_weighted(tree):
         facts.append("The figures are weighted.")
     before = (" ".join(facts),) if facts else ()

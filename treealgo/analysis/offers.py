@@ -94,6 +94,7 @@ class Replay:
     sample: Sample
     ends: Ends
     surveyor: survey.Surveyor
+    is_honest: bool
 
     def offers(self, number: int, node: AnyNode) -> tuple[Offer, ...]:
         """There are none at a leaf that is pure or fits all its rows: nothing can be gained."""
@@ -133,11 +134,16 @@ def replay(
         raise unknown_algorithm(tree)
     side = side_columns(algorithm)
     sample = read_sample_like(tree.schema, X, y, weights=weights, side=side)
-    sample = rows_grown_on(sample, algorithm)
-    _check_rows(tree.root, sample)
+    sample, held_out = rows_grown_on(sample, algorithm)
+    is_honest = any(_has_totals_of(tree.root, rows) for rows in held_out)
+    if not is_honest:  # An honest tree has the figures of rows that were held out.
+        _check_totals(tree.root, sample)
+    require_known_levels(sample)
     ends = send_down(tree, sample, learning=True)
     surveyor = survey.Surveyor(tree, sample, ends, algorithm)
-    return Replay(algorithm, for_targets(algorithm.criterion, sample), sample, ends, surveyor)
+    return Replay(
+        algorithm, for_targets(algorithm.criterion, sample), sample, ends, surveyor, is_honest
+    )
 
 
 def recorded_offer(tree: Tree, fork: Fork) -> Offer:
@@ -221,13 +227,17 @@ def _branch(label: str, here: Sample, rows: Ints, impurity: float | None) -> Bra
     return Branch(label, float(weights.sum()), tuple(counts), mean, impurity if len(y) else None)
 
 
-def _check_rows(root: AnyNode, sample: Sample) -> None:
+def _has_totals_of(root: AnyNode, sample: Sample) -> bool:
+    weight = float(sample.weights.sum())
+    return len(sample) == root.rows and math.isclose(weight, root.weight, rel_tol=_SAME_WEIGHT)
+
+
+def _check_totals(root: AnyNode, sample: Sample) -> None:
     cure = "Give the X, y and weights that it was grown on."
     weight = float(sample.weights.sum())
-    if len(sample) != root.rows or not math.isclose(weight, root.weight, rel_tol=_SAME_WEIGHT):
+    if not _has_totals_of(root, sample):
         raise DataError(
             f"The tree was grown on {count_text(root.rows, 'row')} of weight "
             f"{number_text(root.weight)}, and these are {len(sample)} of weight "
             f"{number_text(weight)}. {cure} To explain a prediction, use `row=`."
         )
-    require_known_levels(sample)

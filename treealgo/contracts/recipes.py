@@ -4,7 +4,10 @@ A grown tree carries the algorithm itself. Saving keeps no code, so a loaded tre
 recipe to go by. Steps that growing again would not repeat follow the algorithm as a comment.
 """
 
+from attrs import evolve
+
 from treealgo.contracts.algorithm import Algorithm
+from treealgo.contracts.criterion import Described
 from treealgo.contracts.pruner import THEN
 from treealgo.errors import ArgumentError, TreeAlgoError
 from treealgo.model.tree import Tree, derived, relabelled, require_tree
@@ -33,9 +36,15 @@ def unknown_algorithm(tree: Tree) -> ArgumentError:
 def read_recipe(tree: Tree) -> Algorithm | None:
     """The algorithm that the recipe describes, unless some part has no registered name."""
     try:
-        return Algorithm.of(tree.recipe)
+        algorithm = Algorithm.of(tree.recipe)
     except TreeAlgoError:
         return None
+    # A plugin's criterion may have gained a leaf model since a tree with plain leaves was saved.
+    own = algorithm.criterion.leaf
+    is_newer = own is not None and own._name and not isinstance(own, Described)
+    if is_newer and not (algorithm.leaf or tree.schema.output.model):
+        return evolve(algorithm, leaf="majority" if tree.classes else "mean")
+    return algorithm
 
 
 def recipe_to_save(tree: Tree) -> str:

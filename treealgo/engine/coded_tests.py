@@ -98,7 +98,12 @@ class CodedTests(NamedTuple):
         return ranks
 
     def branch_of(self, codes: Ints) -> Ints:
-        """The branch of each of these codes under each test: (tests, codes)."""
+        """The branch of each of the codes at their node, under each test: (tests, codes)."""
+        if (self.last_runs()[:, LAST] == MISSING).all():  # They are all cuts.
+            below, above = self.runs[0::2, :, None], self.runs[1::2, :, None]
+            branch = np.where(codes <= below[:, LAST], below[:, BRANCH], above[:, BRANCH])
+            branch[:, codes == MISSING] = self.missing[:, None]
+            return branch
         # With its test's number in the upper bits of each code, one search serves all the tests.
         test = np.arange(len(self.feature))
         firsts = (test.repeat(self.run_counts()) << 32) + self.runs[:, FIRST]

@@ -10,6 +10,7 @@ from attrs import evolve
 from treealgo.arrays import Bools, Floats
 from treealgo.contracts import Algorithm, Missing, Pruner
 from treealgo.contracts.asking import overrides
+from treealgo.contracts.pruner import reserves_rows
 from treealgo.data.sample import Sample
 from treealgo.engine.costs import costs_of
 from treealgo.engine.table import ShardedSet, TrainingSets
@@ -58,10 +59,13 @@ def share_rows(sets: Sets, pruners: Sequence[Pruner]) -> tuple[Sets, list[list[S
     return sets, given[::-1]
 
 
-def rows_grown_on(sample: Sample, algorithm: Algorithm) -> Sample:
-    """Of the rows that were read for a grown tree, those that reached its root."""
-    sets, _ = share_rows(TrainingSets.of(as_training_rows(sample, algorithm)), algorithm.prune)
-    return cast(TrainingSets, sets).sample(0)
+def rows_grown_on(sample: Sample, algorithm: Algorithm) -> tuple[Sample, list[Sample]]:
+    """Of the rows that were read for a grown tree: those that grew it, and each held-out set."""
+    sets = TrainingSets.of(as_training_rows(sample, algorithm))
+    kept, by_pruner = share_rows(sets, algorithm.prune)
+    pairs = zip(algorithm.prune, by_pruner, strict=True)
+    held_out = [own for pruner, (own,) in pairs if own is not None and reserves_rows(pruner)]
+    return cast(TrainingSets, kept).sample(0), held_out
 
 
 def _reserved_or_all(sample: Sample, reserved: Bools | None) -> Sample | None:

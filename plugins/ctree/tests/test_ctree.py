@@ -36,10 +36,8 @@ CASES = {
 
 # With the usual limits, tables as small as the generated ones would seldom be split.
 LENIENT = {"alpha": 0.9, "minsplit": 2, "minbucket": 1}
-# The test is of a linear trend, so it heeds the distances between numbers as well as their order.
-KIT = {"examples": 12, "skip": ["monotone_transform"]}
-test_classes_obey_the_laws = suite(ctree(**LENIENT), **KIT)
-test_numbers_obey_the_laws = suite(ctree(task="regression", **LENIENT), **KIT)
+test_classes_obey_the_laws = suite(ctree(**LENIENT), examples=12)
+test_numbers_obey_the_laws = suite(ctree(task="regression", **LENIENT), examples=12)
 
 
 @cache
