@@ -107,6 +107,7 @@ def test_a_node_is_not_pure_while_its_side_columns_differ(max_bins):
     [
         (LABELS, ta.cart(class_weight="balanced"), ta.ArgumentError, "one target"),
         (LABELS, ta.cart(stop="mdl"), ta.ArgumentError, "several targets"),
+        (["species", "Sex"], ta.cart(), ta.DataError, "Did you mean 'sex'"),
         (["species", "bill_length_mm"], ta.cart(), ta.DataError, "expects classes"),
         ({"p": [1, 2], "q": [1, 2]}, ta.cart(), ta.DataError, "one value for each row"),
         (PENGUINS[LABELS].mask(PENGUINS[LABELS] == "male"), ta.cart(), ta.DataError, "'sex'"),

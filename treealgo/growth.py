@@ -29,7 +29,7 @@ import numpy as np
 from attrs import evolve
 
 from treealgo.arrays import Array
-from treealgo.contracts import Algorithm, Missing, Splitter, Training
+from treealgo.contracts import Algorithm, Splitter, Training
 from treealgo.contracts.algorithm import side_columns
 from treealgo.contracts.asking import ask
 from treealgo.contracts.criterion import ask_scores
@@ -200,7 +200,7 @@ def grow_unpruned(roots: Partition, algorithm: Algorithm, progress: Report | Non
 
             # 4. The nodes that are left become forks, and their children wait for their turn.
             if len(nodes):
-                child_rows, children = split(rows, nodes, winners, algorithm.missing, builder)
+                child_rows, children = split(rows, nodes, winners, algorithm, builder)
                 pending.append((child_rows, children))
 
     if progress:
@@ -252,9 +252,10 @@ def best_candidates(search: Search, splitter: Splitter, histograms: Histograms) 
 
 
 def split(
-    rows: Partition, nodes: NumberedNodes, winners: Winners, missing: Missing, builder: Builder
+    rows: Partition, nodes: NumberedNodes, winners: Winners, algorithm: Algorithm, builder: Builder
 ) -> tuple[Partition, NumberedNodes]:
     """Step 4: send the rows of some nodes down their winners' branches. Returns the children."""
+    missing = algorithm.missing
     tests = builder.add_forks(nodes, winners)
     rows.assign(nodes, tests)
 
@@ -265,7 +266,7 @@ def split(
         # A row that was set aside follows a surrogate split, if there is one. Failing that, it
         # takes the policy's route: down the largest branch, say, or down all of them in shares.
         branches = rows.branches()
-        surrogates = find_surrogates(rows, tests, branches, missing)
+        surrogates = find_surrogates(rows, tests, branches, algorithm)
         routes = ask_routes(missing.route, branches)
         builder.check_memory(nodes, branches, routes)
         child_rows = rows.split(OtherRows(surrogates, routes, branches.shares()))

@@ -98,10 +98,11 @@ def cp_table(
 
 def _algorithm(tree: Tree, given: Algorithm | str | None) -> Algorithm | None:
     algorithm = algorithm_of(tree, given)
-    if algorithm and (model := tree.schema.output.model) and not leaf_of(algorithm)._name:
+    model = tree.schema.output.model
+    if algorithm and model and (other := leaf_of(algorithm)._name) != model:
         raise ArgumentError(
-            f"This tree's leaves give {model}, and the algorithm has no such leaf model. "
-            "Give it to the algorithm as `leaf=`."
+            f"This tree's leaves give {model}, and the algorithm has "
+            f"{other or 'no such leaf model'}. Give it the tree's own as `leaf=`, or `refit` first."
         )
     return algorithm
 

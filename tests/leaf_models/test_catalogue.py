@@ -125,3 +125,19 @@ def test_a_boolean_or_ordered_feature_can_be_constrained_only_if_it_is_cut_in_tw
         assert ta.predict(tree, X).tolist() == (y if y[0] < y[-1] else [3] * 4)
     with pytest.raises(ta.ArgumentError, match=r"cut in two.*ordered='threshold'"):
         ta.grow(sizes, y, regression(rising.leaf, ordered="multiway", stop=None), kinds=sizes)
+
+
+def test_a_constrained_feature_is_no_surrogate():
+    X = {"a": [1, 2, 3, 4, 5, 6], "b": [1, 2, 3, 4, 5, 6], "c": [1, 2, 3, 4, 5, 6]}
+    algorithm = regression("monotonic({'a': 1})", missing="surrogates", stop=None)
+    root = ta.grow(X, [9, 9, 9, 0, 0, 0], algorithm).root
+    assert [each.test.feature for each in (root, *root.surrogates)] == ["b", "c"]
+
+
+@pytest.mark.parametrize("a", [1, 2])
+@pytest.mark.parametrize("y", [[5, 9], [9, 5]])
+def test_a_side_that_refit_leaves_empty_keeps_the_direction(a, y):
+    algorithm = regression("monotonic({'a': 1})", missing="own_branch", stop=None)
+    tree = ta.grow({"a": [1, 2, None]}, [0, 9, 4], algorithm)
+    low, high = ta.predict(ta.edits.refit(tree, {"a": [a, None]}, y), {"a": [1, 2]})
+    assert low <= high

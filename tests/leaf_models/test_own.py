@@ -121,6 +121,14 @@ def test_a_criterion_that_describes_its_nodes_has_that_for_a_leaf_model():
 
     root = ta.grow({"x": [1, 2, 3]}, [1, 2, 7], ta.cart(criterion=ranges())).root
     assert (root.prediction, root.risk, root.impurity) == (7, 6, 2)
+    cut = ta.cart(criterion=ranges(), prune="cost_complexity(9)")
+    assert ta.depth(ta.grow({"x": [1, 2, 3]}, [1, 2, 7], cut)) == 0
+
+
+def test_a_tree_is_not_pruned_by_the_loss_of_another_leaf_model():
+    high, low = (ta.cart(criterion="squared_error", leaf=f"quantile({q})") for q in (0.9, 0.1))
+    with pytest.raises(ta.ArgumentError, match=r"give quantile\(0.9\).*has quantile\(0.1\)"):
+        ta.prune(ta.grow(X, AMOUNT, high), "reduced_error", X, AMOUNT, algorithm=low)
 
 
 def test_a_subclass_with_other_values_does_not_inherit_the_shortcut_to_their_risk():
@@ -140,6 +148,8 @@ def test_a_subclass_with_other_values_does_not_inherit_the_shortcut_to_their_ris
         (lambda nodes: ["a"] * len(nodes), {}, "must return numbers of shape"),
         (lambda nodes: np.ones((len(nodes), 4 + nodes.depth[0])), {}, "same kind of value"),
         (lambda nodes: nodes.weight, {"outputs": ["p", "q"]}, r"of shape \(1, 2\)"),
+        (lambda nodes: nodes.counts, {"outputs": list("ppq")}, "distinct names"),
+        (lambda nodes: nodes.counts, {"outputs": [(1,), (2,), (3,)]}, "distinct names"),
         (lambda nodes: nodes.counts, {}, "add up to 1.*outputs"),
         (lambda nodes: np.log(nodes.counts[:, 0]), {}, "NaN or infinity.*parent.value"),
         (lambda nodes: nodes.value, {}, "no value yet"),

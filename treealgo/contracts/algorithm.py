@@ -106,8 +106,9 @@ class Algorithm(Policy, Extensible):
             leaf.check(self.criterion)
             # With classes, only growth tells: the values may be probabilities, which have a loss.
             has_no_loss = not leaf._has_loss and self.criterion.statistic.task == "regression"
+            has_risk = overrides(leaf, LeafModel, "risk")  # That serves all but held-out rows.
             for pruner in self.prune:
-                if has_no_loss and pruner._needs_loss:
+                if has_no_loss and pruner._needs_loss and (pruner.needs_rows or not has_risk):
                     raise lacks_a_loss(repr(pruner), leaf._name)
         for part in ("numeric", "categorical", "ordered"):
             if part not in (splitter := getattr(self, part)).fits:

@@ -84,6 +84,11 @@ class LeafModel(Policy):
         return ()
 
     @property
+    def no_surrogates(self) -> tuple[Name, ...]:
+        """Features that may not stand in for another, since the values rely on where they lead."""
+        return ()
+
+    @property
     def _has_loss(self) -> bool:
         return overrides(self, LeafModel, "loss")
 

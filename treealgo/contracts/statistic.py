@@ -72,7 +72,8 @@ class Rows(ReadOnly):
         return self._sample.side[name].column.levels
 
     def _of_target(self, target: int) -> "Rows":
-        return evolve(self, y=self.y[:, target], centre=self.centre[:, target], target=target)
+        centre = None if self._centre is None else self._centre[:, target]
+        return evolve(self, y=self.y[:, target], centre=centre, target=target)
 
 
 @frozen(eq=False)

@@ -2,21 +2,21 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import accumulate, pairwise
 from typing import Literal
 
 import numpy as np
 from attrs import evolve, frozen
+from toolz import groupby
 
-from treealgo.arrays import Array, Floats, Ints
+from treealgo.arrays import Array, Floats, Ints, offsets
 from treealgo.contracts import LeafModel, Nodes, RawRows, Rows, Splits, Statistic, Terms
 from treealgo.contracts.asking import naming_errors
 from treealgo.contracts.criterion import Criterion
+from treealgo.contracts.splits import Pairs
 from treealgo.contracts.statistic import ROWS, WEIGHT, dense
 from treealgo.criteria.composite import scale_of, score_of
 from treealgo.data.sample import Sample
 from treealgo.model.schema import Name
-from treealgo.model.targets import class_slices
 
 
 @frozen
@@ -45,10 +45,11 @@ class SideBySide(Statistic):
 
 @frozen
 class EachTarget(Criterion):
-    """The mean of a `criterion` over several targets, whose sums have these `widths`."""
+    """The mean of a `criterion` over several targets, with these `widths` of sums and `classes`."""
 
     criterion: Criterion
     widths: tuple[int, ...]
+    classes: tuple[int, ...]
 
     def __repr__(self) -> str:
         return f"{self.criterion!r} on several targets"
@@ -75,59 +76,107 @@ class EachTarget(Criterion):
         return self.criterion.leaf
 
     def score(self, splits: Splits) -> Floats:
-        return _mean([score_of(self.criterion, self._splits(splits, t)) for t in self._targets])
+        scores = [score_of(self.criterion, each.splits(splits)) for each in self._stacks]
+        return _mean_by_member(scores, len(splits))
 
     def impurity(self, tables: Floats) -> Floats | None:
-        each = [self.criterion.impurity(tables[..., self._columns[t]]) for t in self._targets]
-        known = [impurity for impurity in each if impurity is not None]
-        return _mean(known) if known else None
+        of_each = [self.criterion.impurity(tables[..., each]) for each in self._columns.values()]
+        known = [impurity for impurity in of_each if impurity is not None]
+        mean: Floats | None = np.concatenate(known, -1).mean(-1) if known else None
+        return mean
 
     def scale(self, nodes: Nodes) -> Floats:
-        return _mean([scale_of(self.criterion, self._nodes(nodes, t)) for t in self._targets])
-
-    @property
-    def _targets(self) -> range:
-        return range(len(self.widths))
+        scales = [scale_of(self.criterion, each.nodes(nodes)) for each in self._stacks]
+        return _mean_by_member(scales, len(nodes))
 
     @cached_property
-    def _columns(self) -> list[list[int]]:
-        """The columns of a table that make the table of each target."""
-        ends = accumulate(self.widths, initial=0)
-        return [[*range(*pair), WEIGHT, ROWS] for pair in pairwise(ends)]
+    def _columns(self) -> dict[tuple[int, ...], Ints]:
+        """For each group of targets, the columns of a table that make the table of each.
 
-    def _nodes(self, nodes: Nodes, target: int) -> Nodes:
-        columns = self._columns[target]
-        classes = class_slices(nodes.root.targets)[target]
+        Raw rows are sorted by their target, so a raw criterion gets one target at a time.
+        """
+        first = offsets(np.array(self.widths))
+        shapes = list(zip(self.widths, self.classes, strict=True))
+        groups = groupby(lambda t: t if self.raw else shapes[t], range(len(shapes)))
+        return {
+            tuple(group): np.array([[*range(first[t], first[t + 1]), WEIGHT, ROWS] for t in group])
+            for group in groups.values()
+        }
 
-        def part(figures: Floats | None, own: int | list[int]) -> Floats | None:
-            return None if figures is None else figures[:, own]
+    @cached_property
+    def _stacks(self) -> list["_Stack"]:
+        first = offsets(np.array(self.classes))
+        return [
+            _Stack(
+                np.array(group),
+                columns,
+                first[list(group), None] + np.arange(self.classes[group[0]]),
+            )
+            for group, columns in self._columns.items()
+        ]
 
+
+@frozen(eq=False)
+class _Stack:
+    """Some `targets` whose tables are alike. One batch shows all its members for each in turn.
+
+    `columns` and `classes` say, for each target, which of a table and of the counts are its own.
+    """
+
+    targets: Ints
+    columns: Ints
+    classes: Ints
+
+    def nodes(self, nodes: Nodes) -> Nodes:
+        def stacked(figures: Floats | None, own: Ints) -> Floats | None:
+            return None if figures is None else _stacked(figures, own)
+
+        none = np.empty((len(nodes), 0))
+        narrow = evolve(
+            nodes, tables=none, counts=none, mean=None, squared_error=None, magnitudes=None
+        )
         return evolve(
-            nodes,
-            tables=nodes.tables[:, columns],
-            counts=nodes.counts[:, classes],
-            mean=part(nodes._mean, target),
-            squared_error=part(nodes._squared_error, target),
-            magnitudes=part(nodes._magnitudes, columns[:WEIGHT]),
+            narrow.take(np.tile(np.arange(len(nodes)), len(self.targets))),
+            tables=_stacked(nodes.tables, self.columns),
+            counts=_stacked(nodes.counts, self.classes),
+            mean=stacked(nodes._mean, self.targets),
+            squared_error=stacked(nodes._squared_error, self.targets),
+            magnitudes=stacked(nodes._magnitudes, self.columns[:, :WEIGHT]),
         )
 
-    def _splits(self, splits: Splits, target: int) -> Splits:
-        columns = self._columns[target]
+    def splits(self, splits: Splits) -> Splits:
+        count = len(self.targets)
+        used, pair = np.unique(splits._pair, return_inverse=True)
         whole = splits._pairs
-        pairs = evolve(
-            whole,
-            nodes=self._nodes(whole.nodes, target),
-            placed=whole.placed[:, columns],
-            aside=whole.aside[:, columns],
+        pairs = Pairs(
+            self.nodes(whole.nodes.take(whole.node[used])),
+            node=np.arange(count * len(used)),
+            feature=np.tile(whole.feature[used], count),
+            placed=_stacked(whole.placed[used], self.columns),
+            aside=_stacked(whole.aside[used], self.columns),
+            bins=None if whole.bins is None else np.tile(whole.bins[used], count),
         )
-        tables = splits.tables.T.take(columns, 0).T  # The candidate axis stays contiguous.
+        # The axes become (table, branches, targets, candidates), so the last stays contiguous.
+        tables = splits.tables.T[self.columns.T].swapaxes(1, 2)
         raw = splits._raw
 
         def of_target(chosen: Ints) -> Iterator[RawRows]:
             for rows in raw(chosen) if raw else ():
-                yield evolve(rows, y=rows.y[:, target])._ascending()
+                yield evolve(rows, y=rows.y[:, self.targets[0]])._ascending()
 
-        return evolve(splits, tables=tables, pairs=pairs, raw=raw and of_target)
+        return Splits(
+            tables.reshape(*tables.shape[:2], -1).T,
+            pairs,
+            np.add.outer(np.arange(count) * len(used), pair).ravel(),
+            raw and of_target,
+            None if splits.charge is None else np.tile(splits.charge, count),
+        )
+
+
+def _stacked(figures: Floats, own: Ints) -> Floats:
+    """The columns that each target has as its `own`, one target below another."""
+    parts = figures[:, own].swapaxes(0, 1)
+    return parts.reshape(len(own) * len(figures), *own.shape[1:])
 
 
 def for_targets(criterion: Criterion, sample: Sample) -> Criterion:
@@ -137,9 +186,11 @@ def for_targets(criterion: Criterion, sample: Sample) -> Criterion:
     row = Rows(sample.y[:1], sample, np.zeros(1, int), None)
     with np.errstate(all="ignore"):
         terms = SideBySide(criterion.statistic).of_targets(row)
-        return EachTarget(criterion, tuple(int(each.width) for each in terms))
+        widths = tuple(int(each.width) for each in terms)
+    return EachTarget(criterion, widths, tuple(len(each.levels) for each in sample.schema.targets))
 
 
-def _mean(figures: list[Array]) -> Floats:
-    mean: Floats = sum(figures[1:], figures[0]) / len(figures)
+def _mean_by_member(figures: list[Array], members: int) -> Floats:
+    """The mean over the targets, of figures that have all the members for each target in turn."""
+    mean: Floats = np.concatenate(figures).reshape(-1, members).mean(0)
     return mean

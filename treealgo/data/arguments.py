@@ -51,8 +51,10 @@ def read_arguments(
 def _each_target(table: Table, y: Any) -> list[Any]:
     """`y` is one target, unless it lists columns of X or is a table of several columns."""
     is_list = isinstance(y, list | tuple) and len(y) > 0
-    has_names = is_list and all(isinstance(each, str) and each in table for each in y)
-    if has_names and len(set(y)) == len(y) != table.rows:  # With one for each row, they are labels.
+    is_text = is_list and all(isinstance(each, str) for each in y) and y not in list(table.headings)
+    # With one for each row, they are labels.
+    if is_text and len(set(y)) == len(y) != table.rows and any(each in table for each in y):
+        table.require(*y)
         return list(y)
     has_rows = is_list and isinstance(y[0], list | tuple | np.ndarray)
     if not (has_rows or isinstance(y, Mapping) or (_is_table(y) and y.shape[1] > 1)):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treealgo.arrays import Array, Ints, groups, offsets, read_only
+from treealgo.arrays import Array, Ints, groups, offsets, read_only, spans
 from treealgo.contracts import Nodes, PathState
 from treealgo.contracts.asking import SeveralTrees, ask_each, naming_errors
 from treealgo.errors import PolicyError
@@ -14,7 +14,8 @@ from treealgo.errors import PolicyError
 class Families(NamedTuple):
     """Each of some forks tests a `feature`, and has `sizes` children, which follow one another.
 
-    Each child has a `rank` among its siblings, in the order of the feature's values.
+    Each child has a `rank` among its siblings, in the order of the feature's values. After `refit`,
+    a side of a cut may have no rows, and then no child has its rank.
     """
 
     feature: Ints
@@ -30,20 +31,20 @@ def start_states(policy: PathState, roots: Nodes) -> Array:
 def hand_down(policy: PathState, children: Nodes, state: Array, families: Families) -> Array:
     """The state of each child, given the `state` of each fork."""
     first = offsets(families.sizes)[:-1]
-    by_rank = np.lexsort([families.rank, np.arange(len(first)).repeat(families.sizes)])
+    fork_of = np.arange(len(first)).repeat(families.sizes)
+    lowest = np.lexsort([families.rank, fork_of])[first]
+    branches = np.maximum(np.maximum.reduceat(families.rank, first) + 1, 2)
 
     def below(forks: Ints, nodes: Nodes) -> Iterator[tuple[Ints, Array]]:
         """The places and the states of the children of some forks, which are among the `nodes`."""
-        for alike in groups(families.sizes[forks]):
+        for alike in groups(branches[forks]):
             some = forks[alike]
-            place = by_rank[first[some] + np.arange(families.sizes[some[0]])[:, None]]
+            child = spans(first[some], first[some] + families.sizes[some])
+            cell = families.rank[child], some.searchsorted(fork_of[child])
+            place = np.tile(lowest[some], (branches[some[0]], 1))  # It stands in for an empty side.
+            place[cell] = child
             shown = [nodes.take(nodes._place.searchsorted(branch)) for branch in place]
-            if len(shown) > 1:
-                states = _update(policy, state[some], families.feature[some], shown)
-            else:  # After `refit`, one child may have all the rows. It stands in for its sibling.
-                both = _update(policy, state[some], families.feature[some], shown * 2)
-                states = both[np.minimum(families.rank[place], 1), np.arange(len(some))]
-            yield place.ravel(), states.reshape(place.size, *state.shape[1:])
+            yield child, _update(policy, state[some], families.feature[some], shown)[cell]
 
     try:
         parts = list(below(np.arange(len(first)), children))

@@ -66,7 +66,13 @@ def _descent(tree: Tree, above: Ints, generation: Generation, children: Ints) ->
     feature = np.array([position[test.feature] for test in node_arrays(tree).test[forks]])
 
     def ranks() -> Ints:
-        rank = {child: i for fork in forks for i, child in enumerate(_ascending(tree, fork))}
+        reached = set(children.tolist())
+        rank: dict[int, int] = {}
+        for fork in forks.tolist():
+            in_order = _ascending(tree, fork)
+            if len(node_arrays(tree).test[fork].conditions()) > 2:  # Only a cut keeps empty sides.
+                in_order = [child for child in in_order if child in reached]
+            rank |= {child: place for place, child in enumerate(in_order)}
         return np.array([rank[child] for child in children.tolist()])
 
     return Descent(generation, above.searchsorted(forks), feature, branches, ranks)

@@ -5,13 +5,14 @@ from functools import partial
 import numpy as np
 
 from treealgo.arrays import Bools, Floats, Ints, offsets
-from treealgo.contracts import Branches, Missing, Surrogates
+from treealgo.contracts import Algorithm, Branches, Missing, Surrogates
 from treealgo.contracts.asking import ask
 from treealgo.engine.agreement import agreeing_cuts, agreeing_levels
 from treealgo.engine.coded_tests import BRANCH, UNPLACED, CodedTests
 from treealgo.engine.codes import CATEGORICAL
 from treealgo.engine.histograms import Histograms
 from treealgo.engine.partition import CodedSurrogates, Partition
+from treealgo.leaf_models.choosing import leaf_of
 from treealgo.rounding import TIE
 
 # A fork with more branches than this gets no surrogates.
@@ -19,13 +20,16 @@ _MOST_BRANCHES = 64
 
 
 def find_surrogates(
-    rows: Partition, tests: CodedTests, branches: Branches, missing: Missing
+    rows: Partition, tests: CodedTests, branches: Branches, algorithm: Algorithm
 ) -> CodedSurrogates | None:
     """The surrogates of the forks whose rows have just been assigned by `tests`."""
+    missing = algorithm.missing
     if not missing.max_surrogates:
         return None
     has_order = rows.encoding.role != CATEGORICAL
-    search = partial(_search, tests, branches, has_order, missing)
+    barred = leaf_of(algorithm).no_surrogates
+    is_allowed = np.array([column.name not in barred for column in rows.encoding.columns])
+    search = partial(_search, tests, branches, has_order, is_allowed, missing)
     results = rows.agreement(search, min(int(tests.branches.max()), _MOST_BRANCHES))
     found = [part for parts in results for part in parts if len(part.fork)]
     return (
@@ -37,6 +41,7 @@ def _search(
     tests: CodedTests,
     branches: Branches,
     has_order: Bools,
+    is_allowed: Bools,
     missing: Missing,
     histograms: Histograms,
 ) -> list[CodedSurrogates]:
@@ -44,7 +49,7 @@ def _search(
     fork = histograms.node
     total = np.add.reduceat(branches.weight, branches.start[:-1])[fork]
     majority = np.maximum.reduceat(branches.weight, branches.start[:-1])[fork]
-    is_other = histograms.feature != tests.feature[fork]
+    is_other = (histograms.feature != tests.feature[fork]) & is_allowed[histograms.feature]
     is_usable = is_other & (tests.branches[fork] <= _MOST_BRANCHES)
 
     found = []

@@ -11,16 +11,15 @@ from treealgo.arrays import Array, Floats, Ints, offsets, read_only
 from treealgo.contracts import Criterion, LeafModel, Nodes, RawRows, Rows
 from treealgo.contracts.asking import ask, ask_each, naming_errors, overrides
 from treealgo.contracts.leaf_model import ask_losses
-from treealgo.contracts.policy import frozen_value
-from treealgo.data.cells import Cells
+from treealgo.data.cells import Cells, decode, read_cells
 from treealgo.data.sample import Sample
 from treealgo.engine.entries import Entries, OverRows
 from treealgo.engine.generation import Generation
 from treealgo.engine.nodes import NumberedNodes
 from treealgo.engine.sums import Sums
-from treealgo.errors import PolicyError
+from treealgo.errors import DataError, PolicyError
 from treealgo.leaf_models.choosing import is_plain, judge_of, own_leaf
-from treealgo.model.schema import Output, Schema, plain_output
+from treealgo.model.schema import Output, Schema, Value, plain_output
 from treealgo.model.targets import are_probabilities, best_classes, class_shares
 from treealgo.model.tree import Tree, node_arrays, tree_of_arrays
 
@@ -33,10 +32,22 @@ def named_output(leaf: LeafModel, sample: Sample) -> Output:
     if overrides(leaf, LeafModel, "outputs"):
         row = np.arange(len(sample) if leaf.raw else 0)
         with naming_errors(leaf):
-            names = frozen_value(list(leaf.outputs(Rows(sample.y[row], sample, row, None))))
+            names = list(leaf.outputs(Rows(sample.y[row], sample, row, None)))
         if names:
-            return Output("vector", names, leaf._name)
+            return Output("vector", _as_names(leaf, names), leaf._name)
     return plain_output(sample.schema.targets)
+
+
+def _as_names(leaf: LeafModel, given: list[Any]) -> tuple[Value, ...]:
+    """Plain values, which a saved tree and an exported one can hold."""
+    cure = "Give distinct names that are all text, all numbers or all times."
+    try:
+        cells = read_cells("outputs", given)
+    except DataError:
+        raise PolicyError(f"{leaf!r} names its outputs {given!r:.80}. {cure}") from None
+    if cells.gaps().any() or len(np.unique(cells.values)) < len(given):
+        raise PolicyError(f"{leaf!r} names its outputs {given!r:.80}. {cure}")
+    return tuple(decode(cells.column, cells.values))
 
 
 class Valuer:

@@ -75,6 +75,10 @@ class monotonic(Estimate):
         forbidden: Bools = (direction != 0) & ~(is_within & keeps_direction)
         return forbidden
 
+    @property
+    def no_surrogates(self) -> tuple[Name, ...]:
+        return tuple(name for name, direction in self.directions.items() if direction)
+
     def check(self, criterion: Criterion) -> None:
         super().check(criterion)
         if not overrides(criterion.statistic, Statistic, "mean"):
@@ -118,8 +122,12 @@ class _Bounds(PathState):
     def update(self, state: Array, feature: Ints, children: Sequence[Nodes]) -> Any:
         names = children[0].root.features
         direction = np.array([self.directions.get(names[each], 0) for each in feature.tolist()])
-        # Other rows than the training set's may put the middle out of bounds, as in `refit`.
-        middle = np.clip(_response(children[0]) / 2 + _response(children[1]) / 2, *state.T)
+        low, high = children[:2]
+        middle = _response(low) / 2 + _response(high) / 2
+        # After `refit`, a side may be empty and have its parent's value. That is then the middle.
+        assert low.parent is not None
+        middle = np.where(low.key == high.key, _response(low.parent), middle)
+        middle = np.clip(middle, *state.T)  # Other rows may also put it out of bounds.
         below, above = state.copy(), state.copy()
         rises, falls = direction > 0, direction < 0
         below[rises, 1] = above[rises, 0] = middle[rises]

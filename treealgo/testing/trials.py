@@ -73,13 +73,16 @@ class Trial:
     def _advised(self, failure: AssertionError) -> AssertionError:
         """Add the declaration that would mend a failure, unless it might only hide a bug."""
         fault = failure.__context__
-        if not (isinstance(fault, Misdeclared) and self._is_otherwise_sound()):
+        # The laws of a formula set no rows aside, so they cannot vouch for it where some are.
+        if not isinstance(fault, Misdeclared) or fault.needs_missing_values:
+            return failure
+        if not self._is_otherwise_sound():
             return failure
         advice = f"The laws of its formula hold. If that is meant, declare {fault.claim}=False."
         return AssertionError(str(failure).replace(str(fault), f"{fault}\n{advice}", 1))
 
     def _is_otherwise_sound(self) -> bool:
-        evidence = [well_defined, *FORMULA, scores.never_worse_than_nothing]
+        evidence = [well_defined, *FORMULA, scores._never_worse_than_nothing]
         verdicts = {law: self._verdict(law) for law in evidence}
         is_unbroken = all(isinstance(verdict, str) for verdict in verdicts.values())
         return is_unbroken and verdicts[scores.higher_is_better] == PASSED

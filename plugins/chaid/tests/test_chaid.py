@@ -90,3 +90,9 @@ def test_too_many_levels_are_refused():
             "chaid",
             kinds={"x": "categorical"},
         )
+
+
+def test_several_targets_are_refused():
+    X, y = {"x": list("pq") * 50}, list("ab") * 50
+    with pytest.raises(ta.TreeAlgoError, match="several"):
+        ta.grow(X, {"u": y, "v": y}, "chaid")

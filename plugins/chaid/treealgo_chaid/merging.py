@@ -30,6 +30,10 @@ class merged(Splitter):
         return self.bins
 
     def groupings(self, histogram: Histogram) -> Iterator[NDArray[np.integer[Any]]]:
+        if len(histogram.node.root.targets) > 1:
+            raise ta.DataError(
+                f"{self!r} tests one target, and y has several. Grow a tree for each."
+            )
         if len(histogram) > MOST_LEVELS:
             raise ta.DataError(
                 f"Column {histogram.column.name!r} has {len(histogram)} levels, and {self!r} takes "

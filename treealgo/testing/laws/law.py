@@ -43,6 +43,7 @@ class Misdeclared(AssertionError):
     def __init__(self, claim: str, detail: str) -> None:
         super().__init__(detail)
         self.claim = claim
+        self.needs_missing_values = False
 
 
 def law(function: Callable[[Algorithm, Table], None]) -> Law:
@@ -60,12 +61,16 @@ def law(function: Callable[[Algorithm, Table], None]) -> Law:
         except (DataError, ArgumentError):
             raise
         except Exception as error:
+            if isinstance(error, Misdeclared):
+                error.needs_missing_values = any(None in cells for cells in table.X.values())
             again = _again(function.__name__, algorithm, table)
             cause = None if isinstance(error, AssertionError) else error
             raise broken(function, error, f"{table}\n\n{again}") from cause
         return PASSED
 
-    named.__doc__ = (inspect.getdoc(function) or "") + _USAGE.format(name=function.__name__)
+    is_public = not function.__name__.startswith("_")
+    usage = _USAGE.format(name=function.__name__) if is_public else ""
+    named.__doc__ = (inspect.getdoc(function) or "") + usage
     return named
 
 

@@ -132,6 +132,10 @@ class _Watcher(LeafModel):
     def outputs(self, rows: Rows) -> Sequence[Value]:
         return self.leaf.outputs(rows)
 
+    @property
+    def no_surrogates(self) -> tuple[Name, ...]:
+        return self.leaf.no_surrogates
+
     def forbids(self, splits: Splits, algorithm: Algorithm) -> Bools:
         return self.leaf.forbids(splits, algorithm)
 

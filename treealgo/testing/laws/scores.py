@@ -143,7 +143,7 @@ def weights_not_rows(algorithm: Algorithm, table: Table) -> None:
 
 
 @law
-def never_worse_than_nothing(algorithm: Algorithm, table: Table) -> None:
+def _never_worse_than_nothing(algorithm: Algorithm, table: Table) -> None:
     """No uneven split that parts the targets scores lower than one whose branches are alike.
 
     Some sound criteria break this, so it is no law of theirs. It is evidence that a negative score

@@ -7,6 +7,7 @@ from attrs import frozen
 
 from treealgo.arrays import Floats, Ints
 from treealgo.contracts import Missing
+from treealgo.leaf_models.choosing import leaf_of
 from treealgo.model.schema import Name
 from treealgo.rounding import TIE
 from treealgo.testing.plain.candidates import rank
@@ -39,7 +40,8 @@ def find_surrogates(primary: Candidate) -> list[Found]:
     policy = primary.rows.algorithm.missing
     if not policy.max_surrogates or primary.branches > _MOST_BRANCHES:
         return []
-    each = (_imitate(primary, name) for name in primary.rows.features if name != primary.feature)
+    barred = primary.feature, *leaf_of(primary.rows.algorithm).no_surrogates
+    each = (_imitate(primary, name) for name in primary.rows.features if name not in barred)
     admitted = [found for found in each if found and _admits(policy, found)]
     order = rank([-found.agreement for found in admitted], TIE).argsort()
     return [admitted[position] for position in order[: policy.max_surrogates]]
