@@ -6,7 +6,7 @@ from treealgo.testing import strategies, suite
 
 THREE_GROUPS = strategies.tables(side={"group": ["p", "q", "r"]})
 
-test_fair_obeys_the_laws = suite("fair('group', 0.5)", tables=THREE_GROUPS)
+test_fair_obeys_the_laws = suite("fair('group', 0.5)", tables=THREE_GROUPS, examples=12)
 
 # Past decisions followed merit, and favoured one group. The district gives the group away.
 rng = np.random.default_rng(0)

@@ -208,9 +208,12 @@ def _handed_down(rows: Subset, policy: PathState, view: Callable[[Subset], Nodes
         return np.array(policy.init(view(rows)))
     children = [child for child in family.children if len(child.row)]
     place = children.index(rows)
-    if len(children) == 1:  # It stands in for its sibling too.
+    if family.is_cut:  # The first child that has rows stands in for a side that has none.
+        shown = max(2, family.children.index(children[-1]) + 1)
+        children = [child if len(child.row) else children[0] for child in family.children[:shown]]
+        place = family.children.index(rows)
+    elif len(children) == 1:
         children *= 2
-        place = min(family.children.index(rows), 1)
     state = read_only(copy.deepcopy(family.parent.known[policy]))
     below = np.array(policy.update(state, np.array([family.feature]), list(map(view, children))))
     return below if below.ndim == state.ndim else below[place]

@@ -80,7 +80,7 @@ class Subset:
 
         `order` has the first branches in the order of the feature's values.
         """
-        family = Family(self, list(self.features).index(name), [])
+        family = Family(self, list(self.features).index(name), [], is_cut=len(order) <= 2)
         children = []
         number = 0  # Growth does not number the branches that are empty.
         for share in shares:
@@ -160,6 +160,7 @@ class Family:
     parent: Subset
     feature: int
     children: list[Subset]
+    is_cut: bool
 
 
 @frozen(eq=False)
