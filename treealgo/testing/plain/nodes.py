@@ -212,7 +212,7 @@ def _handed_down(rows: Subset, policy: PathState, view: Callable[[Subset], Nodes
         shown = max(2, family.children.index(children[-1]) + 1)
         children = [child if len(child.row) else children[0] for child in family.children[:shown]]
         place = family.children.index(rows)
-    elif len(children) == 1:
+    if len(children) == 1:
         children *= 2
     state = read_only(copy.deepcopy(family.parent.known[policy]))
     below = np.array(policy.update(state, np.array([family.feature]), list(map(view, children))))
