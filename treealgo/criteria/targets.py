@@ -157,7 +157,8 @@ class _Stack:
             bins=None if whole.bins is None else np.tile(whole.bins[used], count),
         )
         # The axes become (table, branches, targets, candidates), so the last stays contiguous.
-        tables = splits.tables.T[self.columns.T].swapaxes(1, 2)
+        branch = np.arange(splits.tables.shape[1])[:, None]
+        tables = splits.tables.T[self.columns.T[:, None], branch]
         raw = splits._raw
 
         def of_target(chosen: Ints) -> Iterator[RawRows]:

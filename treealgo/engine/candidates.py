@@ -17,7 +17,13 @@ from treealgo.contracts.asking import naming_errors
 from treealgo.contracts.splitter import ask_cut_points, ask_groupings
 from treealgo.engine.coded_tests import CodedTests
 from treealgo.engine.codes import NUMERIC, ORDERED, Encoding
-from treealgo.engine.histograms import BLOCK, Candidates, Histograms, sums_either_side
+from treealgo.engine.histograms import (
+    BLOCK,
+    Candidates,
+    Histograms,
+    sums_at_limits,
+    sums_either_side,
+)
 from treealgo.engine.nodes import NumberedNodes
 from treealgo.model.schema import code_of
 from treealgo.splitters import multiway, one_vs_rest, subsets, threshold
@@ -97,48 +103,33 @@ def of_cut_points(splitter: Splitter, request: Request) -> Iterator[Candidates]:
     histograms = request.histograms
     if request.encoding.role[histograms.feature[0]] != NUMERIC:
         return from_groupings(splitter, request)  # Each tree has its own positions for levels.
-    sizes = histograms.sizes()
-    if not len(pairs := np.flatnonzero(sizes > 1)):
+    if not len(pairs := np.flatnonzero(histograms.sizes() > 1)):
         return iter(())
-    first = histograms.start[:-1]
-    lowest, values = _values_of_bins(request)
+    feature = histograms.feature[pairs]
+    begin, end = histograms.start[pairs], histograms.start[pairs + 1]
+    first_code, highest = request.encoding.highest_values
+    _, lowest = request.encoding.lowest_values
+    offset = first_code[feature]
     ranges = Ranges(
         request.nodes.take(histograms.node[pairs]),
-        histograms.feature[pairs],
-        lowest[pairs],
-        values[(first + sizes - 1)[pairs]],
+        feature.view(),
+        lowest[offset + histograms.codes[begin]],
+        highest[offset + histograms.codes[end - 1]],
     )
-    given = ask_cut_points(splitter, ranges)
-    points = np.full((len(histograms), given.shape[1]), np.nan)
-    points[pairs] = given
-
-    is_below = np.less if splitter.strict else np.less_equal
-    bins_below = np.empty(points.shape, np.int64)
-    for cut, point in enumerate(points.T):
-        bins_below[:, cut] = np.add.reduceat(
-            is_below(values, point.repeat(sizes)), first, dtype=int
-        )
-    pair, k = np.nonzero((bins_below > 0) & (bins_below < sizes[:, None]))
-    # Each earlier histogram has one bin more than it has cuts.
-    cuts = histograms.cuts().take(first[pair] - pair + bins_below[pair, k] - 1)
+    points = np.ascontiguousarray(ask_cut_points(splitter, ranges))
+    # The test x < t is the test x <= u, where u is the float just under t.
+    limits = np.nextafter(points, -np.inf) if splitter.strict else points
+    tables, cell, above = sums_at_limits(
+        histograms.tables, histograms.codes, begin, end, highest, offset, limits
+    )
+    of_range = cell // points.shape[1]
 
     def tests(chosen: Ints) -> CodedTests:
-        return cuts.tests(chosen)._replace(point=points[pair[chosen], k[chosen]])
+        codes = histograms.codes[above[chosen] - 1], histograms.codes[above[chosen]]
+        cuts = CodedTests.cuts(feature[of_range[chosen]], *codes)
+        return cuts._replace(point=points.ravel()[cell[chosen]])
 
-    return Candidates(cuts.pair, cuts.tables, tests).blocks()
-
-
-def _values_of_bins(request: Request) -> tuple[Floats, Floats]:
-    """The lowest value in each histogram, and the highest in each of their bins."""
-    histograms = request.histograms
-    lowest = np.empty(len(histograms))
-    highest = np.empty(len(histograms.codes))
-    for pairs in groups(histograms.feature):
-        codebook = request.encoding.codebooks[histograms.feature[pairs[0]]]
-        bins = histograms.bins(pairs)
-        lowest[pairs] = codebook.lowest(histograms.codes[histograms.start[pairs]])
-        highest[bins] = codebook.highest(histograms.codes[bins])
-    return lowest, highest
+    return Candidates(pairs[of_range], tables.transpose(2, 0, 1), tests).blocks()
 
 
 def of_multiway(splitter: multiway, request: Request) -> Iterator[Candidates]:

@@ -1,11 +1,12 @@
 """Codes: the numbers that stand for a column's distinct values, bins or levels while trees grow."""
 
 from collections.abc import Callable, Collection, Sequence
+from functools import cached_property
 
 import numpy as np
 from attrs import field, frozen
 
-from treealgo.arrays import Array, Bools, Ints
+from treealgo.arrays import Array, Bools, Floats, Ints, offsets
 from treealgo.compiling import kernel
 from treealgo.model.schema import Column, Schema
 
@@ -68,6 +69,19 @@ class Encoding:
     def _find_roles(self) -> Ints:
         roles = {"categorical": CATEGORICAL, "boolean": CATEGORICAL, "ordered": ORDERED}
         return np.array([roles.get(column.kind, NUMERIC) for column in self.columns], np.int64)
+
+    @cached_property
+    def highest_values(self) -> tuple[Ints, Floats]:
+        """Where each feature's codes begin among all, and the highest value of each as a float."""
+        return self._joined([each.highest(slice(None)) for each in self.codebooks])
+
+    @cached_property
+    def lowest_values(self) -> tuple[Ints, Floats]:
+        return self._joined([each.lowest(slice(None)) for each in self.codebooks])
+
+    @staticmethod
+    def _joined(values: list[Array]) -> tuple[Ints, Floats]:
+        return offsets(np.array(list(map(len, values)))), np.concatenate(values, dtype=float)
 
 
 def codes_present(codes: Ints, count: int, is_used: Bools) -> Bools:

@@ -126,6 +126,43 @@ def sums_either_side(tables: Floats, start: Ints) -> tuple[Floats, Ints]:
     return sides, pair_of
 
 
+@kernel
+def sums_at_limits(
+    tables: Floats,
+    codes: Ints,
+    begin: Ints,
+    end: Ints,
+    values: Floats,
+    offset: Ints,
+    limits: Floats,
+) -> tuple[Floats, Ints, Ints]:
+    """As `sums_either_side`, but only for the cuts at some `limits`: (histograms, cuts).
+
+    Histogram i has the bins from `begin[i]` to `end[i]`, and its code c stands for
+    `values[offset[i] + c]`. For each limit that has bins on both sides, this also gives its place
+    among all the limits, and its first bin above.
+    """
+    width = tables.shape[1]
+    sides = np.zeros((2, width, limits.size))
+    cell = np.empty(limits.size, np.int64)
+    first_above = np.empty(limits.size, np.int64)
+    count = 0
+    for i in range(len(limits)):
+        for j in range(limits.shape[1]):
+            above = begin[i]
+            while above < end[i] and values[offset[i] + codes[above]] <= limits[i, j]:
+                above += 1
+            if above == begin[i] or above == end[i]:
+                continue
+            for b in range(begin[i], end[i]):
+                for k in range(width):
+                    sides[int(b >= above), k, count] += tables[b, k]
+            cell[count] = i * limits.shape[1] + j
+            first_above[count] = above
+            count += 1
+    return sides[:, :, :count], cell[:count], first_above[:count]
+
+
 def slices_of_load(load: Floats) -> list[slice]:
     """Consecutive slices of some items, each of which has a total `load` of about 1 or less."""
     edges = np.flatnonzero(np.diff(load.cumsum().astype(int))) + 1

@@ -67,7 +67,7 @@ class most_significant(Selector):
 
     def _describe(self, p: float, can_split: bool) -> str:
         if np.isnan(p):
-            return f"its test's variance is infinite, or at most tol={self.tol:.2g}"
+            return f"it hardly varies here (tol={self.tol:.2g}), or has an infinite value"
         figure = "p < 1e-300" if p < 1e-300 else f"p = {p:.3g}"
         if p >= self.alpha:
             return f"{figure}, which is not below {self.alpha:g}"
