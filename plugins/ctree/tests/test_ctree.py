@@ -114,7 +114,7 @@ def test_a_feature_with_an_infinite_or_tiny_variance_is_not_tested(x):
     features, y = {"x": x}, [0] * 20 + [1] * 20
     [offer] = ta.explain(ta.grow(features, y, "ctree"), features, y).offers
     assert offer.test is None
-    assert "infinite, or at most tol" in offer.remark
+    assert "it hardly varies here" in offer.remark
 
 
 def test_weights_that_add_up_to_one_count_as_whole_rows():
