@@ -77,7 +77,8 @@ def test_refitting_on_the_training_rows_gives_the_same_values(y, algorithm):
     tree = ta.grow(X, y, algorithm)
     refitted = ta.edits.refit(tree, X, y)
     assert refitted.schema.output == tree.schema.output
-    assert ta.predict(refitted, X) == pytest.approx(ta.predict(tree, X))
+    values = ta.predict_proba if tree.schema.output.kind == "class" else ta.predict
+    assert values(refitted, X) == pytest.approx(values(tree, X))
 
 
 def test_the_built_in_models_can_be_rebuilt_on_the_contract():
