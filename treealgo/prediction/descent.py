@@ -1,7 +1,8 @@
 """The kernels that send each row down a tree on its own. `turn` alone says where a row turns.
 
 Nodes go by their numbers in `walk`. Rows are floats: a missing value is NaN, a level is its
-position in the column, and an unseen level is negative.
+position in the column, and an unseen level is negative. The nodes of several trees may lie end to
+end, each tree from its root on.
 """
 
 from typing import NamedTuple
@@ -19,6 +20,8 @@ READS, BEGIN, END, EXACT = range(4)
 BOUND, BRANCH = range(2)
 # The branch of the values that a probe has no place for.
 NOWHERE = -1
+# In place of the node where a row ends: this tree has no say in the row's answer.
+ABSTAINS = -1
 
 _LANES = 256
 _NO_SUCH_CHILD = (
@@ -130,20 +133,23 @@ def turn(
 
 
 @kernel
-def descend(X: Array, routing: tuple[Array, ...], ends: Ints) -> int:
+def descend(X: Array, routing: tuple[Array, ...], roots: Ints, ends: Ints) -> int:
     """Note the node where each row ends, plus the number of nodes if it must be spread there.
 
-    Many rows move in turn, so that their loads from memory overlap. Returns how many must spread.
+    `ends` is (trees, rows), for the trees that begin at the `roots`. Returns how many must spread.
+    Many rows move in turn, so that their loads from memory overlap.
     The `Routing` comes as a plain tuple: numba spends a fifth of one row's time on its names.
     """
     links, limit, probes, steps, children, _ = routing
     rows, nodes, reached = np.empty((3, _LANES), np.int32)
     spread = 0
-    for start in range(0, len(X), _LANES):
-        block, ended = X[start : start + _LANES], ends[start : start + _LANES]
+    blocks = (len(X) + _LANES - 1) // _LANES
+    for job in range(len(roots) * blocks):
+        tree, start = job // blocks, job % blocks * _LANES
+        block, ended = X[start : start + _LANES], ends[tree, start : start + _LANES]
         moving = len(block)
         for lane in range(moving):
-            rows[lane], nodes[lane] = lane, 0
+            rows[lane], nodes[lane] = lane, roots[tree]
         # The first `moving` lanes hold the rows that have not ended, and the nodes they are at.
         while moving:
             for lane in range(moving):
@@ -172,30 +178,39 @@ def descend(X: Array, routing: tuple[Array, ...], ends: Ints) -> int:
 
 
 @kernel
-def blend(X: Array, routing: Routing, answers: Floats, rows: Ints, forks: Ints) -> Floats:
-    """Finish the rows that `descend` left at forks: the mean of the answers that their parts get.
+def blend(X: Array, routing: Routing, answers: Floats, rows: Ints, ends: Ints) -> Floats:
+    """For each of some `rows`, add up the answers that its parts get, in one tree after another.
 
-    A row may end in every leaf, so its parts are added up as they end, and none is kept.
+    `ends` is as `descend` left it. A spread row may end in every leaf, so its parts are added up as
+    they end, and none is kept.
     """
     links, limit, probes, steps, children, shares = routing
     result = np.zeros((len(rows), answers.shape[1]))
     nodes, parts = np.empty(len(limit), np.int64), np.empty(len(limit))
-    for i in range(len(rows)):
-        # The first `pending` of `nodes` and `parts` are a stack of the parts that have not ended.
-        nodes[0], parts[0] = forks[i], 1.0
-        pending = 1
-        while pending:
-            pending -= 1
-            node, part = nodes[pending], parts[pending]
-            branch = turn(X, rows[i], node, links, limit[node], probes, steps)
-            while branch >= 0:
-                node = children[links[node, CHILD] + branch]
-                branch = turn(X, rows[i], node, links, limit[node], probes, steps)
-            if branch == STAY:
-                for k in range(answers.shape[1]):
-                    result[i, k] += part * answers[node, k]
+    for tree in range(len(ends)):
+        for i in range(len(rows)):
+            end = ends[tree, rows[i] & INDEX]
+            if end == ABSTAINS:
                 continue
-            for slot in range(links[node, CHILD], links[node + 1, CHILD]):
-                nodes[pending], parts[pending] = children[slot], part * shares[slot]
-                pending += int(shares[slot] > 0)
+            if end < len(limit):
+                for k in range(answers.shape[1]):
+                    result[i, k] += answers[end & INDEX, k]
+                continue
+            # The first `pending` of `nodes` and `parts` are a stack of parts that have not ended.
+            nodes[0], parts[0] = end - len(limit), 1.0
+            pending = 1
+            while pending:
+                pending -= 1
+                node, part = nodes[pending], parts[pending]
+                branch = turn(X, rows[i], node, links, limit[node], probes, steps)
+                while branch >= 0:
+                    node = children[links[node, CHILD] + branch]
+                    branch = turn(X, rows[i], node, links, limit[node], probes, steps)
+                if branch == STAY:
+                    for k in range(answers.shape[1]):
+                        result[i, k] += part * answers[node, k]
+                    continue
+                for slot in range(links[node, CHILD], links[node + 1, CHILD]):
+                    nodes[pending], parts[pending] = children[slot], part * shares[slot]
+                    pending += int(shares[slot] > 0)
     return result

@@ -22,6 +22,7 @@ from treealgo.threads import Threads
 
 _BLOCK_ROWS = 16_384
 _ALL = slice(None)
+_ROOT = np.zeros(1, np.int64)
 
 Reader: TypeAlias = Callable[[Tree, Array], Array]
 
@@ -98,8 +99,8 @@ def _apply(tree: Tree, matrix: Array) -> Ints:
 
 
 def _descend(routing: Routing, matrix: Array) -> tuple[Ints, int]:
-    ends = np.empty(len(matrix), np.int64)
-    return ends, descend(matrix, tuple(routing), ends)
+    ends = np.empty((1, len(matrix)), np.int64)
+    return ends[0], descend(matrix, tuple(routing), _ROOT, ends)
 
 
 def _blend(tree: Tree, matrix: Array, ends: Ints) -> tuple[Ints, Floats]:
@@ -108,7 +109,7 @@ def _blend(tree: Tree, matrix: Array, ends: Ints) -> tuple[Ints, Floats]:
     nodes = len(routing.limit)
     rows = np.flatnonzero(ends >= nodes)
     expect_work(len(rows) * nodes)  # Such a row may visit every node, and not just one path.
-    return rows, blend(matrix, routing, derived(tree, answers), rows, ends[rows] - nodes)
+    return rows, blend(matrix, routing, derived(tree, answers), rows, ends[None])
 
 
 def _without_spreading(tree: Tree) -> Routing:
