@@ -35,6 +35,7 @@ from treealgo.errors import (
     TreeAlgoError,
     TreeAlgoWarning,
 )
+from treealgo.forest import grow_forest
 from treealgo.formats.python import to_python
 from treealgo.formats.saved import from_json, to_json
 from treealgo.formats.sql import to_sql
@@ -50,6 +51,7 @@ from treealgo.model.conditions import (
     Surrogate,
     Threshold,
 )
+from treealgo.model.forest import Forest
 from treealgo.model.nodes import Fork, Leaf
 from treealgo.model.tree import Tree, depth, fold, leaves, paths, walk
 from treealgo.post_pruning import cp_table, prune
@@ -68,6 +70,7 @@ __all__ = [
     "ArgumentError",
     "Between",
     "DataError",
+    "Forest",
     "Fork",
     "FormatError",
     "Groups",
@@ -98,6 +101,7 @@ __all__ = [
     "fold",
     "from_json",
     "grow",
+    "grow_forest",
     "grow_many",
     "id3",
     "importances",

@@ -21,8 +21,9 @@ The leaf model gives each node its value as the builder adds it, so that forks h
 for each node or candidate in the batch.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -55,7 +56,7 @@ from treealgo.engine.search import BestCandidates, Search
 from treealgo.engine.shortlist import turns
 from treealgo.engine.slivers import may_make_slivers, with_row_weight
 from treealgo.engine.surrogates import find_surrogates
-from treealgo.engine.table import ShardedSet, training_sets
+from treealgo.engine.table import EncodedTable, ShardedSet, training_sets
 from treealgo.engine.weighing import Sets, apply_class_weights_and_priors, share_rows
 from treealgo.engine.winners import Winners
 from treealgo.leaf_models.choosing import leaf_of
@@ -129,26 +130,39 @@ def grow_many(
 
 
 def grow_trees(
-    table: Sample | ShardedSet,
+    table: Sample | EncodedTable | ShardedSet,
     algorithm: Algorithm,
     weights: Array | None = None,
     *,
+    seeds: Sequence[int] | None = None,
     threads: int | None = None,
     progress: Report | None = None,
 ) -> Iterator[Tree]:
-    """Grow on an encoded table, in memory or on Dask. The estimators and studies call this too.
+    """Grow on a table that has been read. Forests, estimators, studies and Dask call this too.
 
-    There is a tree for each row of `weights`, or one for the table's own weights.
+    There is a tree for each row of `weights`, or one for the table's own weights. Each may have
+    one of the `seeds` in place of the algorithm's.
     """
-    tally = Tally(progress, 1 if weights is None else len(weights))
-    table = with_output(table, leaf_of(algorithm))
+    trees = 1 if weights is None else len(weights)
+    tally = Tally(progress, trees)
+    seeds_to_come = iter(seeds or [algorithm.seed] * trees)
+    if not isinstance(table, EncodedTable):
+        table = with_output(table, leaf_of(algorithm))
+    if isinstance(table, Sample):
+        table = EncodedTable(table, is_shared=trees > 1)
     for sets in training_sets(table, weights, algorithm):  # A few at a time, to bound memory.
         sets = apply_class_weights_and_priors(sets, algorithm)
-        yield from grow_and_prune(sets, algorithm, threads, tally.next_part(len(sets.schemas)))
+        own_seeds = list(islice(seeds_to_come, len(sets.schemas)))
+        report = tally.next_part(len(sets.schemas))
+        yield from grow_and_prune(sets, algorithm, own_seeds, threads, report)
 
 
 def grow_and_prune(
-    sets: Sets, algorithm: Algorithm, threads: int | None, progress: Report | None = None
+    sets: Sets,
+    algorithm: Algorithm,
+    seeds: Sequence[int],
+    threads: int | None,
+    progress: Report | None = None,
 ) -> list[Tree]:
     """Grow a tree on each training set, and then apply the algorithm's pruners in turn."""
     # A pruner may keep some rows out of growth, to judge the trees by.
@@ -159,22 +173,29 @@ def grow_and_prune(
 
     # NumPy need not warn of 0/0 in a policy, because a score of NaN is an error anyway.
     with Threads(threads) as pool, np.errstate(all="ignore"):
-        trees = grow_unpruned(partition_of_roots(sets, working, pool), working, progress)
-    if working is not algorithm:
-        trees = [grown_by(tree, algorithm) for tree in trees]
+        trees = grow_unpruned(partition_of_roots(sets, working, pool), working, seeds, progress)
+
+    # Each tree carries the algorithm that would grow it again by itself.
+    own = [algorithm if seed == algorithm.seed else evolve(algorithm, seed=seed) for seed in seeds]
+    trees = [
+        tree if its is working else grown_by(tree, its)
+        for tree, its in zip(trees, own, strict=True)
+    ]
 
     for turn, pruner in enumerate(algorithm.prune):
         for i, sample in enumerate(samples_by_pruner[turn]):
-            training = None if sample is None else training_for(sample, algorithm, turn, threads)
+            training = None if sample is None else training_for(sample, own[i], turn, threads)
             trees[i] = ask_pruner(trees[i], pruner, training)
     return trees
 
 
-def grow_unpruned(roots: Partition, algorithm: Algorithm, progress: Report | None) -> list[Tree]:
-    """The loop. It grows a tree from each of the `roots`."""
+def grow_unpruned(
+    roots: Partition, algorithm: Algorithm, seeds: Sequence[int], progress: Report | None
+) -> list[Tree]:
+    """The loop. It grows a tree from each of the `roots`, whose `seeds` decide any random draws."""
     stop = algorithm.stop
     builder = Builder(roots, algorithm)
-    pending = [(roots, builder.add_roots(roots))]
+    pending = [(roots, builder.add_roots(roots, seeds))]
 
     while pending:
         if progress:
@@ -279,8 +300,9 @@ def training_for(sample: Sample, algorithm: Algorithm, turn: int, threads: int |
     def grow_again(table: Sample, weights: Array | None) -> Iterator[Tree]:
         require_known_levels(table)
         so_far = evolve(algorithm, prune=algorithm.prune[:turn])
-        for sets in training_sets(table, weights, so_far):  # They have their class weights already.
-            yield from grow_and_prune(sets, so_far, threads)
+        encoded = EncodedTable(table, is_shared=weights is not None and len(weights) > 1)
+        for sets in training_sets(encoded, weights, so_far):  # They have their class weights.
+            yield from grow_and_prune(sets, so_far, [so_far.seed] * len(sets.schemas), threads)
 
     return Training(
         sample,

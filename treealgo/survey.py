@@ -64,7 +64,9 @@ class Surveyor:
         criterion = self._algorithm.criterion
         valuer = Valuer(leaf_of(algorithm), criterion, training.schema)
         every_node = np.arange(len(node_arrays(tree)))
-        self._generations = generations(tree, training, ends, criterion, valuer, every_node)
+        self._generations = generations(
+            tree, training, ends, criterion, valuer, every_node, algorithm.seed
+        )
         self._known: dict[int, tuple[NumberedNodes, int]] = {}
 
     @np.errstate(all="ignore")

@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextvars import copy_context
 from typing import Self, TypeVar
 
@@ -28,6 +28,7 @@ class Threads:
             )
         self.count = int(threads or _cores())
         self._pool: ThreadPoolExecutor | None = None
+        self._is_over = False
 
     def map(self, function: Callable[[T], R], tasks: Sequence[T], cells: int) -> list[R]:
         """The results of some tasks, in order. Together they read about this many `cells`."""
@@ -59,10 +60,16 @@ class Threads:
         tasks = min(items, rounds * self.count)
         return [slice(items * i // tasks, items * (i + 1) // tasks) for i in range(tasks)]
 
+    def leave_if_abandoned(self) -> None:
+        """A long task calls this now and then, so that an error or Ctrl-C need not wait for it."""
+        if self._is_over:
+            raise CancelledError
+
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self._is_over = True
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
 

@@ -75,6 +75,8 @@ class Algorithm(Policy, Extensible):
     - `class_weight` multiplies the weights of rows: by label, in class order, or "balanced".
     - `priors` are the shares of the classes in the population, by label or in class order.
     - `loss[true][predicted]` is the cost of a mistake, in class order.
+    - `seed` goes into every node's `key`, and so into each random draw that a policy makes there.
+      The trees of a forest differ in it.
 
     >>> ta.Algorithm(criterion="entropy", stop="pure | max_depth(3)")
     Algorithm(criterion=entropy, numeric=threshold(), ..., stop=pure() | max_depth(3))
@@ -99,6 +101,7 @@ class Algorithm(Policy, Extensible):
         default=None, converter=frozen_value
     )
     loss: Sequence[Sequence[float]] | None = field(default=None, converter=frozen_value)
+    seed: int = number(0, whole=True, most=2**63)
 
     def __attrs_post_init__(self) -> None:
         self.stop.check(self.criterion)

@@ -139,7 +139,7 @@ class Nodes(Batch):
     - `impurity`: the criterion's, or NaN if it has none.
     - `pure`: whether the statistic is the same for all the rows, so that no split can help.
     - `tolerance`: scores closer than this are equal.
-    - `key`: a number that depends only on the path to the node, to seed random choices.
+    - `key`: a number that depends only on the algorithm's seed and the path to the node.
     - `root`: the whole training set.
     """
 

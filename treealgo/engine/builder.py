@@ -1,5 +1,6 @@
 """The trees while they grow: a log of their nodes, which are numbered as they come."""
 
+from collections.abc import Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -79,8 +80,8 @@ class Builder:
         self._budget_rules = rules_at(algorithm.stop, "budget")
         self._depth = 0
 
-    def add_roots(self, roots: Partition) -> NumberedNodes:
-        return self._add(roots, None)
+    def add_roots(self, roots: Partition, seeds: Sequence[int]) -> NumberedNodes:
+        return self._add(roots, seeds)
 
     def close(
         self, nodes: NumberedNodes, where: Bools, reason: Policy | Array | None
@@ -139,8 +140,8 @@ class Builder:
         weight = sum(float(nodes.weight.sum()) for nodes in unsettled)
         return Progress(self.size, self._depth, max(0.0, 1 - weight / self._weight))
 
-    def _add(self, rows: Partition, descent: Descent | None) -> NumberedNodes:
-        generation = Generation(rows.statistics, self.encoding.schemas, descent, first=self.size)
+    def _add(self, rows: Partition, origin: Descent | Sequence[int]) -> NumberedNodes:
+        generation = Generation(rows.statistics, self.encoding.schemas, origin, first=self.size)
         nodes = self.valuer.fill_in(generation, rows.over_rows)
         set_tolerance(generation, nodes, self.algorithm)
         self.generations.append(generation)

@@ -41,7 +41,9 @@ class Descent:
 
 
 class Generation:
-    """The `Lineage` of some nodes, which are numbered from `first`. Without a descent, roots.
+    """The `Lineage` of some nodes, which are numbered from `first`.
+
+    Their `origin` is a descent from their parents or, for roots, the seed of each one's tree.
 
     It is scratch: `risk`, `impurity` and `tolerance` are filled in place, since the policies that
     give them are shown the nodes. `prediction` and `own_values` come from the leaf model, and
@@ -53,11 +55,11 @@ class Generation:
         self,
         statistics: NodeStatistics,
         schemas: Sequence[Schema],
-        descent: Descent | None,
+        origin: Descent | Sequence[int],
         first: int = 0,
     ) -> None:
         self.statistics = statistics
-        self.descent = descent
+        self.descent = origin if isinstance(origin, Descent) else None
         self.first = first
         count = len(statistics.tables)
         self.risk = np.full(count, np.nan)
@@ -68,10 +70,10 @@ class Generation:
         self.rows: tuple[RawRows, Ints] | None = None
         self._states: dict[PathState, Array] = {}
 
-        if descent is None:
+        if (descent := self.descent) is None:
             self.tree: Ints = np.arange(count)
             self.depth = 0
-            self.key: Array = np.ones(count, np.uint64)
+            self.key: Array = np.array(origin, np.uint64) + 1
             self.root_stats: Floats = statistics.stats
             rows, weight = statistics.tables[:, ROWS].astype(int), statistics.tables[:, WEIGHT]
             self.roots: Roots = Roots.of(schemas, rows.tolist(), weight.tolist(), [np.nan])

@@ -20,7 +20,13 @@ from treealgo.prediction.sending import Ends
 
 
 def generations(
-    tree: Tree, sample: Sample, ends: Ends, criterion: Criterion, valuer: Valuer, nodes: Ints
+    tree: Tree,
+    sample: Sample,
+    ends: Ends,
+    criterion: Criterion,
+    valuer: Valuer,
+    nodes: Ints,
+    seed: int,
 ) -> Iterator[tuple[Ints, Generation]]:
     """For each depth, the numbers of those of the `nodes` that rows reach, and their generation.
 
@@ -33,8 +39,8 @@ def generations(
         numbers = nodes[some]
         entries = entries_at(ends, numbers)
         statistics, _ = summarise(sample, entries, criterion, priors)
-        descent = above and _descent(tree, *above, numbers)
-        generation = Generation(statistics, [sample.schema], descent)
+        origin = _descent(tree, *above, numbers) if above else [seed]
+        generation = Generation(statistics, [sample.schema], origin)
         valuer.fill_in(generation, in_memory(sample, entries))
         yield (above := (numbers, generation))
 

@@ -42,6 +42,11 @@ class EncodedTable:
             self._columns = columns
         return columns
 
+    def prepare(self, algorithm: Algorithm, threads: Threads) -> None:
+        """Do at once what threads that share the table would otherwise each do for themselves."""
+        if not algorithm.numeric.max_bins:
+            self.sorted_columns(threads)
+
 
 @frozen(eq=False)
 class TrainingSets:
@@ -121,20 +126,22 @@ class ShardedSet:
 
 
 def training_sets(
-    table: Sample | ShardedSet, weights: Array | None, algorithm: Algorithm
+    table: EncodedTable | ShardedSet, weights: Array | None, algorithm: Algorithm
 ) -> Iterator[TrainingSets | ShardedSet]:
     """A set for each row of `weights`, in chunks that can grow together."""
     if isinstance(table, ShardedSet) or weights is None:
-        yield table if isinstance(table, ShardedSet) else TrainingSets.of(table)
+        yield table if isinstance(table, ShardedSet) else TrainingSets.of(table.sample)
         return
-    shared = EncodedTable(table, is_shared=len(weights) > 1)
-    if algorithm.numeric.max_bins:  # Each tree has bins of its own, and so codes of its own.
-        chunk = 1
-    else:
-        chunk = max(1, CHUNK_CELLS // _cells_of_a_tree(table, algorithm.criterion))
+    chunk = trees_at_once(table.sample, algorithm)
     for first in range(0, len(weights), chunk):
         some = np.asarray(weights[first : first + chunk], float)
-        yield TrainingSets(shared, some, _own_schemas(table, some > 0))
+        yield TrainingSets(table, some, _own_schemas(table.sample, some > 0))
+
+
+def trees_at_once(sample: Sample, algorithm: Algorithm) -> int:
+    if algorithm.numeric.max_bins:  # Each tree has bins of its own, and so codes of its own.
+        return 1
+    return max(1, CHUNK_CELLS // _cells_of_a_tree(sample, algorithm.criterion))
 
 
 def _cells_of_a_tree(sample: Sample, criterion: Criterion) -> int:

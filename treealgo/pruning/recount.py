@@ -50,7 +50,8 @@ def recount(
             described = list(_without_parents(sample, ends, measure, valuer, wanted))
         else:
             kin = with_kin(tree, wanted)
-            described = list(generations(tree, sample, ends, measure, valuer, kin))
+            seed = tree.algorithm.seed if tree.algorithm else 0
+            described = list(generations(tree, sample, ends, measure, valuer, kin, seed))
 
     nodes = np.flatnonzero(wanted)
     numbers = np.concatenate([own for own, _ in described])
@@ -103,7 +104,7 @@ def _without_parents(
     for a, b in pairwise(np.flatnonzero(np.diff(batch, prepend=-1, append=-1))):
         entries = entries_at(ends, nodes[a:b])
         statistics, _ = summarise(sample, entries, criterion, priors)
-        generation = Generation(statistics, [sample.schema], None)
+        generation = Generation(statistics, [sample.schema], [0] * (b - a))
         valuer.fill_in(generation, in_memory(sample, entries))
         yield nodes[a:b], generation
 

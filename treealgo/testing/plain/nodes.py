@@ -66,7 +66,7 @@ def as_bare_node(rows: Subset) -> Nodes:
     sample = rows.sample
     table = measure(rows).sum(0)[None]
     impurity = rows.algorithm.criterion.impurity(table)
-    key = 1
+    key = 1 + rows.algorithm.seed
     for branch in rows.path:
         key = (key * _KEY_STEP + branch + 1) % 2**64
     root_risk = np.nan if rows is rows.root else risk_of(rows.root)

@@ -1,0 +1,206 @@
+"""`grow_forest`: many trees, each on a draw of the rows and with draws of the features.
+
+A forest needs nothing of its own from the loop. A draw of rows is a row of weights, as `grow_many`
+takes, and the draws of features are the work of the selector `subsample`.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from numbers import Integral, Real
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from attrs import evolve, frozen
+
+from treealgo.contracts import Algorithm
+from treealgo.contracts.algorithm import side_columns
+from treealgo.data.arguments import read_weights
+from treealgo.data.kinds import KindChoice
+from treealgo.data.sample import Sample, read_sample
+from treealgo.data.tables import read_table
+from treealgo.engine.planting import with_output
+from treealgo.engine.progress import Progress, Report, Tally
+from treealgo.engine.table import EncodedTable, trees_at_once
+from treealgo.errors import ArgumentError
+from treealgo.growth import grow_trees
+from treealgo.leaf_models.choosing import leaf_of
+from treealgo.model.forest import Bagging, Forest
+from treealgo.model.schema import Name
+from treealgo.model.tree import Tree
+from treealgo.selection import subsample
+from treealgo.threads import Threads
+
+FeatureCount: TypeAlias = Literal["sqrt", "log2"] | int | float | None
+
+_RULES_OF_THUMB = {"sqrt": math.sqrt, "log2": math.log2}
+
+
+def grow_forest(
+    X: Any,
+    y: Any,
+    algorithm: Algorithm | str = "cart",
+    *,
+    trees: int = 100,
+    features: FeatureCount = "sqrt",
+    rows: int | float = 1.0,
+    replace: bool = True,
+    seed: int = 0,
+    weights: Any = None,
+    kinds: Mapping[Name, KindChoice] | None = None,
+    threads: int | None = None,
+    progress: Report | None = None,
+) -> Forest:
+    """Grow a random forest (Breiman, 2001) whose trees follow any `algorithm`.
+
+    - `trees`: how many to grow. A larger forest begins with the trees of a smaller one.
+    - `features`: how many each node draws to choose among. It is a count, a share as a float,
+      "sqrt" or "log2" of their number, or `None` for all.
+    - `rows`: how many each tree draws, as a count or as a share.
+    - `replace`: whether a row can be drawn again. Its weight is multiplied by the times it is.
+    - `seed`: what decides every draw. The forest is the same for any number of threads.
+
+    The other arguments are those of `grow`.
+
+    >>> forest = ta.grow_forest({"x": range(20)}, ["a"] * 10 + ["b"] * 10, trees=5)
+    >>> [tree.root.test.value for tree in forest.trees]
+    [9.5, 9.0, 9.5, 8.5, 11.0]
+    """
+    algorithm = Algorithm.of(algorithm)
+    table = read_table(X)
+    task = algorithm.criterion.statistic.task
+    sample = read_sample(table, y, task, weights=weights, side=side_columns(algorithm), kinds=kinds)
+    is_unused = [] if weights is None else read_weights(table, weights, table.rows)[0] == 0
+    plan = plan_forest(
+        sample,
+        algorithm,
+        trees=trees,
+        features=features,
+        rows=rows,
+        replace=replace,
+        seed=seed,
+        unused=np.flatnonzero(is_unused).tolist(),
+    )
+    return plan.forest(plan.grow(plan.groups, threads, progress))
+
+
+@frozen(eq=False)
+class ForestPlan:
+    """A forest that is yet to grow. The trees of each of its `groups` grow together.
+
+    The groups depend on the table alone, so it makes no difference who grows which.
+    """
+
+    sample: Sample
+    algorithm: Algorithm
+    bagging: Bagging
+    groups: Sequence[range]
+
+    def grow(
+        self, groups: Sequence[range], threads: int | None = None, progress: Report | None = None
+    ) -> list[Tree]:
+        """The trees of some groups. Each thread takes one group after another."""
+        table = EncodedTable(self.sample, is_shared=True)
+        tally = Tally(progress, sum(map(len, groups)))
+
+        def grow_group(group: range) -> list[Tree]:
+            note = tally.next_part(len(group))
+
+            def report(part: Progress) -> None:
+                pool.leave_if_abandoned()
+                if note:
+                    note(part)
+
+            counts = np.array([self.bagging.counts_of_used(tree) for tree in group])
+            seeds = [self.bagging.seeds[tree] for tree in group]
+            weights = counts * self.sample.weights
+            grown = grow_trees(
+                table, self.algorithm, weights, seeds=seeds, threads=spare, progress=report
+            )
+            return list(grown)
+
+        with Threads(threads) as pool:
+            spare = max(1, pool.count // len(groups))  # Few groups share out the other threads.
+            table.prepare(self.algorithm, pool)
+            cells = tally.trees * len(self.sample) * len(self.sample.features)
+            grown = pool.map(grow_group, groups, cells)
+        tally.catch_up()
+        return [tree for group in grown for tree in group]
+
+    def forest(self, trees: Sequence[Tree]) -> Forest:
+        """The forest of all the groups' trees, in order."""
+        return Forest(tuple(trees), trees[0].schema, self.bagging)
+
+
+def plan_forest(
+    sample: Sample,
+    algorithm: Algorithm,
+    *,
+    trees: int = 100,
+    features: FeatureCount = "sqrt",
+    rows: int | float = 1.0,
+    replace: bool = True,
+    seed: int = 0,
+    unused: Sequence[int] = (),
+) -> ForestPlan:
+    """As `grow_forest`, for an encoded table. Its `unused` rows are no longer in the `sample`."""
+    _require_whole("trees", trees, least=1)
+    _require_whole("seed", seed, least=0)
+    if not isinstance(replace, bool | np.bool_):
+        raise ArgumentError(f"replace is {replace!r:.80}. Give True or False.")
+
+    if (drawn := _features_to_draw(features, len(sample.features))) < len(sample.features):
+        algorithm = evolve(algorithm, selector=subsample(drawn, seed=0, then=algorithm.selector))
+    seeds = np.random.PCG64([seed, algorithm.seed]).random_raw(trees) >> np.uint64(16)
+    bagging = Bagging(
+        rows=len(sample) + len(unused),
+        size=_rows_to_draw(rows, len(sample)),
+        replace=bool(replace),
+        seeds=tuple(seeds.tolist()),
+        unused=tuple(unused),
+    )
+
+    # Every tree knows all the table's levels and outputs, so that one reading of a row serves all.
+    declared = tuple(evolve(cells, declared=True) for cells in sample.features)
+    sample = with_output(evolve(sample, features=declared), leaf_of(algorithm))
+    at_once = trees_at_once(sample, algorithm)
+    groups = [range(first, min(first + at_once, trees)) for first in range(0, trees, at_once)]
+    return ForestPlan(sample, algorithm, bagging, groups)
+
+
+def _features_to_draw(features: FeatureCount, among: int) -> int:
+    if features is None:
+        return among
+    if isinstance(features, str) and features in _RULES_OF_THUMB:
+        return max(1, int(_RULES_OF_THUMB[features](max(among, 1))))
+    if _is_count(features):
+        return int(features)
+    if _is_share(features):
+        return max(1, int(features * among))
+    raise ArgumentError(
+        f"features is {features!r:.80}. Give a count of at least 1, a share up to 1.0, 'sqrt', "
+        "'log2', or None for all."
+    )
+
+
+def _rows_to_draw(rows: int | float, among: int) -> int:
+    if _is_share(rows):
+        return max(1, round(rows * among))
+    if _is_count(rows) and rows <= among:
+        return int(rows)
+    raise ArgumentError(
+        f"rows is {rows!r:.80}. Give a share up to 1.0, or a count from 1 to the {among:,} rows "
+        "that have weight."
+    )
+
+
+def _is_count(value: Any, least: int = 1) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least
+
+
+def _is_share(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, Integral) and 0 < float(value) <= 1
+
+
+def _require_whole(name: str, value: Any, *, least: int) -> None:
+    if not _is_count(value, least):
+        raise ArgumentError(f"{name} is {value!r:.80}. Give a whole number of at least {least}.")
