@@ -1,5 +1,6 @@
 """Names for the kinds of array that pass between modules, and a few helpers for them."""
 
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any, TypeAlias
 
@@ -33,6 +34,11 @@ def groups(labels: Ints) -> list[Ints]:
     ascending = labels[order]
     starts = ((ascending[1:] != ascending[:-1]).nonzero()[0] + 1).tolist()
     return [order[a:b] for a, b in pairwise([0, *starts, len(order)]) if a < b]
+
+
+def objects(values: Iterable[Any]) -> Array:
+    """An array with one entry for each value, even if the values are tuples."""
+    return np.fromiter(values, object)
 
 
 def read_only(array: Array) -> Array:

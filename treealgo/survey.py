@@ -8,7 +8,7 @@ from treealgo.contracts.selector import ask_reasons
 from treealgo.contracts.statistic import ROWS, STATS, WEIGHT
 from treealgo.data.sample import Sample
 from treealgo.engine.coded_tests import UNPLACED
-from treealgo.engine.decoding import decode_tests
+from treealgo.engine.decoding import TWO_WAYS, decode_tests
 from treealgo.engine.entries import Entries
 from treealgo.engine.generation import set_tolerance
 from treealgo.engine.nodes import NumberedNodes
@@ -109,9 +109,9 @@ def _offer(search: Search, offers: Offers, feature: int) -> Offer:
         return Offer(name, reason=why_no_offer(search, cell[0], search.tried[cell])[0])
     ((_, source),) = search.by_source(*cell)
     coded = source.tests(*cell)
-    (test,), (leads,) = decode_tests(
-        coded, cell[0], search.encoding, search.algorithm, primary=True
-    )
+    packed, unusual = decode_tests(coded, cell[0], search.encoding, search.algorithm, primary=True)
+    (test,) = packed.tests(search.encoding.schemas[0])
+    leads = unusual.get(0, TWO_WAYS)
     tables = source.splits(*cell).tables[0]
     leads += tuple(range(max(leads) + 1, len(tables)))
     tables = np.vstack([tables, np.zeros(tables.shape[1])])[list(leads)]  # NO_ROWS is the last.

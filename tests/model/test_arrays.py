@@ -27,7 +27,7 @@ def test_the_arrays_list_the_nodes_in_the_order_of_walk():
     assert arrays.after.tolist() == [5, 4, 3, 4, 5]
     assert arrays.prediction.tolist() == [1, 1, 1, 0, 0]
     assert arrays.counts.tolist() == [[3, 2], [0, 2], [0, 2], [0, 0], [3, 0]]
-    assert arrays.test.tolist() == [TEST, TEST, None, None, None]
+    assert arrays.tests(TREE.schema) == [TEST, TEST, None, None, None]
     assert arrays.reason.tolist() == [None, None, "pure", "pure", "pure"]
     assert arrays.missing[:2].tolist() == [SPREAD, STAY]
     assert arrays.unseen[:2].tolist() == [1, 0]

@@ -28,18 +28,16 @@ class Cuts(ReadOnly):
     above: Array
     _training_floor: Callable[[Any], Array]
 
-    def midpoints(self, *, strict: bool = False, tidy: bool = True) -> list[Any]:
+    def midpoints(self, *, strict: bool = False, tidy: bool = True) -> Array:
         """The numbers halfway. Where none lies between, that `below`, or that `above` if `strict`.
 
         `tidy` drops the digits that only rounding put there, so that 0.1 and 0.2 give 0.15.
         """
         if self.below.dtype.kind != "f":
-            ends = zip(self.below.tolist(), self.above.tolist(), strict=True)
-            return [self._between_integers(low, high, strict) for low, high in ends]
+            return self._between_integers(strict)
         precision = 7 if self.below.dtype == np.float32 else 15
         digits = precision if tidy else 0
-        points = _midpoints(self.below.astype(float), self.above.astype(float), strict, digits)
-        return list(points.tolist())
+        return _midpoints(self.below.astype(float), self.above.astype(float), strict, digits)
 
     def training_values_up_to(self, points: Any) -> Array:
         """For each cut, the largest value in the training set that does not pass its point.
@@ -48,10 +46,14 @@ class Cuts(ReadOnly):
         """
         return self._training_floor(points)
 
-    def _between_integers(self, low: int, high: int, strict: bool) -> float:
-        if self.column.kind == "numeric" and max(-low, high) < _HALVES_ARE_EXACT:
-            return (low + high) / 2
-        return (low + high + strict) // 2
+    def _between_integers(self, strict: bool) -> Array:
+        """Floats where those are exact. Times and large numbers get Python's integers."""
+        halves: Floats = self.below / 2 + self.above / 2
+        is_small = (self.below > -_HALVES_ARE_EXACT) & (self.above < _HALVES_ARE_EXACT)
+        is_float = is_small & (self.column.kind == "numeric")
+        if is_float.all():
+            return halves
+        return np.where(is_float, halves, (self.below.astype(object) + self.above + strict) // 2)
 
 
 @kernel

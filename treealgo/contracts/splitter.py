@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 from attrs import frozen
 
-from treealgo.arrays import Array, Floats, Ints
+from treealgo.arrays import Array, Floats, Ints, objects
 from treealgo.contracts.asking import Batch, ReadOnly, ask_each, naming_errors
 from treealgo.contracts.criterion import Criterion
 from treealgo.contracts.cuts import Cuts
@@ -195,22 +195,34 @@ def _checked(splitter: Splitter, grouping: Any, histogram: Histogram) -> Ints:
     return branch
 
 
-def ask_thresholds(splitter: Splitter, cuts: Cuts) -> list[Any]:
-    """A splitter's thresholds, held to its contract. Python compares large integers exactly."""
-    below, above = cuts.below.tolist(), cuts.above.tolist()
+def ask_thresholds(splitter: Splitter, cuts: Cuts) -> Array:
+    """A splitter's thresholds, held to its contract: floats, or else Python's own numbers."""
     with naming_errors(splitter):
         given = splitter.thresholds(cuts)
-        thresholds = [each.item() if isinstance(each, np.generic) else each for each in given]
-        is_strict = splitter.strict
-        for low, point, high in zip(below, thresholds, above, strict=True):
-            if not parts(low, point, high, strict=is_strict):
-                raise PolicyError(
-                    f"{splitter!r} gave the threshold {point!r} for a cut between {low!r} and "
-                    f"{high!r} in {cuts.column.name!r}. It must part those two values."
-                )
+        if isinstance(given, np.ndarray) and given.dtype.kind == "f":
+            thresholds = np.array(given, float)
+        else:
+            thresholds = objects(x.item() if isinstance(x, np.generic) else x for x in given)
+        if thresholds.shape != cuts.below.shape:
+            raise PolicyError(
+                f"{splitter!r} gave thresholds of shape {thresholds.shape} for "
+                f"{cuts.column.name!r}. It must give one for each of the {len(cuts.below)} cuts."
+            )
+        is_sound = parts(cuts.below, thresholds, cuts.above, strict=splitter.strict)
+    if not is_sound.all():
+        cut = is_sound.argmin()
+        raise PolicyError(
+            f"{splitter!r} gave the threshold {thresholds.item(cut)!r} for a cut between "
+            f"{cuts.below.item(cut)!r} and {cuts.above.item(cut)!r} in {cuts.column.name!r}. "
+            "It must part those two values."
+        )
     return thresholds
 
 
-def parts(low: Any, threshold: Any, high: Any, *, strict: bool) -> bool:
-    """Whether a threshold sends these two values different ways."""
-    return bool(low < threshold <= high if strict else low <= threshold < high)
+def parts(low: Any, threshold: Any, high: Any, *, strict: bool) -> Any:
+    """Whether a threshold sends these two values different ways. They may all be arrays."""
+    if np.asarray(low).dtype.kind != "f":  # Only Python compares large integers to floats exactly.
+        threshold = np.asarray(threshold, object)
+    if strict:
+        return (low < threshold) & (threshold <= high)
+    return (low <= threshold) & (threshold < high)

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 from attrs import evolve, fields
 
-from treealgo.arrays import Array, Ints, offsets, spans
+from treealgo.arrays import Array, Ints, objects, offsets, spans
 from treealgo.compiling import expect_work, kernel
 from treealgo.contracts import Branches
 from treealgo.contracts.missing import ask_routes
@@ -13,10 +13,11 @@ from treealgo.contracts.statistic import ROWS, STATS, WEIGHT
 from treealgo.engine.budget import replay
 from treealgo.engine.builder import Builder, Forks
 from treealgo.engine.coded_tests import UNPLACED, CodedTests
-from treealgo.engine.decoding import NO_ROWS, Leads, decode_tests
+from treealgo.engine.decoding import NO_ROWS, TWO_WAYS, Leads, decode_tests
 from treealgo.engine.partition import CodedSurrogates
-from treealgo.model.arrays import STAY, NodeArrays, objects
+from treealgo.model.arrays import STAY, NodeArrays
 from treealgo.model.conditions import Surrogate
+from treealgo.model.packing import NO_TEST
 from treealgo.model.reasons import EMPTY
 from treealgo.model.tree import Tree, tree_of_arrays
 
@@ -61,7 +62,7 @@ def finish_trees(builder: Builder) -> list[Tree]:
         impurity=shape.gather([each.impurity for each in generations], np.nan),
         stats=tables[:, STATS],
         reason=reason,
-        test=shape.of_forks(objects(tests), None),
+        **{name: shape.of_forks(getattr(tests, name), none) for name, none in NO_TEST.items()},
         score=shape.of_forks(forks.score, np.nan),
         missing=shape.of_forks(shape.renumber(missing), STAY),
         unseen=shape.of_forks(shape.renumber(unseen), STAY),
@@ -85,13 +86,13 @@ class _Shape:
     spare place at the end. The places in `empty` are those of the leaves without rows.
     """
 
-    def __init__(self, builder: Builder, forks: Forks, leads: list[Leads]) -> None:
+    def __init__(self, builder: Builder, forks: Forks, leads: dict[int, Leads]) -> None:
         # Where a test orders its branches otherwise than growth did, note the order that it wants.
         branches = forks.tests.branches
-        usual = {each for each in set(leads) if each == tuple(range(len(each)))}
+        usual = {each for each in set(leads.values()) if each == tuple(range(len(each)))}
         self.reordered = {
             fork: (*own, *range(max(own) + 1, branches[fork]))  # Missing values stay last.
-            for fork, own in enumerate(leads)
+            for fork, own in leads.items()
             if own not in usual
         }
         sizes = branches.copy()
@@ -218,15 +219,17 @@ def _fallbacks(builder: Builder, forks: Forks) -> Ints:
 
 def _surrogates(builder: Builder, forks: Forks, shape: _Shape) -> Array:
     """A tuple of surrogates for each fork."""
-    by_fork: list[tuple[Surrogate, ...]] = [()] * len(forks.number)
+    by_fork = objects([()]).repeat(len(forks.number))
     if (found := forks.surrogates) is not None:
         builder.footprint.check_tests(found.tests, primary=False)
-        tests, leads = decode_tests(
+        packed, leads = decode_tests(
             found.tests, forks.tree[found.fork], builder.encoding, builder.algorithm, primary=False
         )
+        tests = packed.tests(builder.encoding.schemas[0])
         figures = found.fork.tolist(), found.agreement.tolist(), found.adjusted.tolist()
-        for test, branches, fork, agreement, adjusted in zip(tests, leads, *figures, strict=True):
+        for i, (test, fork, agreement, adjusted) in enumerate(zip(tests, *figures, strict=True)):
+            branches = leads.get(i, TWO_WAYS)
             if fork in shape.reordered:
                 branches = tuple(map(shape.reordered[fork].index, branches))
             by_fork[fork] += (Surrogate(test, branches, agreement, adjusted),)
-    return objects(by_fork)
+    return by_fork

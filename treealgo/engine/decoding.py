@@ -1,47 +1,43 @@
 """From coded tests to the tests of a tree, which speak of values."""
 
-from collections.abc import Iterator
-from itertools import pairwise
 from typing import Any, TypeAlias
 
+import numpy as np
 from toolz import groupby
 
-from treealgo.arrays import Ints, groups
+from treealgo.arrays import Bools, Ints, groups, offsets
 from treealgo.contracts import Algorithm, Splitter
 from treealgo.contracts.algorithm import splitter_for
 from treealgo.engine.coded_tests import BRANCH, FIRST, LAST, CodedTests
 from treealgo.engine.codes import MISSING, NUMERIC, Encoding
 from treealgo.engine.thresholds import CodedCuts, find_thresholds
-from treealgo.model.conditions import Comparison, Groups, Intervals, Presence, Test, Threshold
+from treealgo.model.conditions import COMPARISONS, Groups, Intervals, Presence, Test, Threshold
+from treealgo.model.packing import PackedTests, plain_thresholds
 from treealgo.model.schema import Column, code_of
 from treealgo.splitters import threshold
 
 # For each of a test's conditions, the coded test's branch, or NO_ROWS.
 Leads: TypeAlias = tuple[int, ...]
 NO_ROWS = -1
+# Those of most tests.
+TWO_WAYS = (0, 1)
 
 
 def decode_tests(
     coded: CodedTests, tree: Ints, encoding: Encoding, algorithm: Algorithm, *, primary: bool
-) -> tuple[list[Test], list[Leads]]:
-    """Each test as its `tree` has it, and where it leads. A `primary` one may have empty leads."""
-    is_numeric = encoding.role[coded.feature] == NUMERIC
-    numeric = is_numeric.nonzero()[0]
-    some = coded if len(numeric) == len(tree) else coded.take(numeric)
-    of_numbers = _of_numbers(some, tree[numeric], encoding, algorithm.numeric)
+) -> tuple[PackedTests, dict[int, Leads]]:
+    """Each test as its `tree` has it, and by their numbers the leads that may not be `TWO_WAYS`.
 
-    tests, leads = [], []
-    for i, has_no_levels in enumerate(is_numeric.tolist()):
-        if has_no_levels:
-            test, own_leads = next(of_numbers)
-        else:
-            feature = coded.feature[i]
-            column = encoding.schemas[tree[i]].features[feature]
-            runs = coded.runs[coded.start[i] : coded.start[i + 1]].tolist()
-            splitter = splitter_for(algorithm, column)
-            test, own_leads = _of_levels(encoding.columns[feature], column, runs, splitter, primary)
-        tests.append(test)
-        leads.append(own_leads)
+    A `primary` test may have empty leads.
+    """
+    is_numeric = encoding.role[coded.feature] == NUMERIC
+    tests, leads = _of_numbers(coded, is_numeric, tree, encoding, algorithm.numeric)
+    for i in np.flatnonzero(~is_numeric).tolist():
+        of_table = encoding.columns[coded.feature[i]]
+        column = encoding.schemas[tree[i]].features[coded.feature[i]]
+        runs = coded.runs[coded.start[i] : coded.start[i + 1]].tolist()
+        splitter = splitter_for(algorithm, column)
+        tests.other_test[i], leads[i] = _of_levels(of_table, column, runs, splitter, primary)
     return tests, leads
 
 
@@ -84,37 +80,49 @@ def _first_above(splitter: Splitter, below: int, above: int) -> int:
 
 
 def _of_numbers(
-    coded: CodedTests, tree: Ints, encoding: Encoding, splitter: Splitter
-) -> Iterator[tuple[Test, Leads]]:
-    """The tests of features without levels."""
+    coded: CodedTests, is_numeric: Bools, tree: Ints, encoding: Encoding, splitter: Splitter
+) -> tuple[PackedTests, dict[int, Leads]]:
+    """As `decode_tests`, but it leaves the tests of features with levels to be filled in."""
     # There is a cut wherever two neighbouring runs of one test take different branches.
     first, last, branch = coded.runs.T
     is_cut = (branch[1:] != branch[:-1]) & (first[1:] != MISSING)
     is_cut[coded.start[1:-1] - 1] = False
-    run = is_cut.nonzero()[0]
-    start = run.searchsorted(coded.start)
-    test = coded.start.searchsorted(run, "right") - 1
+    test_of_run = np.arange(len(tree)).repeat(coded.run_counts())
+    run = np.flatnonzero(is_cut & is_numeric[test_of_run[1:]])
+    test = test_of_run[run]
 
-    values: list[Any] = [None] * len(run)
+    values = np.empty(len(run), object)
+    plain = np.empty(len(run))
     for some in groups(coded.feature[test]):
-        feature = int(coded.feature[test[some[0]]])
-        cuts = CodedCuts(encoding, feature, tree[test[some]], last[run[some]], first[run[some] + 1])
-        thresholds = find_thresholds(cuts, splitter, coded.point[test[some]])
-        for cut, value in zip(some.tolist(), thresholds, strict=True):
-            values[cut] = value
+        own_run, own_test = run[some], test[some]
+        feature = coded.feature.item(own_test[0])
+        cuts = CodedCuts(encoding, feature, tree[own_test], last[own_run], first[own_run + 1])
+        values[some] = thresholds = find_thresholds(cuts, splitter, coded.point[own_test])
+        plain[some] = plain_thresholds(thresholds)
 
-    low_first: Comparison = "<" if splitter.strict else "<="
-    high_first: Comparison = ">=" if splitter.strict else ">"
-    names = [encoding.columns[feature].name for feature in coded.feature.tolist()]
-    lows = branch[coded.start[:-1]].tolist()
-    highs = branch[coded.start[1:] - 1].tolist()
-    ends = pairwise(start.tolist())
-    for name, (begin, end), low, high in zip(names, ends, lows, highs, strict=True):
-        if end - begin == 1:
-            comparison = low_first if low < high else high_first
-            leads = (0, 1) if low + high == 1 else (min(low, high), max(low, high))
-            yield Threshold(name, values[begin], comparison), leads
-        elif end > begin:
-            yield Intervals(name, tuple(values[begin:end])), tuple(range(end - begin + 1))
+    # A test with one cut is a threshold. Its comparison holds for the side of the lower branch.
+    start = offsets(np.bincount(test, minlength=len(tree)))
+    has_one_cut = np.diff(start) == 1
+    low, high = branch[coded.start[:-1]], branch[coded.start[1:] - 1]
+    low_first, high_first = map(COMPARISONS.index, ("<", ">=") if splitter.strict else ("<=", ">"))
+    comparison = np.where(low < high, low_first, high_first).astype(np.int8)
+    threshold = np.full(len(tree), np.nan)
+    threshold[has_one_cut] = plain[start[:-1][has_one_cut]]
+    leads: dict[int, Leads] = {
+        i: tuple(sorted((low.item(i), high.item(i))))
+        for i in np.flatnonzero(has_one_cut & (low + high != 1)).tolist()
+    }
+
+    other_test = np.full(len(tree), None)
+    for i in np.flatnonzero(is_numeric & np.isnan(threshold)).tolist():
+        name = encoding.columns[coded.feature[i]].name
+        own = tuple(values[start[i] : start[i + 1]])
+        if len(own) == 1:
+            other_test[i] = Threshold(name, own[0], COMPARISONS[comparison[i]])
         else:
-            yield Presence(name), (0,)
+            other_test[i] = Intervals(name, own) if own else Presence(name)
+            leads[i] = tuple(range(len(own) + 1))
+    tests = PackedTests(
+        feature=coded.feature, threshold=threshold, comparison=comparison, other_test=other_test
+    )
+    return tests, leads

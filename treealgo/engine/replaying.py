@@ -13,8 +13,8 @@ from treealgo.engine.entries import Entries
 from treealgo.engine.generation import Descent, Generation
 from treealgo.engine.statistics import TargetSums, in_memory, summarise
 from treealgo.engine.values import Valuer
-from treealgo.model.conditions import Groups, Threshold
-from treealgo.model.schema import code_of, feature_positions
+from treealgo.model.conditions import Groups, Test, Threshold
+from treealgo.model.schema import code_of
 from treealgo.model.tree import Tree, child_numbers, derived, node_arrays, parents
 from treealgo.prediction.sending import Ends
 
@@ -68,26 +68,25 @@ def entries_at(ends: Ends, nodes: Ints) -> Entries:
 
 def _descent(tree: Tree, above: Ints, generation: Generation, children: Ints) -> Descent:
     forks, branches = np.unique(derived(tree, parents)[children], return_counts=True)
-    position = feature_positions(tree.schema)
-    feature = np.array([position[test.feature] for test in node_arrays(tree).test[forks]])
+    arrays = node_arrays(tree)
 
     def ranks() -> Ints:
         reached = set(children.tolist())
         rank: dict[int, int] = {}
-        for fork in forks.tolist():
-            in_order = _ascending(tree, fork)
-            if len(node_arrays(tree).test[fork].conditions()) > 2:  # Only a cut keeps empty sides.
+        for fork, test in zip(forks.tolist(), arrays.tests(tree.schema, forks), strict=True):
+            in_order = _ascending(tree, fork, test)
+            if len(test.conditions()) > 2:  # Only a cut keeps empty sides.
                 in_order = [child for child in in_order if child in reached]
             rank |= {child: place for place, child in enumerate(in_order)}
         return np.array([rank[child] for child in children.tolist()])
 
-    return Descent(generation, above.searchsorted(forks), feature, branches, ranks)
+    return Descent(generation, above.searchsorted(forks), arrays.feature[forks], branches, ranks)
 
 
-def _ascending(tree: Tree, fork: int) -> list[int]:
+def _ascending(tree: Tree, fork: int, test: Test) -> list[int]:
     """A fork's children in the order of the feature's values, and last that of missing values."""
     children = derived(tree, child_numbers)[fork]
-    match node_arrays(tree).test[fork]:
+    match test:
         case Threshold(comparison=">" | ">="):
             order = [1, 0]
         case Groups(name, sets):

@@ -1,16 +1,17 @@
 """A tree's nodes as read-only arrays, and the conversions between the two forms."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from numbers import Real
 from operator import attrgetter
 from typing import Any
 
 import numpy as np
-from attrs import fields, frozen
+from attrs import asdict, fields, frozen
 
-from treealgo.arrays import Array, Bools, Floats, Ints
+from treealgo.arrays import Array, Bools, Floats, Ints, objects
 from treealgo.model.nodes import AnyNode, Fork, Leaf, Route, preorder
+from treealgo.model.packing import PackedTests, pack_tests
 from treealgo.model.schema import Schema
 from treealgo.model.targets import by_target, side_by_side
 
@@ -23,7 +24,7 @@ _MANY_CLASSES = 128
 
 
 @frozen(eq=False, kw_only=True)
-class NodeArrays:
+class NodeArrays(PackedTests):
     """The fields of `Leaf` and `Fork`, with one entry for each node, in the order of `walk`.
 
     - `after`: where the node's subtree ends. Node i is a leaf if that is i + 1. Otherwise its
@@ -33,7 +34,8 @@ class NodeArrays:
     - `probabilities` is (nodes, classes), or (nodes, 0) if no node has its own.
     - `counts` is (nodes, classes) and `stats` is (nodes, sums). They may be one array.
     - `risk`, `impurity`, `score`: NaN stands for `None`, as it does in `probabilities`.
-    - `reason`, `test`, `surrogates`: objects. A fork's reason is `None`, and so is a leaf's test.
+    - `reason`, `surrogates`: objects. A fork's reason is `None`.
+    - The tests are packed, and a leaf has `NO_TEST`.
     - `missing`, `unseen`: a position among the fork's children, or `STAY` or `SPREAD`.
 
     Nodes made by hand may predict a label that is no class, or have sums of unequal lengths. Such
@@ -52,7 +54,6 @@ class NodeArrays:
     impurity: Floats
     stats: Floats
     reason: Array
-    test: Array
     score: Floats
     missing: Ints
     unseen: Ints
@@ -106,7 +107,7 @@ def to_arrays(root: AnyNode, schema: Schema) -> NodeArrays:
         impurity=np.array(values("impurity"), float),
         stats=count_matrix if stats == counts else _matrix(stats),
         reason=objects(values("reason")),
-        test=objects(values("test")),
+        **asdict(pack_tests(values("test"), schema), recurse=False),
         score=np.array(values("score"), float),
         missing=routes("missing"),
         unseen=routes("unseen"),
@@ -130,6 +131,7 @@ def to_nodes(arrays: NodeArrays, schema: Schema) -> AnyNode:
         strict=True,
     )
     after = arrays.after.tolist()
+    tests = arrays.tests(schema)
     scores = _optional(arrays.score)
     missing = [_ROUTES.get(code, code) for code in arrays.missing.tolist()]
     unseen = [_ROUTES.get(code, code) for code in arrays.unseen.tolist()]
@@ -146,7 +148,7 @@ def to_nodes(arrays: NodeArrays, schema: Schema) -> AnyNode:
         nodes[i] = Fork(  # type: ignore[misc]
             *summary,
             probabilities=probabilities[i],
-            test=arrays.test[i],
+            test=tests[i],
             children=tuple(nodes[child] for child in children_of(after, i)),
             score=scores[i],
             missing=missing[i],
@@ -169,11 +171,6 @@ def children_of(after: Sequence[int], node: int) -> list[int]:
         children.append(child)
         child = after[child]
     return children
-
-
-def objects(values: Iterable[Any]) -> Array:
-    """An array with one entry for each value, even if the values are tuples."""
-    return np.fromiter(values, object)
 
 
 def _subtree_ends(nodes: list[AnyNode]) -> Ints:

@@ -1,13 +1,15 @@
 """The tests that forks apply, and the condition that each of their branches stands for."""
 
 from itertools import pairwise
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 from attrs import frozen
 
+from treealgo.errors import ArgumentError
 from treealgo.model.schema import Name, Value
 
 Comparison: TypeAlias = Literal["<=", "<", ">", ">="]
+COMPARISONS: tuple[Comparison, ...] = get_args(Comparison)
 
 
 @frozen
@@ -52,6 +54,10 @@ class Threshold:
     feature: Name
     value: Any
     comparison: Comparison = "<="
+
+    def __attrs_post_init__(self) -> None:
+        if self.comparison not in COMPARISONS:
+            raise ArgumentError(f"{self!r} has an unknown comparison. Use one of {COMPARISONS}.")
 
     def conditions(self) -> tuple[Condition, ...]:
         goes_low = self.comparison in ("<=", ">")

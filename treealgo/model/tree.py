@@ -158,7 +158,9 @@ def relabelled(tree: Tree, **changes: Any) -> Tree:
     """As `attrs.evolve` with another `recipe`, `algorithm` or `schema`, but it builds no nodes."""
     labels: dict[str, Any] = {"schema": tree.schema, "recipe": tree.recipe}
     labels |= {"algorithm": tree._algorithm, **changes}
-    if labels["schema"].classes != tree.classes:  # The arrays' predictions would change meaning.
+    schema = labels["schema"]
+    # The arrays hold positions among the classes and the features, which would change meaning.
+    if schema.classes != tree.classes or schema.features != tree.schema.features:
         return evolve(tree, **changes)
     return _tree_of_forms(tree._forms, **labels)
 
@@ -303,13 +305,25 @@ def all_tests(tree: Tree | AnyNode) -> list[Test]:
         surrogates = [each for fork in forks for each in fork.surrogates]
         return [fork.test for fork in forks] + [each.test for each in surrogates]
     arrays = node_arrays(tree)
-    tests = [test for test in arrays.test.tolist() if test is not None]
-    return tests + [each.test for some in arrays.surrogates.tolist() for each in some]
+    return arrays.tests(tree.schema, ~arrays.is_leaf) + _surrogate_tests(arrays)
+
+
+def unpacked_tests(tree: Tree) -> list[Test]:
+    """As `all_tests`, but without the forks' plain thresholds. No object is made."""
+    arrays = node_arrays(tree)
+    return [*filter(None, arrays.other_test.tolist()), *_surrogate_tests(arrays)]
+
+
+def _surrogate_tests(arrays: NodeArrays) -> list[Test]:
+    return [each.test for some in filter(None, arrays.surrogates.tolist()) for each in some]
 
 
 def features_read(tree: Tree) -> frozenset[Name]:
     """The features that some fork's test or surrogate reads."""
-    return frozenset(test.feature for test in all_tests(tree))
+    arrays = node_arrays(tree)
+    positions = set(arrays.feature[~np.isnan(arrays.threshold)].tolist())
+    names = [tree.schema.features[position].name for position in positions]
+    return frozenset(names + [test.feature for test in unpacked_tests(tree)])
 
 
 def saved_schema(tree: Tree) -> Schema:

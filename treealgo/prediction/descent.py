@@ -56,10 +56,12 @@ class Routing(NamedTuple):
 
 
 @kernel
-def link(after: Ints, weight: Floats, missing: Ints, unseen: Ints, routing: Routing) -> int:
+def link(
+    after: Ints, weight: Floats, missing: Ints, unseen: Ints, routing: tuple[Array, ...]
+) -> int:
     """Fill in what `NodeArrays` gives of a `Routing`, and return the tree's depth.
 
-    So far, PROBE is 0 in the row that follows a leaf.
+    So far, PROBE may be 0 in the row that follows a node without probes.
     """
     links, limit, probes, steps, children, shares = routing
     depths = np.zeros(len(after), np.int64)

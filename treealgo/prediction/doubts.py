@@ -17,7 +17,7 @@ from treealgo.data.tables import Table
 from treealgo.errors import warn
 from treealgo.model.conditions import Presence
 from treealgo.model.schema import Column, Name
-from treealgo.model.tree import Tree, all_tests, derived
+from treealgo.model.tree import Tree, derived, unpacked_tests
 from treealgo.prediction.flat import positions_read
 
 # Among more levels than this, only one that differs in case or spaces is looked for.
@@ -52,7 +52,7 @@ def warn_of_empty_columns(tree: Tree, matrix: Floats) -> None:
 
 def _told_by_level(tree: Tree) -> set[Name]:
     """The features of which some test asks the level, and not just whether there is one."""
-    asked = {test.feature for test in all_tests(tree) if not isinstance(test, Presence)}
+    asked = {test.feature for test in unpacked_tests(tree) if not isinstance(test, Presence)}
     return {name for name in asked if tree.schema.feature(name).has_levels}
 
 

@@ -1,21 +1,20 @@
 """A tree's tests as the numbers that the kernels compare, and rows as the floats that they read."""
 
 import math
-from collections.abc import Mapping, Sequence
-from itertools import count
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from attrs import frozen
 
-from treealgo.arrays import Array, Floats
+from treealgo.arrays import Array, Bools, Floats
 from treealgo.compiling import expect_work
 from treealgo.data.cells import Cells, read_cells
 from treealgo.data.kinds import conform
 from treealgo.data.sample import Sample, in_levels_of
-from treealgo.model.conditions import Groups, Intervals, Presence, Test, Threshold
+from treealgo.model.conditions import COMPARISONS, Groups, Intervals, Presence, Test, Threshold
 from treealgo.model.schema import EXACT_IN_FLOAT, Column, Name, feature_positions, numeric_features
-from treealgo.model.tree import Tree, all_tests, derived, features_read, node_arrays
+from treealgo.model.tree import Tree, derived, features_read, node_arrays, unpacked_tests
 from treealgo.prediction.descent import (
     COLUMN,
     FLIPPED,
@@ -27,6 +26,9 @@ from treealgo.prediction.descent import (
 )
 
 _BELOW_ALL_LEVELS = -1.0
+# For each of the `COMPARISONS`: whether a value at the threshold goes high, and the low branch.
+_IS_STRICT = np.array([each in ("<", ">=") for each in COMPARISONS])
+_LOW_BRANCH = np.array([each in (">", ">=") for each in COMPARISONS], np.int32)
 _NO_PROBES = np.empty((0, 4), np.int32)
 _NO_STEPS = np.empty((0, 2))
 
@@ -61,48 +63,28 @@ class FlatTree:
 def flatten(tree: Tree) -> FlatTree:
     arrays = node_arrays(tree)
     size = len(arrays)
-    axes = _axes(tree)
-    positions = feature_positions(tree.schema)
     links = np.zeros((size + 1, len(LINK)), np.int32)
-    limit = np.full(size, np.nan)
-    probes: list[tuple[int, ...]] = []
-    steps: list[tuple[float, int]] = []
-
-    def add_probe(test: Test, branches: Sequence[int] | None = None) -> None:
-        begin = len(steps)
-        axis = axes.get(test.feature)
-        if axis and axis.column.has_levels and not isinstance(test, Presence):
-            steps.append((_BELOW_ALL_LEVELS, NOWHERE))
-        for bound, branch in _steps(test, axis):
-            steps.append((bound, branch if branches is None else branches[branch]))
-        probes.append((positions[test.feature], begin, len(steps), isinstance(test, Groups)))
-
-    for node, test, surrogates in zip(count(), arrays.test.tolist(), arrays.surrogates.tolist()):
-        if test is None:
-            continue
-        links[node, COLUMN] = positions[test.feature]
-        axis = axes.get(test.feature)
-        if axis is None or (isinstance(test, Threshold) and not axis.column.has_levels):
-            limit[node], low = _limit(test, axis)
-            if low:
-                links[node, FLIPPED] = True
-        else:
-            add_probe(test)
-        for surrogate in surrogates:
-            add_probe(surrogate.test, surrogate.branches)
-        if probes:
-            links[node + 1, PROBE] = len(probes)
-
+    links[:-1, COLUMN] = np.maximum(arrays.feature, 0)
+    links[:-1, FLIPPED] = _LOW_BRANCH.take(arrays.comparison)
+    limit = arrays.threshold.copy()
+    np.nextafter(limit, -np.inf, out=limit, where=_IS_STRICT.take(arrays.comparison))
     routing = Routing(
         links,
         limit,
-        probes=np.array(probes, np.int32) if probes else _NO_PROBES,
-        steps=np.array(steps, float) if probes else _NO_STEPS,
+        probes=_NO_PROBES,
+        steps=_NO_STEPS,
         children=np.empty(size - 1, np.int32),
         shares=np.empty(size - 1),
     )
+
+    # So far it has the plain thresholds, which are often all that there is.
+    axes = {}
+    if others := unpacked_tests(tree):
+        axes = _axes(tree, others)
+        routing = _with_other_tests(routing, tree, axes)
+
     expect_work(size)
-    depth = link(arrays.after, arrays.weight, arrays.missing, arrays.unseen, routing)
+    depth = link(arrays.after, arrays.weight, arrays.missing, arrays.unseen, tuple(routing))
     reads_floats = all(a.column.kind == "numeric" and a.ladder is None for a in axes.values())
     return FlatTree(routing, depth, axes, reads_floats)
 
@@ -140,12 +122,51 @@ def as_floats(tree: Tree, features: Sequence[Cells], rows: int) -> Floats:
     return matrix.T
 
 
+def _with_other_tests(routing: Routing, tree: Tree, axes: Mapping[Name, Axis]) -> Routing:
+    """Add the surrogates, and the tests that are not plain or that read a feature with an axis."""
+    arrays = node_arrays(tree)
+    positions = feature_positions(tree.schema)
+    probes: list[tuple[int, ...]] = []
+    steps: list[tuple[float, int]] = []
+
+    def add_probe(test: Test, branches: Sequence[int] | None = None) -> None:
+        begin = len(steps)
+        axis = axes.get(test.feature)
+        if axis and axis.column.has_levels and not isinstance(test, Presence):
+            steps.append((_BELOW_ALL_LEVELS, NOWHERE))
+        for bound, branch in _steps(test, axis):
+            steps.append((bound, branch if branches is None else branches[branch]))
+        probes.append((positions[test.feature], begin, len(steps), isinstance(test, Groups)))
+
+    is_other = arrays.other_test.astype(bool) | arrays.surrogates.astype(bool)
+    forks = np.flatnonzero(is_other | _reads_any(tree, axes))
+    for fork, test in zip(forks.tolist(), arrays.tests(tree.schema, forks), strict=True):
+        axis = axes.get(test.feature)
+        if axis is None or (isinstance(test, Threshold) and not axis.column.has_levels):
+            routing.limit[fork], routing.links[fork, FLIPPED] = _limit(test, axis)
+        else:
+            add_probe(test)
+        for surrogate in arrays.surrogates[fork]:
+            add_probe(surrogate.test, surrogate.branches)
+        routing.links[fork + 1, PROBE] = len(probes)
+    if not probes:
+        return routing
+    return routing._replace(probes=np.array(probes, np.int32), steps=np.array(steps, float))
+
+
+def _reads_any(tree: Tree, names: Iterable[Name]) -> Bools:
+    """Whether each node's own test reads one of these features."""
+    positions = feature_positions(tree.schema)
+    return np.isin(node_arrays(tree).feature, [positions[name] for name in names])
+
+
 def _limit(test: Threshold, axis: Axis | None) -> tuple[float, int]:
     """The greatest float on the low side of a threshold, and the branch of that side."""
     value = test.value if axis is None else axis.position[test.value]
-    if test.comparison in ("<", ">="):
+    comparison = COMPARISONS.index(test.comparison)
+    if _IS_STRICT[comparison]:
         value = math.nextafter(value, -math.inf)
-    return value, 1 if test.comparison in (">", ">=") else 0
+    return value, _LOW_BRANCH.item(comparison)
 
 
 def _steps(test: Test, axis: Axis | None) -> list[tuple[float, int]]:
@@ -163,19 +184,19 @@ def _steps(test: Test, axis: Axis | None) -> list[tuple[float, int]]:
             return [(math.inf, 0)]
 
 
-def _axes(tree: Tree) -> dict[Name, Axis]:
-    tests = all_tests(tree)
+def _axes(tree: Tree, others: list[Test]) -> dict[Name, Axis]:
+    """Only the `others`, which are the unpacked tests, can give a feature an axis."""
     numeric = numeric_features(tree.schema)
     cuts: dict[Name, list[Any]] = {
         test.feature: []
-        for test in tests
+        for test in others
         if not isinstance(test, Threshold)
         or test.feature not in numeric
         or abs(test.value) >= EXACT_IN_FLOAT
     }
-    if not cuts:
-        return {}
-    for test in tests:
+    arrays = node_arrays(tree)
+    plain = arrays.tests(tree.schema, _reads_any(tree, cuts) & ~np.isnan(arrays.threshold))
+    for test in others + plain:
         if isinstance(test, Intervals):
             cuts[test.feature] += test.cuts
         elif isinstance(test, Threshold) and test.feature in cuts:

@@ -8,16 +8,17 @@ from typing import Any
 import numpy as np
 from attrs import asdict
 
-from treealgo.arrays import Bools, Floats, offsets
+from treealgo.arrays import Bools, Floats, objects, offsets
 from treealgo.contracts import Pruner
 from treealgo.errors import ArgumentError
-from treealgo.model.arrays import STAY, NodeArrays, objects
+from treealgo.model.arrays import STAY, NodeArrays
+from treealgo.model.packing import NO_TEST
 from treealgo.model.tree import Tree, child_numbers, derived, node_arrays, with_arrays
 from treealgo.pruning.estimates import subtree_sums
 from treealgo.pruning.recount import class_factors
 from treealgo.rounding import TIE
 
-_AT_A_LEAF = {"test": None, "score": np.nan, "missing": STAY, "unseen": STAY, "surrogates": ()}
+_AT_A_LEAF = NO_TEST | {"score": np.nan, "missing": STAY, "unseen": STAY, "surrogates": ()}
 
 
 def cut_where(tree: Tree, verdicts: Bools, reason: str) -> Tree:

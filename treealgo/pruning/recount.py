@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from attrs import evolve
 
-from treealgo.arrays import Array, Bools, Floats, Ints
+from treealgo.arrays import Array, Bools, Floats, Ints, objects
 from treealgo.contracts import Criterion, LeafModel
 from treealgo.contracts.statistic import ROWS, WEIGHT
 from treealgo.criteria import gini, squared_error
@@ -19,7 +19,6 @@ from treealgo.engine.statistics import in_memory, summarise
 from treealgo.engine.table import TrainingSets
 from treealgo.engine.values import Valuer
 from treealgo.leaf_models.choosing import is_plain, own_leaf
-from treealgo.model.arrays import objects
 from treealgo.model.reasons import EMPTY
 from treealgo.model.schema import Costs
 from treealgo.model.tree import Tree, derived, node_arrays, parents, with_arrays

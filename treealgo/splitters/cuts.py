@@ -72,7 +72,7 @@ class threshold(Splitter):
             case "below_midpoint":
                 reach = cuts.midpoints(tidy=not self.slack)
                 if cuts.below.dtype.kind == "f":
-                    reach = [middle + self.slack for middle in reach]
+                    reach = reach + self.slack
                 return cuts.training_values_up_to(reach)
 
 

@@ -84,7 +84,7 @@ def _place(feature: Feature, splitter: Splitter, below: int, above: int, point: 
         case _ if math.isfinite(point) and parts(low, point, high, strict=splitter.strict):
             cut = point
         case _ if type(splitter).thresholds not in (Splitter.thresholds, threshold.thresholds):
-            (cut,) = ask_thresholds(splitter, as_cut(feature, below, above))
+            (cut,) = ask_thresholds(splitter, as_cut(feature, below, above)).tolist()
         case threshold(at="below"):
             cut = low
         case threshold(at="above"):
