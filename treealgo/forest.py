@@ -27,6 +27,7 @@ from treealgo.leaf_models.choosing import leaf_of
 from treealgo.model.forest import Bagging, Forest
 from treealgo.model.schema import Name
 from treealgo.model.tree import Tree
+from treealgo.prediction.bags import record_bagging
 from treealgo.selection import subsample
 from treealgo.threads import Threads
 
@@ -128,7 +129,7 @@ class ForestPlan:
 
     def forest(self, trees: Sequence[Tree]) -> Forest:
         """The forest of all the groups' trees, in order."""
-        return Forest(tuple(trees), trees[0].schema, self.bagging)
+        return record_bagging(Forest(trees), self.bagging, self.sample)
 
 
 def plan_forest(

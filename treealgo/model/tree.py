@@ -183,6 +183,10 @@ def require_tree(value: object) -> None:
     cure = "Pass what `grow` returned."
     if isinstance(getattr(value, "tree_", None), Tree):
         cure = "Pass the fitted estimator's `.tree_`."
+    elif isinstance(getattr(value, "trees", None), tuple):
+        cure = "Pass one of its trees, as `forest.trees[i]`."
+    elif hasattr(value, "forest_"):
+        cure = "Pass the fitted estimator's `.forest_`, or one tree as `.forest_.trees[i]`."
     elif hasattr(value, "fit"):
         cure = (
             "Pass the `.tree_` of a fitted TreeClassifier or TreeRegressor, or convert one of "

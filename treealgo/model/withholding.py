@@ -11,7 +11,7 @@ from treealgo.model.schema import Column, Name, Schema
 def withhold_text(schema: Schema, tested: Collection[Name]) -> Schema:
     """The schema without the levels of the text columns that are not `tested`."""
     features = tuple(
-        _without_levels(column) if column.holds_text and column.name not in tested else column
+        without_levels(column) if column.holds_text and column.name not in tested else column
         for column in schema.features
     )
     return evolve(schema, features=features)
@@ -29,7 +29,7 @@ def in_withheld_order(column: Column, levels: Sequence[Any]) -> tuple[Any, ...] 
     return tuple(alphabetical[rank] for rank in column.withheld_order)
 
 
-def _without_levels(column: Column) -> Column:
+def without_levels(column: Column) -> Column:
     if column.kind != "ordered":
         return evolve(column, levels=())
     # Rows can supply the levels again, but not their order. Alphabetical ranks keep just that.

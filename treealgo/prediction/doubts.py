@@ -19,6 +19,7 @@ from treealgo.model.conditions import Presence
 from treealgo.model.schema import Column, Name
 from treealgo.model.tree import Tree, derived, unpacked_tests
 from treealgo.prediction.flat import positions_read
+from treealgo.prediction.joining import roots
 
 # Among more levels than this, only one that differs in case or spaces is looked for.
 _MOST_COMPARED = 1_000
@@ -29,7 +30,7 @@ def warn_of_doubts(tree: Tree, table: Table, features: Sequence[Cells]) -> None:
     doubts = []
     for cells in features:
         if len(cells) > 1 and cells.take(slice(1)).gaps()[0] and cells.gaps().all():
-            doubts.append(_empty(cells.column.name, len(cells)))
+            doubts.append(_empty(tree, cells.column.name, len(cells)))
         elif cells.column.name in derived(tree, _told_by_level) and (cells.values == UNSEEN).any():
             doubts.append(_unseen(tree, cells, read_given(table, tree.schema, cells.column)))
     if doubts:
@@ -47,7 +48,7 @@ def warn_of_empty_columns(tree: Tree, matrix: Floats) -> None:
         if np.isnan(matrix[:, position]).all()
     ]
     if empty:
-        warn(" ".join(_empty(name, len(matrix)) for name in empty))
+        warn(" ".join(_empty(tree, name, len(matrix)) for name in empty))
 
 
 def _told_by_level(tree: Tree) -> set[Name]:
@@ -56,8 +57,12 @@ def _told_by_level(tree: Tree) -> set[Name]:
     return {name for name in asked if tree.schema.feature(name).has_levels}
 
 
-def _empty(name: Name, rows: int) -> str:
-    return f"The tree tests column {name!r}, which is missing in all {rows} rows."
+def _noun(tree: Tree) -> str:
+    return "tree" if len(derived(tree, roots)) == 1 else "forest"
+
+
+def _empty(tree: Tree, name: Name, rows: int) -> str:
+    return f"The {_noun(tree)} tests column {name!r}, which is missing in all {rows} rows."
 
 
 def _unseen(tree: Tree, cells: Cells, given: Cells) -> str:
@@ -65,7 +70,7 @@ def _unseen(tree: Tree, cells: Cells, given: Cells) -> str:
     _, first, counts = np.unique(given.values[unseen], return_index=True, return_counts=True)
     commonest = cell_at(given, int(unseen[first[counts.argmax()]]))
     message = (
-        f"Column {cells.column.name!r} has a level that the tree has never seen in "
+        f"Column {cells.column.name!r} has a level that the {_noun(tree)} has never seen in "
         f"{len(unseen)} of {len(cells)} rows, such as {commonest!r:.60}."
     )
     if isinstance(commonest, str) and (near := _near(tree, cells.column, commonest)) is not None:

@@ -1,11 +1,12 @@
-"""`predict`, `predict_proba` and `apply`."""
+"""`predict`, `predict_proba` and `apply`, for a tree or a forest."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from treealgo.arrays import Array, Floats, Ints
+from treealgo.arrays import Array, Bools, Floats, Ints
 from treealgo.compiling import expect_work
 from treealgo.data.cells import Cells
 from treealgo.data.matching import read_features
@@ -13,22 +14,29 @@ from treealgo.data.sample import Sample
 from treealgo.data.tables import read_table
 from treealgo.errors import ArgumentError
 from treealgo.model.arrays import SPREAD
+from treealgo.model.forest import Forest, derived_from
 from treealgo.model.tree import Tree, derived
 from treealgo.prediction.answers import answers, decide, heaviest, predictions
-from treealgo.prediction.descent import CHILD, MISSING, UNSEEN, Routing, blend, descend
+from treealgo.prediction.bags import Bags, bagging_of, require_training_table
+from treealgo.prediction.descent import ABSTAINS, CHILD, MISSING, UNSEEN, Routing, blend, descend
 from treealgo.prediction.doubts import warn_of_doubts, warn_of_empty_columns
 from treealgo.prediction.flat import as_floats, cells_read, columns_read, flatten
+from treealgo.prediction.joining import joined, joined_answers, roots
 from treealgo.threads import Threads
 
+# Rows go in blocks. A forest's are shorter, since it notes where each row ends in every tree.
 _BLOCK_ROWS = 16_384
+_BLOCK_ENDS = 2**18
 _ALL = slice(None)
-_ROOT = np.zeros(1, np.int64)
 
-Reader: TypeAlias = Callable[[Tree, Array], Array]
+# From a tree or forest, and a block of rows as floats, to the result for those rows.
+Reader: TypeAlias = Callable[..., Array]
 
 
-def predict(tree: Tree, X: Any, *, threads: int | None = None) -> Array:
-    """Return the label or the number that a tree gives each row, as an array of shape (rows,).
+def predict(
+    tree: Tree | Forest, X: Any, *, threads: int | None = None, out_of_bag: bool = False
+) -> Array:
+    """Return the label or number that a tree or forest gives each row, in the shape (rows,).
 
     For several targets the shape is (rows, targets), and for a leaf model that gives a vector it
     is (rows, entries), in the order of `tree.schema.output.names`.
@@ -36,80 +44,116 @@ def predict(tree: Tree, X: Any, *, threads: int | None = None) -> Array:
     - `X`: a table of any sort that `grow` takes. Columns are matched by name, or by position in an
       array, and others are ignored. Only those that some test or surrogate reads are needed.
     - `threads`: the most threads to use. By default a large table gets one for each core.
+    - `out_of_bag`: whether each row is left to the trees of a forest that did not draw it. `X`
+      must be the training table. A row that every tree drew gets NaN, or `None` for a label, with
+      a warning.
 
-    A row that a missing value spreads over several branches gets the class with the best vote, or
-    the mean, over the leaves that it reaches.
+    A forest averages its trees' numbers, vectors or probabilities, and then chooses a class as a
+    leaf does. So does a tree over the leaves of a row that a missing value spreads.
 
     >>> tree = ta.grow({"x": [1, 2, 3, 4]}, ["a", "a", "b", "b"])
     >>> ta.predict(tree, {"x": [0, 9]}).tolist()
     ['a', 'b']
     """
-    return _in_blocks(_predict, tree, X, threads)
+    if out_of_bag:
+        return _out_of_bag(_vote, tree, X, threads)
+    return _read_rows(_vote if isinstance(tree, Forest) else _predict, tree, X, threads)
 
 
-def predict_proba(tree: Tree, X: Any, *, threads: int | None = None) -> Floats:
+def predict_proba(
+    tree: Tree | Forest, X: Any, *, threads: int | None = None, out_of_bag: bool = False
+) -> Floats:
     """Return the probability of each class for each row, as an array of shape (rows, classes).
 
     Columns follow `tree.classes`. A leaf's probabilities are its leaf model's: by default the
-    shares of its counts, after any priors. `X` and `threads` are as for `predict`.
+    shares of its counts, after any priors. A forest gives the mean of its trees'. The other
+    arguments are as for `predict`.
 
     >>> tree = ta.grow({"x": [1, 1, 2, 2]}, ["a", "b", "b", "b"])
     >>> ta.predict_proba(tree, {"x": [1, 2]}).tolist()
     [[0.5, 0.5], [0.0, 1.0]]
     """
-    if isinstance(tree, Tree) and (output := tree.schema.output).kind != "class":
-        what = f"A tree whose leaves give {output.model}" if tree.classes else "A regression tree"
-        raise ArgumentError(f"{what} has no class probabilities. Use `predict`.")
-    return _in_blocks(_probabilities, tree, X, threads)
+    if isinstance(tree, Tree | Forest) and (output := tree.schema.output).kind != "class":
+        noun = type(tree).__name__.lower()
+        what = f"{noun} whose leaves give {output.model}" if tree.classes else f"regression {noun}"
+        raise ArgumentError(f"A {what} has no class probabilities. Use `predict`.")
+    if out_of_bag:
+        return _out_of_bag(_average, tree, X, threads)
+    return _read_rows(_average if isinstance(tree, Forest) else _probabilities, tree, X, threads)
 
 
-def apply(tree: Tree, X: Any, *, threads: int | None = None) -> Ints:
-    """Return the number of the node where each row ends, as an array of shape (rows,).
+def apply(tree: Tree | Forest, X: Any, *, threads: int | None = None) -> Ints:
+    """Return the number of the node where each row ends: (rows,), or (rows, trees) for a forest.
 
-    A node's number is its position in `walk(tree)`. A row that prediction would spread over several
-    branches follows the heaviest. `X` and `threads` are as for `predict`.
+    A node's number is its position in `walk` of its tree. A row that prediction would spread over
+    several branches follows the heaviest. `X` and `threads` are as for `predict`.
 
     >>> tree = ta.grow({"x": [1, 2, 3, 4]}, ["a", "a", "b", "b"])
     >>> ta.apply(tree, {"x": [0, 9]}).tolist()
     [1, 2]
     """
-    return _in_blocks(_apply, tree, X, threads)
+    return _read_rows(_apply, tree, X, threads)
 
 
 def _predict(tree: Tree, matrix: Array) -> Array:
-    ends, spread = _descend(derived(tree, flatten).routing, matrix)
-    result: Array = derived(tree, predictions).take(ends, axis=0, mode="wrap")
+    ends, spread = _descend(tree, derived(tree, flatten).routing, matrix)
+    result: Array = derived(tree, predictions).take(ends[0], axis=0, mode="wrap")
     if spread:
-        rows, mixed = _blend(tree, matrix, ends)
+        rows, mixed = _blend_spread_rows(tree, matrix, ends)
         result[rows] = decide(tree, mixed)
     return result
 
 
 def _probabilities(tree: Tree, matrix: Array) -> Floats:
-    ends, spread = _descend(derived(tree, flatten).routing, matrix)
-    result = derived(tree, answers).take(ends, axis=0, mode="wrap")
+    ends, spread = _descend(tree, derived(tree, flatten).routing, matrix)
+    result: Floats = derived(tree, answers).take(ends[0], axis=0, mode="wrap")
     if spread:
-        rows, mixed = _blend(tree, matrix, ends)
+        rows, mixed = _blend_spread_rows(tree, matrix, ends)
         result[rows] = mixed
     return result
 
 
-def _apply(tree: Tree, matrix: Array) -> Ints:
-    return _descend(derived(tree, _without_spreading), matrix)[0]
+def _vote(forest: Forest, matrix: Array, in_bag: Bools | None = None) -> Array:
+    # All the trees have the same classes and loss matrix, so any of them can decide.
+    return decide(forest.trees[0], _average(forest, matrix, in_bag))
 
 
-def _descend(routing: Routing, matrix: Array) -> tuple[Ints, int]:
-    ends = np.empty((1, len(matrix)), np.int64)
-    return ends[0], descend(matrix, tuple(routing), _ROOT, ends)
+def _average(forest: Forest, matrix: Array, in_bag: Bools | None = None) -> Floats:
+    """The mean of the trees' answers, without those that have the row `in_bag`: (trees, rows)."""
+    tree = joined(forest)
+    routing = derived(tree, flatten).routing
+    of_nodes = derived_from(forest, joined_answers)
+    ends, spread = _descend(tree, routing, matrix)
+    voters: Any = len(ends)
+    if in_bag is not None:
+        ends[in_bag] = ABSTAINS
+        voters = np.maximum(voters - in_bag.sum(0), 1)[:, None]
+    expect_work(ends.size * of_nodes.shape[1] + spread * len(of_nodes) // len(ends))
+    mean: Floats = blend(matrix, routing, of_nodes, np.arange(len(matrix)), ends) / voters
+    return mean
 
 
-def _blend(tree: Tree, matrix: Array, ends: Ints) -> tuple[Ints, Floats]:
+def _apply(model: Tree | Forest, matrix: Array) -> Ints:
+    tree = joined(model)
+    ends, _ = _descend(tree, derived(tree, _without_spreading), matrix)
+    numbers: Ints = ends[0] if model is tree else ends.T - derived(tree, roots)
+    return numbers
+
+
+def _descend(tree: Tree, routing: Routing, matrix: Array) -> tuple[Ints, int]:
+    """Where each row ends below each root, as (roots, rows), and how many must be spread there."""
+    tops = derived(tree, roots)
+    ends = np.empty((len(tops), len(matrix)), np.int64)
+    return ends, descend(matrix, tuple(routing), tops, ends)
+
+
+def _blend_spread_rows(tree: Tree, matrix: Array, ends: Ints) -> tuple[Ints, Floats]:
     """The rows that must be spread, and their answers."""
     routing = derived(tree, flatten).routing
     nodes = len(routing.limit)
     rows = np.flatnonzero(ends >= nodes)
     expect_work(len(rows) * nodes)  # Such a row may visit every node, and not just one path.
-    return rows, blend(matrix, routing, derived(tree, answers), rows, ends[None])
+    return rows, blend(matrix, routing, derived(tree, answers), rows, ends)
 
 
 def _without_spreading(tree: Tree) -> Routing:
@@ -123,28 +167,48 @@ def _without_spreading(tree: Tree) -> Routing:
     return routing._replace(links=links)
 
 
-def _in_blocks(read: Reader, tree: Tree, X: Any, threads: int | None) -> Array:
-    flat = derived(tree, flatten)
-    if flat.reads_floats and _is_float_matrix(X, len(tree.schema.features)):
+def _read_rows(read: Reader, model: Tree | Forest, X: Any, threads: int | None) -> Array:
+    tree = joined(model)
+    if derived(tree, flatten).reads_floats and _is_float_matrix(X, len(tree.schema.features)):
         rows = len(X)
         if rows > 1:
             warn_of_empty_columns(tree, X)
         block = X.__getitem__
     else:
         rows, features = _read(tree, X)
+        block = partial(_block, tree, rows, features)
+    return _in_blocks(lambda part: read(model, block(part)), tree, rows, threads)
 
-        def block(part: slice) -> Array:
-            return as_floats(tree, [cells.take(part) for cells in features], len(range(rows)[part]))
 
-    expect_work(rows * flat.depth)
-    if rows <= _BLOCK_ROWS and threads is None:
-        return read(tree, block(_ALL))
-    parts = [slice(start, start + _BLOCK_ROWS) for start in range(0, rows or 1, _BLOCK_ROWS)]
+def _out_of_bag(read: Reader, model: Tree | Forest, X: Any, threads: int | None) -> Array:
+    bagging = bagging_of(model)
+    tree = joined(model)
+    rows, features = _read(tree, X)
+    require_training_table(bagging, rows, features)
+    bags = Bags.of(bagging)
+
+    def read_part(part: slice) -> Array:
+        return read(model, _block(tree, rows, features, part), bags.hold(part))
+
+    result = _in_blocks(read_part, tree, rows, threads)
+    return bags.blanked(result, labels=read is _vote and model.schema.output.kind == "class")
+
+
+def _in_blocks(read: Callable[[slice], Array], tree: Tree, rows: int, threads: int | None) -> Array:
+    trees = len(derived(tree, roots))
+    expect_work(rows * trees * derived(tree, flatten).depth)
+    size = min(_BLOCK_ROWS, _BLOCK_ENDS // trees + 1)
+    if rows <= size and threads is None:
+        return read(_ALL)
+    parts = [slice(start, start + size) for start in range(0, rows or 1, size)]
     with Threads(threads) as workers:
-        # The first goes alone, so that only one thread derives the tables.
-        first = read(tree, block(parts[0]))
-        rest = workers.map(lambda part: read(tree, block(part)), parts[1:], rows)
+        first = read(parts[0])  # It goes alone, so that only one thread derives the tables.
+        rest = workers.map(read, parts[1:], rows * trees)
     return np.concatenate([first, *rest])
+
+
+def _block(tree: Tree, rows: int, features: Sequence[Cells], part: slice) -> Floats:
+    return as_floats(tree, [cells.take(part) for cells in features], len(range(rows)[part]))
 
 
 def _is_float_matrix(X: Any, width: int) -> bool:

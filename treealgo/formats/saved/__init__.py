@@ -1,13 +1,14 @@
-"""Trees as JSON. The format is described in docs/format.md."""
+"""Trees and forests as JSON. The format is described in docs/format.md."""
 
 import json
 from typing import Any, NoReturn
 
 from treealgo.errors import ArgumentError, FormatError
 from treealgo.formats.saved.parts import Part
-from treealgo.formats.saved.reading import read_tree
-from treealgo.formats.saved.writing import write_tree
-from treealgo.model.tree import Tree, require_tree
+from treealgo.formats.saved.reading import read_model
+from treealgo.formats.saved.writing import write_forest, write_tree
+from treealgo.model.forest import Forest
+from treealgo.model.tree import Tree
 from treealgo.model.versions import (
     FORMAT_VERSION,
     case_weight_of_version_1,
@@ -23,29 +24,28 @@ _CUT_SHORT = "The saved tree is cut short. Copy the whole file, or save the tree
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
-def to_json(tree: Tree) -> str:
-    """Write a whole tree as strict JSON, with a line for each node. Save it as UTF-8.
+def to_json(tree: Tree | Forest) -> str:
+    """Write a whole tree or forest as strict JSON, with a line for each node. Save it as UTF-8.
 
     It holds no code, and none of the values of a text column that no test reads.
 
-    - `tree`: the tree to save. One that `from_json` would refuse raises `FormatError` here,
-      while it can still be mended.
+    - `tree`: the tree or forest to save. One that `from_json` would refuse raises `FormatError`
+      here, while it can still be mended.
 
     >>> print(ta.to_json(ta.grow({"x": [1, 2]}, ["no", "yes"])))
     {
     "format": "treealgo",
     ...
     """
-    require_tree(tree)
-    document = {"format": FORMAT, "version": FORMAT_VERSION, **write_tree(tree)}
-    read_tree(Part(document, "This tree cannot be saved"))
-    members = ",\n".join(f'"{key}": {_lines(value)}' for key, value in document.items())
+    members = write_forest(tree) if isinstance(tree, Forest) else write_tree(tree)
+    document = {"format": FORMAT, "version": FORMAT_VERSION, **members}
+    read_model(Part(document, f"This {_noun(document)} cannot be saved"))
     # Half a surrogate pair has no UTF-8, and Python's escape for it is also JSON's.
-    return f"{{\n{members}\n}}\n".encode(errors="backslashreplace").decode()
+    return (_object_in_lines(document) + "\n").encode(errors="backslashreplace").decode()
 
 
-def from_json(text: str | bytes) -> Tree:
-    """Read the tree that `to_json` saved, in this release or an earlier one.
+def from_json(text: str | bytes) -> Any:
+    """Read the `Tree` or `Forest` that `to_json` saved, in this release or an earlier one.
 
     It runs no code, and raises `FormatError` for any damage.
 
@@ -65,12 +65,12 @@ def from_json(text: str | bytes) -> Tree:
         raise FormatError(
             f'This is not a saved tree: it lacks "format": "{FORMAT}". Pass what `to_json` wrote.'
         )
-    top = Part(document, "The saved tree is damaged")
+    top = Part(document, f"The saved {_noun(document)} is damaged")
     version = top["version"].count(least=1)
     require_known_version(version)
     if version == 1:
         _migrate_to_version_2(top)
-    return read_tree(top)
+    return read_model(top)
 
 
 def _migrate_to_version_2(top: Part) -> None:
@@ -85,9 +85,20 @@ def _migrate_to_version_2(top: Part) -> None:
         top.put("output", {"kind": "number", "names": [], "model": "median"})
 
 
-def _lines(value: Any) -> str:
+def _noun(document: dict[str, Any]) -> str:
+    return "forest" if "trees" in document else "tree"
+
+
+def _object_in_lines(members: dict[str, Any]) -> str:
+    lines = (f'"{key}": {_in_lines(key, value)}' for key, value in members.items())
+    return "{\n" + ",\n".join(lines) + "\n}"
+
+
+def _in_lines(key: str, value: Any) -> str:
+    """A list has a line for each item, but a forest's trees are laid out as a single tree is."""
     if isinstance(value, list) and value:
-        return "[\n" + ",\n".join(map(_encode, value)) + "\n]"
+        write = _object_in_lines if key == "trees" else _encode
+        return "[\n" + ",\n".join(map(write, value)) + "\n]"
     return _encode(value)
 
 

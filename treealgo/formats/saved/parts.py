@@ -14,6 +14,8 @@ from treealgo.model.schema import EXACT_IN_FLOAT, MICROSECOND
 
 T = TypeVar("T")
 
+_ANY_SEED = "seed=SEED)"
+
 
 def write_value(value: Any) -> Any:
     """A value as itself or, if JSON has no exact form for it, as `{type: text}`.
@@ -33,6 +35,16 @@ def write_value(value: Any) -> Any:
             return {"duration": str(span // MICROSECOND)}
         case plain:
             return plain
+
+
+def without_seed(recipe: str, seed: int | None) -> str:
+    """A tree's recipe as it stands for all those of a forest, which differ in their seeds."""
+    return recipe if seed is None else recipe.replace(f"seed={seed})", _ANY_SEED)
+
+
+def with_seed(recipe: str, seed: int | None) -> str:
+    """The reverse of `without_seed`."""
+    return recipe if seed is None else recipe.replace(_ANY_SEED, f"seed={seed})")
 
 
 def _within(low: int, high: int, whole: int) -> int:

@@ -1,4 +1,4 @@
-"""A tree from a parsed document, with everything checked that the rest of the library relies on.
+"""A tree or forest from a parsed document, with all checked that the rest of the library relies on.
 
 Prediction's kernels do not check their indices, so no tree may leave here with a wrong one.
 """
@@ -12,7 +12,7 @@ from typing import Any, get_args
 import numpy as np
 from attrs import evolve, frozen
 
-from treealgo.formats.saved.parts import Part
+from treealgo.formats.saved.parts import Part, with_seed
 from treealgo.model.conditions import (
     Comparison,
     Groups,
@@ -22,6 +22,7 @@ from treealgo.model.conditions import (
     Test,
     Threshold,
 )
+from treealgo.model.forest import Bagging, Forest, set_bagging, with_costs
 from treealgo.model.nodes import AnyNode, Fork, Leaf, Route
 from treealgo.model.schema import Column, Costs, Kind, Name, Output, Schema, plain_output
 from treealgo.model.spelling import Spelling
@@ -32,10 +33,43 @@ from treealgo.model.tree import Tree
 _LARGEST = 1e300
 
 
-def read_tree(top: Part) -> Tree:
+def read_model(top: Part) -> Tree | Forest:
     schema = _schema(top)
     columns = {column.name: _ValueReader.of(column) for column in schema.features}
     reader = _NodeReader(schema, columns, [_ValueReader.of(each) for each in schema.targets])
+    return _forest(top, reader) if "trees" in top else _tree(top, reader, top["recipe"].text())
+
+
+def _forest(top: Part, reader: "_NodeReader") -> Forest:
+    if not (parts := top["trees"].items()):
+        raise top["trees"].expected("at least one tree")
+    bagging = top["bagging"].optional(lambda part: _bagging(part, len(parts)))
+    shared = top["recipe"].text()
+    trees: list[Tree] = []
+    for part, seed in zip(parts, bagging.seeds if bagging else [None] * len(parts), strict=True):
+        recipe = part["recipe"].text() if "recipe" in part else with_seed(shared, seed)
+        trees.append(_tree(part, reader, recipe))
+        if trees[-1].schema.costs.loss != trees[0].schema.costs.loss:
+            raise part["costs"]["loss"].expected("the same in every tree")
+    return set_bagging(Forest(trees), bagging)
+
+
+def _bagging(part: Part, trees: int) -> Bagging:
+    rows = part["rows"].count(least=1)
+    unused = _positions(part["unused"], rows)
+    return Bagging(
+        rows,
+        size=part["size"].count(1, rows - len(unused)),
+        replace=part["replace"].flag(),
+        seeds=part["seeds"].each(Part.count, trees),
+        unused=unused,
+        checksum=part["checksum"].count(0, 2**32 - 1),
+    )
+
+
+def _tree(top: Part, reader: "_NodeReader", recipe: str) -> Tree:
+    schema = with_costs(reader.schema, _costs(top["costs"], reader.schema.targets))
+    reader = evolve(reader, schema=schema)
     parts = top["nodes"].items()
     if not parts:
         raise top["nodes"].expected("at least one node")
@@ -44,7 +78,7 @@ def read_tree(top: Part) -> Tree:
     done: list[AnyNode] = []
     for part, numbers in zip(reversed(parts), reversed(children), strict=True):
         done.append(reader.node(part, tuple(done.pop() for _ in numbers)))
-    return Tree(done[0], schema, top["recipe"].text())
+    return Tree(done[0], schema, recipe)
 
 
 def _children(nodes: Sequence[Part]) -> list[tuple[int, ...]]:
@@ -78,10 +112,9 @@ def _schema(top: Part) -> Schema:
     if len({column.name for column in features}) < len(features):
         raise top["features"].error("has two columns of one name")
     targets = _several_targets(top["targets"]) if "targets" in top else (_target(top["target"]),)
-    costs = _costs(top["costs"], len(targets[0].levels) if len(targets) == 1 else 0)
-    left_out = _left_out(top["left_out"], len(features))
+    left_out = _positions(top["left_out"], len(features) + len(top["left_out"].items()))
     output = _output(top["output"], targets) if "output" in top else plain_output(targets)
-    return schema_of(features, targets, costs=costs, left_out=left_out, output=output)
+    return schema_of(features, targets, left_out=left_out, output=output)
 
 
 def _target(part: Part) -> Column:
@@ -149,15 +182,16 @@ def _withheld_order(part: Part, column: Column) -> tuple[int, ...]:
     return ranks
 
 
-def _left_out(part: Part, features: int) -> tuple[int, ...]:
-    last = features + len(part.items()) - 1
-    positions = part.each(lambda position: position.count(0, last))
+def _positions(part: Part, among: int) -> tuple[int, ...]:
+    positions = part.each(lambda position: position.count(0, among - 1))
     if any(a >= b for a, b in pairwise(positions)):
         raise part.expected("positions in ascending order")
     return positions
 
 
-def _costs(part: Part, classes: int) -> Costs:
+def _costs(part: Part, targets: Sequence[Column]) -> Costs:
+    classes = len(targets[0].levels) if len(targets) == 1 else 0
+
     def by_class(row: Part) -> tuple[float, ...]:
         if not classes:
             raise row.expected("null in a tree for numbers or for several targets")

@@ -1,23 +1,48 @@
-"""A tree as lists, dicts and plain values."""
+"""A tree or a forest as lists, dicts and plain values."""
 
 from typing import Any
 
 from treealgo.contracts.recipes import recipe_to_save
-from treealgo.formats.saved.parts import write_value
+from treealgo.formats.saved.parts import with_seed, without_seed, write_value
 from treealgo.model.conditions import Groups, Intervals, Presence, Surrogate, Test, Threshold
+from treealgo.model.forest import Forest, saved_forest_schema
 from treealgo.model.nodes import AnyNode, Leaf
 from treealgo.model.schema import Column, Schema, plain_output
-from treealgo.model.tree import Tree, child_numbers, saved_schema, walk
+from treealgo.model.tree import Tree, child_numbers, require_tree, saved_schema, walk
 
 
 def write_tree(tree: Tree) -> dict[str, Any]:
-    schema = saved_schema(tree)
+    require_tree(tree)
+    return {"recipe": recipe_to_save(tree), **_schema(saved_schema(tree)), **_own(tree)}
+
+
+def write_forest(forest: Forest) -> dict[str, Any]:
+    bagging = forest.bagging
+    seeds = bagging.seeds if bagging else [None] * len(forest.trees)
+    recipes = [recipe_to_save(tree) for tree in forest.trees]
+    shared = without_seed(recipes[0], seeds[0])
+    trees = [
+        _own(tree) if recipe == with_seed(shared, seed) else {"recipe": recipe, **_own(tree)}
+        for tree, recipe, seed in zip(forest.trees, recipes, seeds, strict=True)
+    ]
+    draws = bagging and _members(bagging, "rows", "size", "replace", "seeds", "unused", "checksum")
+    schema = _schema(saved_forest_schema(forest))
+    return {"recipe": shared, **schema, "bagging": draws, "trees": trees}
+
+
+def _schema(schema: Schema) -> dict[str, Any]:
     return {
-        "recipe": recipe_to_save(tree),
         "features": [_column(column) for column in schema.features],
         "left_out": list(schema.left_out),
         **_targets(schema),
-        "costs": _members(schema.costs, "class_weights", "prior_factors", "loss", "case_weight"),
+    }
+
+
+def _own(tree: Tree) -> dict[str, Any]:
+    """What a tree does not share with the others of a forest."""
+    costs = tree.schema.costs
+    return {
+        "costs": _members(costs, "class_weights", "prior_factors", "loss", "case_weight"),
         "nodes": [_node(*pair) for pair in zip(walk(tree), child_numbers(tree), strict=True)],
     }
 
