@@ -285,12 +285,13 @@ def child_numbers(tree: Tree) -> list[list[int]]:
 
 def parents(tree: Tree) -> Ints:
     """The number of each node's parent, and -1 for the root."""
-    children = derived(tree, child_numbers)
-    result = [-1] * len(children)
-    for parent, below in enumerate(children):
-        for child in below:
-            result[child] = parent
-    return np.array(result)
+    depths = node_arrays(tree).depths
+    size = len(depths)
+    # A parent is the last node before its child of those one level up. The root finds place -1.
+    place = depths * size + np.arange(size)
+    by_level = place.argsort()
+    result: Ints = np.append(by_level, -1)[place[by_level].searchsorted(place - size) - 1]
+    return result
 
 
 def altered_weights(tree: Tree) -> Floats:
