@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from treealgo.analysis import importance
 from treealgo.contracts import Algorithm
 from treealgo.errors import ArgumentError, needs_extra
+from treealgo.model.forest import Forest
 from treealgo.model.tree import Tree
 from treealgo.post_pruning import cp_table
 from treealgo.pruning import Subtree
@@ -28,7 +29,11 @@ _CJK_FONTS = (
 
 
 def importances(
-    tree: Tree, *, top: int = 20, ax: Axes | None = None, algorithm: Algorithm | str | None = None
+    tree: Tree | Forest,
+    *,
+    top: int = 20,
+    ax: Axes | None = None,
+    algorithm: Algorithm | str | None = None,
 ) -> Axes:
     """Draw a bar for each of the features that matter most, and return the axes.
 
