@@ -163,9 +163,13 @@ def plan_forest(
     # Every tree knows all the table's levels and outputs, so that one reading of a row serves all.
     declared = tuple(evolve(cells, declared=True) for cells in sample.features)
     sample = with_output(evolve(sample, features=declared), leaf_of(algorithm))
-    at_once = trees_at_once(sample, algorithm)
-    groups = [range(first, min(first + at_once, trees)) for first in range(0, trees, at_once)]
-    return ForestPlan(sample, algorithm, bagging, groups)
+    return ForestPlan(sample, algorithm, bagging, _groups(trees, trees_at_once(sample, algorithm)))
+
+
+def _groups(trees: int, at_once: int) -> list[range]:
+    """Even groups. Their number is a power of two, which most numbers of threads divide."""
+    count = min(trees, 2 ** math.ceil(math.log2(math.ceil(trees / at_once))))
+    return [range(trees * i // count, trees * (i + 1) // count) for i in range(count)]
 
 
 def _features_to_draw(features: FeatureCount, among: int) -> int:

@@ -9,6 +9,7 @@ from typing import Self, TypeVar
 
 import numpy as np
 
+from treealgo.arrays import Array
 from treealgo.errors import ArgumentError
 
 T = TypeVar("T")
@@ -51,6 +52,15 @@ class Threads:
         # To wait would cost this thread a slow wake-up, so it takes tasks too, from the end.
         own = {i: run(tasks[i]) for i in reversed(range(len(tasks))) if futures[i].cancel()}
         return [own[i] if i in own else future.result() for i, future in enumerate(futures)]
+
+    def map_by_size(self, task: Callable[[slice], R], sizes: Array, most_cells: int) -> list[R]:
+        """Apply a task to slices of some items, as from `divide`, given the cells of each item."""
+        if (cells := int(sizes.sum())) < WORTH_SHARING:
+            return [task(slice(None))]
+        tasks = math.ceil(cells / (most_cells * self.count)) * self.count
+        cuts = sizes.cumsum().searchsorted(np.arange(1, tasks) * (cells / tasks), "right")
+        edges = sorted({0, *cuts.tolist(), len(sizes)})
+        return self.map(task, list(map(slice, edges, edges[1:])), cells)
 
     def divide(self, items: int, cells: int, most_cells: int) -> list[slice]:
         """Even slices of some items: one for each thread, or more to keep each to `most_cells`."""

@@ -17,6 +17,8 @@ def uniform(key: Array, salt: Array) -> Floats:
     """A number from 0 up to 1 for each pair of a node's key and a salt."""
     lots = key ^ salt
     for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):  # The mixing of SplitMix64.
-        lots = (lots ^ lots >> 31) * np.uint64(multiplier)
-    shares: Floats = (lots >> 11) * 2.0**-53
+        lots ^= lots >> 31
+        lots *= np.uint64(multiplier)
+    lots >>= 11
+    shares: Floats = lots.view(np.int64) * 2.0**-53
     return shares

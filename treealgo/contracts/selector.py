@@ -137,6 +137,11 @@ def ask_shortlist(selector: Selector, features: Features) -> Floats:
     return np.where(features.eligible, answer, -np.inf)
 
 
+def ask_enough(selector: Selector, features: int) -> int:
+    with naming_errors(selector):
+        return max(1, int(selector.enough(features))) if features else 1
+
+
 def ask_reasons(selector: Selector, features: Features, offers: Offers) -> list[str]:
     with naming_errors(selector):
         reasons = [str(reason) for reason in selector.reasons(features, offers)]

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from attrs import frozen
 
-from treealgo.arrays import Array, Bools, Floats
+from treealgo.arrays import Array, Bools, Floats, Ints
 from treealgo.contracts import Criterion, Splitter, Stop
 from treealgo.contracts.stop import rules_at
 from treealgo.criteria import charged, entropy, gini, squared_error
@@ -79,9 +79,13 @@ def scan_formula(criterion: Criterion) -> int | None:
 
 @frozen(eq=False)
 class ToCut:
-    """The `rows` and the `weight` that the two sides of a cut share: (nodes, features)."""
+    """The `rows` and the `weight` that the two sides of a cut share, for each of some pairs.
+
+    `node` has the place of each pair's node among the `nodes`.
+    """
 
     nodes: NumberedNodes
+    node: Ints
     rows: Floats
     weight: Floats
     is_numeric: Bools
@@ -91,7 +95,7 @@ LeastSizes: TypeAlias = tuple[Array | float, Array | float]
 
 
 def _of_min_cases(rule: min_cases, cut: ToCut) -> LeastSizes:
-    case_weight = cut.nodes.case_weight[:, None]
+    case_weight = cut.nodes.case_weight[cut.node]
     classes = cut.nodes.counts.shape[1]
     return least_for_cases(rule, cut.rows, cut.weight, cut.is_numeric, classes, case_weight)
 
@@ -100,7 +104,7 @@ _LEAST_SIZES: dict[type, Callable[[Any, ToCut], LeastSizes]] = {
     min_leaf_size: lambda rule, cut: (rule.rows, 0),
     min_leaf_weight: lambda rule, cut: (0, rule.weight * (1 - TIE)),
     min_cases: _of_min_cases,
-    NoSlivers: lambda rule, cut: (0, rule.least_weight(cut.nodes)),
+    NoSlivers: lambda rule, cut: (0, rule.least_weight(cut.nodes)[cut.node]),
 }
 
 

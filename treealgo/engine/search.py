@@ -69,23 +69,33 @@ class Search:
             if len(own := features[self.encoding.role[features] == role]):
                 yield splitter, own
 
-    def strike_off(self, cells: Bools) -> None:
-        """Leave no trace of these features at these nodes, whether or not they were searched."""
-        self.is_listed = self.is_listed & ~cells
-        self.score[cells] = -np.inf
-        self.tried[cells] = -1
+    def keep_only(self, node: Ints, listed: Bools) -> None:
+        """At some nodes, leave no trace of the other features, even if they were searched."""
+        self.is_listed[node] = listed
+        self.score[node] = np.where(listed, self.score[node], -np.inf)
+        self.tried[node] = np.where(listed, self.tried[node], -1)
 
     def record(self, best: "BestCandidates") -> None:
         """Take over the result of a search of some histograms."""
         pairs = best.pairs
         self.tried[pairs.node, pairs.feature] = best.tried
         for score, pair, tables, tests in best.blocks:  # A later block has the better candidate.
-            cells = pairs.node[pair], pairs.feature[pair]
-            self.score[cells] = score
-            self.source[cells] = len(self.sources)
-            self.place[cells] = np.arange(len(pair))
             splits = Splits(tables, pairs, pair, best.raw_source(pair, tests.take))
-            self.sources.append(_Block(self.place, tests, splits))
+            source = _Block(self.place, tests, splits)
+            self.add_offers(pairs.node[pair], pairs.feature[pair], score, source)
+
+    def add_offers(
+        self, node: Ints, feature: Ints, score: Floats, source: Source, tried: Ints | None = None
+    ) -> None:
+        """Note the best candidates of some pairs, which their `source` has in this order."""
+        cell = node * self.score.shape[1] + feature
+        self.score.ravel()[cell] = score
+        self.place.ravel()[cell] = np.arange(len(cell))
+        if self.sources:  # Every offer starts out with the first source.
+            self.source.ravel()[cell] = len(self.sources)
+        if tried is not None:
+            self.tried.ravel()[cell] = tried
+        self.sources.append(source)
 
     def by_source(self, node: Ints, feature: Ints) -> list[tuple[Ints, Source]]:
         """Some offers, as the positions among them of those that each source has."""

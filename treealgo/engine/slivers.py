@@ -79,9 +79,9 @@ class NoSlivers(Stop):
 
     def forbids(self, splits: Splits) -> Bools:
         least = self.least_weight(cast(NumberedNodes, splits.nodes))
-        forbidden: Bools = (splits.weights >= least).sum(-1) < 2
+        forbidden: Bools = (splits.weights >= least[:, None]).sum(-1) < 2
         return forbidden
 
     def least_weight(self, nodes: NumberedNodes) -> Floats:
         assert nodes.row_weight is not None
-        return nodes.row_weight[:, None] * (1 - TIE)
+        return nodes.row_weight * (1 - TIE)

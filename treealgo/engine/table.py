@@ -8,11 +8,12 @@ import numpy as np
 from attrs import define, evolve, frozen
 
 from treealgo.arrays import Array, Bools, Floats
-from treealgo.contracts import Algorithm, Criterion
+from treealgo.contracts import Algorithm
 from treealgo.criteria.targets import for_targets
 from treealgo.data.sample import Sample, has_own_levels
 from treealgo.engine.codes import codes_present, trees_alike
 from treealgo.engine.entries import Entries, measure
+from treealgo.engine.exact.on_demand import searches_few_features
 from treealgo.engine.exact.sorting import SortedColumns, sort_columns
 from treealgo.engine.shards import Shards
 from treealgo.engine.statistics import TargetSums
@@ -22,6 +23,8 @@ from treealgo.threads import Threads
 # Trees grow together in chunks of about this many cells. That bounds the memory, and is enough
 # to spread the cost of Python over many nodes.
 CHUNK_CELLS = 2**21
+# Where no keys are kept, a row takes about as much memory as this many.
+_CELLS_OF_AN_ENTRY = 16
 
 # From a table to a factor for the weight of each row in each tree: (trees, rows).
 Factors = Callable[[Sample], Array]
@@ -141,20 +144,23 @@ def training_sets(
 def trees_at_once(sample: Sample, algorithm: Algorithm) -> int:
     if algorithm.numeric.max_bins:  # Each tree has bins of its own, and so codes of its own.
         return 1
-    return max(1, CHUNK_CELLS // _cells_of_a_tree(sample, algorithm.criterion))
+    return max(1, CHUNK_CELLS // _cells_of_a_tree(sample, algorithm))
 
 
-def _cells_of_a_tree(sample: Sample, criterion: Criterion) -> int:
+def _cells_of_a_tree(sample: Sample, algorithm: Algorithm) -> int:
     """Each row may get a node to itself, with all the sums and a branch for each level."""
     schema = sample.schema
     entries = Entries.of_roots(np.ones((1, len(sample))))
     means = None if schema.classes else sample.y.mean(0, keepdims=True)
-    statistic = for_targets(criterion, sample).statistic
+    statistic = for_targets(algorithm.criterion, sample).statistic
     with np.errstate(all="ignore"):
         sums = measure(statistic, sample, entries, sample.y, means, None).width
     levels = max((len(column.levels) for column in schema.features), default=0)
     values = len(schema.classes) + len(schema.output.names)
-    return len(sample) * max(len(schema.features), values, sums, levels, 1)
+    features = len(schema.features)
+    if searches_few_features(algorithm, features):
+        features = _CELLS_OF_AN_ENTRY
+    return len(sample) * max(features, values, sums, levels, 1)
 
 
 def _own_schemas(sample: Sample, is_used: Bools) -> list[Schema]:

@@ -1,18 +1,19 @@
-"""Columns that are sorted once, and stay sorted as their rows go down the tree.
+"""Keys: the entries of a node in the order of a feature, and what is summed from them.
 
-A *key* has a value's code in its upper 32 bits, and an entry in its lower. Each feature has a row
-of keys, in which each node has a stretch in ascending order, with the missing values last.
+A *key* has a value's code in its upper 32 bits, and an entry in its lower. A *pair* is a node and
+a feature. Its *stretch* has its keys in ascending order, and so with the missing values last.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
+from attrs import frozen
 
 from treealgo.arrays import Array, Bools, Floats, Ints
 from treealgo.compiling import INDEX, helper, kernel, prefetch
 from treealgo.engine.coded_tests import BRANCH, FIRST, LAST, UNPLACED, CodedTests
 from treealgo.engine.codes import MISSING
-from treealgo.engine.entries import WeightedTerms
+from treealgo.engine.entries import Entries, WeightedTerms
 
 ENTRY = 2**31 - 1
 # In a stretch this long, what the entries point to no longer fits the nearer caches.
@@ -20,11 +21,48 @@ LONG = 2**15
 _AHEAD = 24
 
 
-class NodeKeys(NamedTuple):
-    """Node i has the `keys` from `bounds[i]` to `bounds[i + 1]`, in each feature's row."""
+class Stretches(NamedTuple):
+    """The i-th of some pairs has the `keys` from `begin[i]` to `end[i]`."""
 
     keys: Ints
-    bounds: Ints
+    begin: Ints
+    end: Ints
+
+
+@frozen(eq=False)
+class Parents:
+    """The `forks` that new nodes came from, by position, and their `sizes` in entries.
+
+    Those lie among some `entries`, and each new entry came from its `origin` there. The forks were
+    `halved` if each has two children, and no row went to both.
+    """
+
+    forks: Ints
+    sizes: Ints
+    entries: slice
+    origin: Ints
+    halved: bool
+
+
+class Keys(Protocol):
+    """Has the keys of the nodes of one partition: `presorted`, or sorted `on_demand`."""
+
+    # How many keys a task should ask for.
+    most_at_once: int
+
+    def open(self, entries: Entries, nodes: Ints) -> None:
+        """Make ready for these nodes, and forget the others."""
+
+    def stretches(self, node: Ints, feature: Ints, *, in_order: bool = True) -> Stretches:
+        """Those of some pairs. They may be left unsorted unless they are wanted `in_order`."""
+
+    def of_children(self, parents: Parents) -> "Keys": ...
+
+
+def pairs_of(wanted: Bools, features: Ints) -> tuple[Ints, Ints]:
+    """The node and the feature of each wanted pair, feature by feature, which suits the caches."""
+    place, node = np.divmod(np.flatnonzero(wanted.T[features]), len(wanted))
+    return node, features[place]
 
 
 @helper
@@ -42,106 +80,42 @@ def count_known(stretch: Ints) -> int:
     return count
 
 
-@kernel
-def keys_of_roots(table: Ints, entry_of: Ints, entries: int) -> Ints:
-    """The keys of several roots, from those of the `table`.
-
-    `entry_of` has the number of each row's entry at each root, or -1.
-    """
-    keys = np.empty((len(table), entries), np.int64)
-    for feature in range(len(table)):
-        column = keys[feature]
-        place = 0
-        for root in range(len(entry_of)):
-            for key in table[feature]:
-                entry = int(entry_of[root, key & ENTRY])
-                if entry >= 0:
-                    column[place & INDEX] = key & ~ENTRY | entry
-                    place += 1
-    return keys
+@helper
+def count_up_to(stretch: Ints, code: int) -> int:
+    """How many keys have this code or a lower one."""
+    low = 0
+    high = len(stretch)
+    while low < high:
+        middle = (low + high) // 2
+        if stretch[middle] >> 32 <= code:
+            low = middle + 1
+        else:
+            high = middle
+    return low
 
 
 @kernel
-def invert(origin: Ints, new_entry: Ints) -> None:
-    for entry in range(len(origin)):
-        new_entry[origin[entry] & ENTRY] = entry
-
-
-@kernel
-def partition_in_two(keys: Ints, forks: Ints, start: Ints, is_open: Bools, new_entry: Ints) -> None:
-    """Move the keys of two-way forks to their open children, in place and still sorted.
-
-    `forks` has the ends of each fork's keys. `new_entry` has each entry's number among the
-    children, or -1, and the children's entries begin at `start`.
-    """
-    spare = np.empty(forks[-1, 1] - forks[0, 0], np.int64)
-    for feature in range(len(keys)):
-        column = keys[feature]
-        # Keys only ever move down: `place` is never past the start of the fork being read.
-        place = forks[0, 0]
-        for fork in range(len(forks)):
-            if not (is_open[2 * fork] or is_open[2 * fork + 1]):
-                continue
-            middle = start[2 * fork + 1]
-            is_long = forks[fork, 1] - forks[fork, 0] > LONG
-            first = place
-            second = 0
-            # A branch on the side would be mispredicted half the time. So each key is written for
-            # both children, and only its own child's cursor moves on. An entry of -1 moves neither.
-            for i in range(forks[fork, 0], forks[fork, 1]):
-                if is_long:
-                    look_ahead(new_entry, column, i)
-                key = column[i & INDEX]
-                entry = int(new_entry[key & ENTRY])
-                column[first & INDEX] = spare[second & INDEX] = key & ~ENTRY | entry
-                first += int(entry & ENTRY < middle)
-                second += int(entry >= middle)
-            if is_open[2 * fork]:
-                place = first
-            if is_open[2 * fork + 1]:
-                for i in range(second):
-                    column[(place + i) & INDEX] = spare[i]
-                place += second
-
-
-@kernel
-def partition_in_many(old: Ints, span: Ints, first: Ints, targets: Ints, new: NodeKeys) -> None:
-    """Copy the `old` keys within `span` to any number of new nodes, where they stay sorted.
-
-    An entry goes to the `targets` from `first[entry]` to `first[entry + 1]`. Each has a new node in
-    its upper bits, and the entry's number there in its lower.
-    """
-    keys, bounds = new
-    for feature in range(len(old)):
-        column = keys[feature]
-        cursors = bounds.copy()
-        for key in old[feature, span[0] : span[1]]:
-            entry = key & ENTRY
-            for i in range(first[entry], first[entry + 1]):
-                target = targets[i & INDEX]
-                node = target >> 32 & INDEX
-                column[cursors[node] & INDEX] = key & ~ENTRY | target & ENTRY
-                cursors[node] += 1
-
-
-@kernel
-def assign(at: NodeKeys, node: Ints, tests: CodedTests, branch: Ints) -> None:
-    """Give a `branch` to each entry that has none yet, if its node's test has a place for it."""
-    keys, bounds = at
+def assign(stretches: Stretches, tests: CodedTests, branch: Ints) -> None:
+    """Give a `branch` to each entry that has none yet, if its pair's test has a place for it."""
+    keys, begin, end = stretches
     runs = tests.runs
-    for test in range(len(node)):
-        # Keys and runs both ascend, so `run` is always the first that can hold the code.
-        run = tests.start[test]
-        last_run = tests.start[test + 1] - 1
-        for key in keys[tests.feature[test], bounds[node[test]] : bounds[node[test] + 1]]:
+    for test in range(len(begin)):
+        first_run = tests.start[test]
+        count = tests.start[test + 1] - first_run
+        for key in keys[begin[test] : end[test]]:
             code = key >> 32
-            while run < last_run and runs[run, LAST] < code:
-                run += 1
+            # Bisect for the last run that begins by this code, with no branch on the code.
+            run = first_run
+            among = count
+            while among > 1:
+                half = among // 2
+                run += half * int(runs[(run + half) & INDEX, FIRST] <= code)
+                among -= half
             if branch[key & ENTRY] == UNPLACED:
                 if code == MISSING:
                     branch[key & ENTRY] = tests.missing[test]
-                elif runs[run, FIRST] <= code <= runs[run, LAST]:
-                    branch[key & ENTRY] = runs[run, BRANCH]
+                elif runs[run & INDEX, FIRST] <= code <= runs[run & INDEX, LAST]:
+                    branch[key & ENTRY] = runs[run & INDEX, BRANCH]
 
 
 @helper
@@ -154,24 +128,24 @@ def _add(tables: Floats, table: int, entry: int, slot: Ints, values: Floats) -> 
 
 @kernel
 def histograms(
-    at: NodeKeys, node: Ints, feature: Ints, terms: WeightedTerms, most_bins: int
+    stretches: Stretches, terms: WeightedTerms, most_bins: int
 ) -> tuple[Ints, Ints, Ints, Floats, Floats, Floats]:
     """The histograms of some pairs, but for those whose rows all have one code.
 
     Returns which pairs are kept, and then the other fields of `Histograms`.
     """
-    keys, bounds = at
+    keys, begin, end = stretches
     slot, values, weight, width = terms
-    kept = np.empty(len(node), np.int64)
-    start = np.zeros(len(node) + 1, np.int64)
+    kept = np.empty(len(begin), np.int64)
+    start = np.zeros(len(begin) + 1, np.int64)
     codes = np.empty(most_bins, np.int64)
     tables = np.zeros((most_bins, width + 2))
-    known = np.zeros((len(node), width + 2))
-    missing = np.zeros((len(node), width + 2))
+    known = np.zeros((len(begin), width + 2))
+    missing = np.zeros((len(begin), width + 2))
     pairs = 0
     b = -1
-    for pair in range(len(node)):
-        stretch = keys[feature[pair], bounds[node[pair]] : bounds[node[pair] + 1]]
+    for pair in range(len(begin)):
+        stretch = keys[begin[pair] : end[pair]]
         if stretch[0] >> 32 == stretch[-1] >> 32:
             continue
         count = count_known(stretch)
@@ -234,52 +208,41 @@ def _sum_into(tables: Floats, table: int, stretch: Ints, terms: WeightedTerms) -
 
 
 @kernel
-def sums_of_cuts(
-    at: NodeKeys, node: Ints, feature: Ints, below: Ints, terms: WeightedTerms, totals: Floats
-) -> Floats:
+def sums_of_cuts(stretches: Stretches, below: Ints, terms: WeightedTerms, totals: Floats) -> Floats:
     """Three tables for each pair: of the codes up to `below`, of the others, and of the missing.
 
-    Whole counts subtract exactly. For those, `totals` has each node's table, which saves summing
+    Whole counts subtract exactly. For those, `totals` has each pair's table, which saves summing
     the larger side. Otherwise it is empty.
     """
-    keys, bounds = at
-    tables = np.zeros((3 * len(node), terms.width + 2))
-    for pair in range(len(node)):
-        stretch = keys[feature[pair], bounds[node[pair]] : bounds[node[pair] + 1]]
+    keys, begin, end = stretches
+    tables = np.zeros((3 * len(begin), terms.width + 2))
+    for pair in range(len(begin)):
+        stretch = keys[begin[pair] : end[pair]]
         known = count_known(stretch)
-        place = 0
-        end = known
-        while place < end:  # Bisect for the first key above the cut.
-            middle = (place + end) // 2
-            place, end = (
-                (middle + 1, end) if stretch[middle] >> 32 <= below[pair] else (place, middle)
-            )
-
+        place = count_up_to(stretch, below[pair])
         low = 3 * pair
         larger = -1 if not len(totals) else low if 2 * place > known else low + 1
-        for table, (begin, end) in enumerate(
-            ((0, place), (place, known), (known, len(stretch))), low
-        ):
-            if table != larger:
-                _sum_into(tables, table, stretch[begin:end], terms)
+        edges = 0, place, known, len(stretch)
+        for part in range(3):
+            if low + part != larger:
+                _sum_into(tables, low + part, stretch[edges[part] : edges[part + 1]], terms)
         if len(totals):
             for k in range(tables.shape[1]):
                 others = tables[low, k] + tables[low + 1, k] + tables[low + 2, k]
-                tables[larger, k] = totals[node[pair], k] - others
-    return tables.reshape(len(node), 3, terms.width + 2)
+                tables[larger, k] = totals[pair, k] - others
+    return tables.reshape(len(begin), 3, terms.width + 2)
 
 
 @kernel
-def sizes_of_missing(at: NodeKeys, weight: Floats) -> tuple[Floats, Floats]:
-    """The number and the weight of the rows with a missing value, each as (nodes, features)."""
-    keys, bounds = at
-    rows = np.zeros((len(bounds) - 1, len(keys)))
-    weights = np.zeros((len(bounds) - 1, len(keys)))
-    for feature in range(len(keys)):
-        for node in range(len(bounds) - 1):
-            i = bounds[node + 1] - 1
-            while i >= bounds[node] and keys[feature, i] >> 32 == MISSING:
-                rows[node, feature] += 1
-                weights[node, feature] += weight[keys[feature, i] & ENTRY]
-                i -= 1
+def sizes_of_missing(stretches: Stretches, weight: Floats) -> tuple[Floats, Floats]:
+    """The number and the weight of each pair's rows that have a missing value."""
+    keys, begin, end = stretches
+    rows = np.zeros(len(begin))
+    weights = np.zeros(len(begin))
+    for pair in range(len(begin)):
+        i = end[pair] - 1
+        while i >= begin[pair] and keys[i] >> 32 == MISSING:
+            rows[pair] += 1
+            weights[pair] += weight[keys[i] & ENTRY]
+            i -= 1
     return rows, weights

@@ -12,7 +12,7 @@ from treealgo.engine.coded_tests import UNPLACED, CodedTests
 from treealgo.engine.codes import NUMERIC, Encoding
 from treealgo.engine.entries import WeightedTerms
 from treealgo.engine.exact import scans
-from treealgo.engine.exact.keys import NodeKeys, sizes_of_missing, sums_of_cuts
+from treealgo.engine.exact.keys import Keys, Stretches, pairs_of, sizes_of_missing, sums_of_cuts
 from treealgo.engine.exact.scans import BestCuts, Rules, WholeCounts
 from treealgo.engine.fast_paths import (
     ToCut,
@@ -25,14 +25,23 @@ from treealgo.engine.nodes import NumberedNodes
 from treealgo.engine.search import Search
 from treealgo.threads import Threads
 
-_TASK_CELLS = 2**23
+# Weights count as whole only up to this mean, which bounds the table that `WholeCounts` needs.
+_MOST_TIMES = 16
+
+
+@frozen(eq=False)
+class Rows:
+    """What a scan reads of a batch: its nodes' `keys` and `positions`, and the entries' `terms`."""
+
+    keys: Keys
+    positions: Ints
+    terms: WeightedTerms
 
 
 class Scanner:
-    """Scans the features that it can, of some trees whose roots have `most_rows` or fewer.
+    """Scans the features that it can, of some trees. `has_missing` says which have missing values.
 
-    `has_missing` says which features have missing values. The trees `count_rows` if each row adds
-    just 1 to its class.
+    `root_weights` are those of the rows in each tree, or `None` if priors alter them.
     """
 
     def __init__(
@@ -40,15 +49,14 @@ class Scanner:
         algorithm: Algorithm,
         encoding: Encoding,
         has_missing: Bools,
-        most_rows: int,
-        *,
-        count_rows: bool,
+        root_weights: Floats | None,
     ) -> None:
         self.criterion = (
             algorithm.criterion.gain if algorithm.numeric.by_gain else algorithm.criterion
         )
         self.formula = scan_formula(self.criterion)
         self.has_missing = has_missing
+        self.may_spread = algorithm.missing.placement == "aside" and bool(has_missing.any())
         is_served = np.zeros(len(has_missing), bool)
         if self.formula is not None:
             splitters = (splitter_for(algorithm, column) for column in encoding.columns)
@@ -63,92 +71,121 @@ class Scanner:
         self.others = np.flatnonzero(~is_served)
 
         self.lookup = None  # See `WholeCounts`.
-        if count_rows and self.formula in (scans.GINI, scans.ENTROPY):
-            n = np.arange(1.0, most_rows + 1)
+        if self.formula in (scans.GINI, scans.ENTROPY) and _are_whole(root_weights):
+            assert root_weights is not None
+            n = np.arange(1.0, root_weights.sum(1).max() + 1)
             self.lookup = np.append(0, 1 / n if self.formula == scans.GINI else n * np.log2(n))
+            self.has_times = root_weights.max() > 1
 
-    def scan(
-        self, search: Search, wanted: Bools, at: NodeKeys, terms: WeightedTerms, threads: Threads
-    ) -> Ints:
+    def scan(self, search: Search, wanted: Bools, rows: Rows, threads: Threads) -> Ints:
         """See `Partition.scan`."""
         if not len(self.served) or not comes_down_to_sizes(search.stop):
             return np.flatnonzero(wanted.any(0))
-        rules = self._rules(search, wanted, at, terms)
-        below, above, missing = np.empty((3, *search.score.shape), np.int64)
-        best = BestCuts(search.score, search.tried, below, above, missing)
-        whole = self._whole_counts(search, terms)
-
-        def run(some: slice) -> None:
-            features = self.served[some]
-            if whole is not None:
-                has_missing = self.has_missing[features]
-                scans.scan_counts(at, features[~has_missing], whole, rules, best)
-                features = features[has_missing]
-            if len(features):
-                scans.scan(at, features, terms, rules, best)
-
-        cells = int(at.bounds[-1] - at.bounds[0]) * len(self.served)
-        threads.map(run, threads.divide(len(self.served), cells, _TASK_CELLS), cells)
-        totals = np.zeros((0, 0)) if whole is None else search.nodes.tables.copy()
-        if search.sources:  # Every offer starts out with the first source.
-            search.source[:, self.served] += wanted[:, self.served] * len(search.sources)
-        search.sources.append(_Scanned(search.nodes, at, terms, totals, best))
+        whole = self._whole_counts(search.nodes, rows.terms)
+        if whole is None or not self.has_missing.any():
+            self._scan(search, *pairs_of(wanted, self.served), rows, whole, threads)
+        else:
+            has_missing = self.has_missing[self.served]
+            self._scan(search, *pairs_of(wanted, self.served[has_missing]), rows, None, threads)
+            self._scan(search, *pairs_of(wanted, self.served[~has_missing]), rows, whole, threads)
         return self.others[wanted[:, self.others].any(0)] if len(self.others) else self.others
 
-    def _rules(self, search: Search, wanted: Bools, at: NodeKeys, terms: WeightedTerms) -> Rules:
-        assert self.formula is not None
+    def _scan(
+        self,
+        search: Search,
+        node: Ints,
+        feature: Ints,
+        rows: Rows,
+        whole: WholeCounts | None,
+        threads: Threads,
+    ) -> None:
+        """Scan some pairs, and put their offers in the search."""
+        if not len(node):
+            return
         nodes = search.nodes
-        placement = search.algorithm.missing.placement
-        least_rows: Floats = np.zeros(search.score.shape)
-        least_weight = least_rows
-        if acts(search.stop, "forbids"):
-            rows = least_rows + nodes.rows[:, None]
-            weight = least_weight + nodes.weight[:, None]
-            if placement == "aside" and self.has_missing.any():
-                missing_rows, missing_weight = sizes_of_missing(at, terms.weight)
-                rows -= missing_rows
-                weight -= missing_weight
-            to_cut = ToCut(nodes, rows, weight, search.encoding.role == NUMERIC)
-            least_rows, least_weight = least_sizes(search.stop, to_cut)
-        size = np.array(self.criterion.statistic.size(nodes.tables))
-        return Rules(
-            wanted,
-            self.formula,
-            least_rows,
-            least_weight,
-            size,
-            nodes.tolerance,
-            placement == "side",
+        size = self.criterion.statistic.size(nodes.tables)
+        score = np.full(len(node), -np.inf)
+        best = BestCuts(score, np.full(len(node), -1), *np.empty((3, len(node)), np.int64))
+        join_a_side = search.algorithm.missing.placement == "side"
+
+        def run(some: slice) -> None:
+            assert self.formula is not None
+            own = node[some]
+            stretches = rows.keys.stretches(rows.positions[own], feature[some])
+            least = self._least_sizes(search, own, feature[some], stretches, rows.terms.weight)
+            rules = Rules(self.formula, *least, size[own], nodes.tolerance[own], join_a_side)
+            found = BestCuts(*(each[some] for each in best))
+            if whole is None:
+                scans.scan(stretches, rows.terms, rules, found)
+            else:
+                scans.scan_counts(stretches, own, rows.terms.weight, whole, rules, found)
+
+        threads.map_by_size(run, nodes.rows[node], rows.keys.most_at_once)
+        source = _Scanned(nodes, rows, search.place, best, can_subtract=whole is not None)
+        search.add_offers(node, feature, best.score, source, tried=best.tried)
+
+    def _least_sizes(
+        self, search: Search, node: Ints, feature: Ints, stretches: Stretches, weight: Floats
+    ) -> tuple[Floats, Floats]:
+        """The fewest rows and the least weight that each side of each pair's cuts may have."""
+        if not acts(search.stop, "forbids"):
+            none = np.zeros(len(node))
+            return none, none
+        nodes = search.nodes
+        rows_to_cut = nodes.rows[node]
+        weight_to_cut = nodes.weight[node]
+        if search.algorithm.missing.placement == "aside" and self.has_missing.any():
+            missing_rows, missing_weight = sizes_of_missing(stretches, weight)
+            rows_to_cut -= missing_rows
+            weight_to_cut -= missing_weight
+        is_numeric = search.encoding.role[feature] == NUMERIC
+        return least_sizes(search.stop, ToCut(nodes, node, rows_to_cut, weight_to_cut, is_numeric))
+
+    def _whole_counts(self, nodes: NumberedNodes, terms: WeightedTerms) -> WholeCounts | None:
+        """`None` unless the weight of every entry is whole, as that of a spread one seldom is."""
+        if self.lookup is None or (self.may_spread and (terms.weight % 1).any()):
+            return None
+        # As 16 bits, the classes and the weights fit a nearer cache.
+        y = terms.slot.astype(np.int16)
+        times = terms.weight.astype(np.int16) if self.has_times else y[:0]
+        counts = nodes.counts.astype(np.int64)
+        return WholeCounts(
+            y, times, counts, scans.together(self.formula, counts, self.lookup), self.lookup
         )
 
-    def _whole_counts(self, search: Search, terms: WeightedTerms) -> WholeCounts | None:
-        """`None` unless every entry weighs 1, as one that was spread does not."""
-        if self.lookup is None or (self.has_missing.any() and terms.weight.min() < 1):
-            return None
-        y = terms.slot.astype(np.int16)  # It then fits a nearer cache.
-        return WholeCounts(y, search.nodes.counts.astype(np.int64), self.lookup)
+
+def _are_whole(weights: Floats | None) -> bool:
+    if weights is None or weights.max() >= 2**15 or weights.mean() > _MOST_TIMES:
+        return False
+    return bool((weights == weights.round()).all())
 
 
 @frozen(eq=False)
 class _Scanned:
-    """The `Source` of a scan's offers. Their tables are summed only if a policy wants them."""
+    """The `Source` of a scan's offers. Their tables are summed only if a policy wants them.
+
+    `place` is the search's own grid, which says where each pair is in `best`.
+    """
 
     nodes: NumberedNodes
-    at: NodeKeys
-    terms: WeightedTerms
-    totals: Floats
+    rows: Rows
+    place: Ints
     best: BestCuts
+    can_subtract: bool
 
     def tests(self, node: Ints, feature: Ints) -> CodedTests:
-        below = self.best.below[node, feature]
-        above = self.best.above[node, feature]
-        return CodedTests.cuts(feature, below, above, self.best.missing[node, feature])
+        best = self.best
+        pair = self.place[node, feature]
+        return CodedTests.cuts(feature, best.below[pair], best.above[pair], best.missing[pair])
 
     def splits(self, node: Ints, feature: Ints) -> Splits:
-        below = self.best.below[node, feature]
-        tables = sums_of_cuts(self.at, node, feature, below, self.terms, self.totals)
+        rows = self.rows
+        pair = self.place[node, feature]
+        stretches = rows.keys.stretches(rows.positions[node], feature)
+        totals = self.nodes.tables[node] if self.can_subtract else np.zeros((0, 0))
+        tables = sums_of_cuts(stretches, self.best.below[pair], rows.terms, totals)
         sides, aside = tables[:, :2], tables[:, 2]
-        side = self.best.missing[node, feature]
+        side = self.best.missing[pair]
         joined = np.flatnonzero(side != UNPLACED)
         sides[joined, side[joined]] += aside[joined]
         aside[joined] = 0

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treealgo.arrays import Bools, Floats, Ints
+from treealgo.arrays import Floats, Ints
 from treealgo.compiling import INDEX, helper, kernel
 from treealgo.contracts.argmax import to_beat
 from treealgo.engine.coded_tests import UNPLACED
 from treealgo.engine.entries import WeightedTerms
-from treealgo.engine.exact.keys import ENTRY, LONG, NodeKeys, count_known, look_ahead
+from treealgo.engine.exact.keys import ENTRY, LONG, Stretches, count_known, look_ahead
 from treealgo.rounding import TIE
 
 GINI, ENTROPY, SQUARES = range(3)
@@ -24,14 +24,12 @@ _BELOW, _ABOVE, _BELOW_JOINED, _ABOVE_JOINED = range(4)
 
 
 class Rules(NamedTuple):
-    """What a scan goes by, besides the rows.
+    """What a scan goes by, besides the rows. Each array has an entry for each pair.
 
-    It tries the `wanted` pairs, where each side of a cut needs `least_rows` and `least_weight`.
-    Those have shape (nodes, features). Each node has a `size` and a `tolerance`. Missing values are
-    set aside, unless they `join_a_side`.
+    Each side of a cut needs `least_rows` and `least_weight`. The pair's node has a `size` and a
+    `tolerance`. Missing values are set aside, unless they `join_a_side`.
     """
 
-    wanted: Bools
     formula: int
     least_rows: Floats
     least_weight: Floats
@@ -41,7 +39,7 @@ class Rules(NamedTuple):
 
 
 class BestCuts(NamedTuple):
-    """What a scan fills in, each of shape (nodes, features). `score` and `tried` are `Search`'s.
+    """What a scan fills in for each pair that has a cut. `score` and `tried` are as in `Search`.
 
     The best cut lies between the codes `below` and `above`, and sends missing values to `missing`.
     """
@@ -54,156 +52,178 @@ class BestCuts(NamedTuple):
 
 
 class WholeCounts(NamedTuple):
-    """Rows that all weigh 1: the class `y` of each entry, and the `counts` of each node.
+    """Entries whose weights are whole: the class `y` of each, and the `counts` of each node.
 
-    `lookup[n]` is 1/n for Gini, and n·log₂n for entropy.
+    Each entry counts so many `times`, or once if that is empty. `lookup[n]` is 1/n for Gini, and
+    n·log₂n for entropy. `together` has each node's Σn² for Gini, or Σn·log₂n, over its counts.
     """
 
     y: Ints
+    times: Ints
     counts: Ints
+    together: Floats
     lookup: Floats
 
 
 @kernel
+def together(formula: int, counts: Ints, lookup: Floats) -> Floats:
+    """See `WholeCounts`."""
+    sums = np.zeros(len(counts))
+    for node in range(len(counts)):
+        total = 0.0
+        for count in counts[node]:
+            total += count * count if formula == GINI else lookup[count]
+        sums[node] = total
+    return sums
+
+
+@kernel
 def scan_counts(
-    at: NodeKeys, features: Ints, rows: WholeCounts, rules: Rules, best: BestCuts
+    stretches: Stretches,
+    node: Ints,
+    weight: Floats,
+    rows: WholeCounts,
+    rules: Rules,
+    best: BestCuts,
 ) -> None:
-    """As `scan`, for features without missing values. Whole counts subtract exactly."""
-    keys, bounds = at
-    y, counts, lookup = rows
+    """As `scan`, for pairs without missing values. Whole counts subtract exactly."""
+    keys, begin, end = stretches
+    y, times, counts, together, lookup = rows
     is_gini = rules.formula == GINI
     below = np.zeros(counts.shape[1], np.int64)
-    for node in range(len(bounds) - 1):
-        size = bounds[node + 1] - bounds[node]
-        margin = rules.tolerance[node] * size
-        own_counts = counts[node]
-        together = 0.0
-        for count in own_counts:
-            together += count * count if is_gini else lookup[count]
-        for feature in features:
-            if not rules.wanted[node, feature]:
-                continue
-            stretch = keys[feature, bounds[node] : bounds[node + 1]]
-            if stretch[0] >> 32 == stretch[-1] >> 32:
-                continue
-            least = max(1.0, rules.least_rows[node, feature], rules.least_weight[node, feature])
-            below[:] = 0
-            gain, place, tried = _sweep_counts(
-                is_gini, stretch, y, own_counts, below, lookup, math.ceil(min(least, size)),
-                together, margin,
-            )  # fmt: skip
-            best.score[node, feature] = gain / size
-            best.tried[node, feature] = tried
-            best.below[node, feature] = stretch[place - 1] >> 32
-            best.above[node, feature] = stretch[place] >> 32
-            best.missing[node, feature] = UNPLACED
+    for pair in range(len(begin)):
+        stretch = keys[begin[pair] : end[pair]]
+        if stretch[0] >> 32 == stretch[-1] >> 32:
+            continue
+        size = rules.size[pair]
+        margin = rules.tolerance[pair] * size
+        places = _admissible(stretch, weight, (rules.least_rows[pair], rules.least_weight[pair]))
+        whole = int(size), together[node[pair]]
+        own = counts[node[pair]]
+        for k in range(len(below)):
+            below[k] = 0
+        # With constants for the first two arguments, each is compiled into a loop of its own.
+        if not is_gini:
+            found = _sweep_counts(
+                False, len(times) > 0, stretch, y, times, own, below, lookup, whole, places, margin
+            )
+        elif len(times):
+            found = _sweep_counts(
+                True, True, stretch, y, times, own, below, lookup, whole, places, margin
+            )
+        else:
+            found = _sweep_counts(
+                True, False, stretch, y, times, own, below, lookup, whole, places, margin
+            )
+        gain, place, tried = found
+        best.score[pair] = gain / size
+        best.tried[pair] = tried
+        best.below[pair] = stretch[place - 1] >> 32
+        best.above[pair] = stretch[place] >> 32
+        best.missing[pair] = UNPLACED
 
 
 @helper
 def _sweep_counts(
     is_gini: bool,
+    has_times: bool,
     keys: Ints,
     y: Ints,
+    times: Ints,
     counts: Ints,
     below: Ints,
     lookup: Floats,
-    least: int,
-    together: float,
+    node: tuple[int, float],
+    places: tuple[int, int],
     margin: float,
 ) -> tuple[float, int, int]:
-    """Move the keys one by one from the upper side to the lower. Returns as `_best_cut` does.
-
-    `together` is Σn² for Gini, or Σn·log₂n for entropy, over the node's class `counts`.
-    """
-    size = len(keys)
+    """Move the keys one by one from the upper side to the lower. Returns as `_best_cut` does."""
+    size, together = node
     whole = together * lookup[size] if is_gini else together - lookup[size]
     best = whole
     bar = -np.inf
     place = tried = 0
-    has_long_runs = 8 * ((keys[-1] >> 32) - (keys[0] >> 32)) < size
-    # After key i, `below` has the class counts of the keys up to it. The Σn² of each side is in
-    # `lower` and `upper`, and the Σn·log₂n of both is in `logs`.
-    lower = 0
+    has_long_runs = 8 * ((keys[-1] >> 32) - (keys[0] >> 32)) < len(keys)
+    # After key i, `below` has the class counts of the keys up to it, and `left` their sum. The Σn²
+    # of each side is in `lower` and `upper`, and the Σn·log₂n of both is in `logs`.
+    left = lower = 0
     upper = int(together)
     logs = together
-    for i in range(size - least):
-        if size > LONG:
+    for i in range(min(places[1], len(keys) - 1)):
+        if len(keys) > LONG:
             look_ahead(y, keys, i)
-        k = int(y[keys[i] & ENTRY]) & INDEX
+        entry = keys[i] & ENTRY
+        k = int(y[entry]) & INDEX
+        moved = int(times[entry]) if has_times else 1
         was_below = below[k] & INDEX
-        still_above = (counts[k] - was_below - 1) & INDEX
-        below[k] = was_below + 1
+        still_above = (counts[k] - was_below - moved) & INDEX
+        below[k] = was_below + moved
+        left += moved
         if is_gini:
-            lower += 2 * was_below + 1
-            upper -= 2 * still_above + 1
+            lower += moved * (2 * was_below + moved)
+            upper -= moved * (2 * still_above + moved)
         else:
-            gained = lookup[was_below + 1] - lookup[was_below]
-            logs += gained + (lookup[still_above] - lookup[still_above + 1])
+            gained = lookup[(was_below + moved) & INDEX] - lookup[was_below]
+            logs += gained + (lookup[still_above] - lookup[(still_above + moved) & INDEX])
 
-        left = i + 1
-        right = (size - left) & INDEX
-        is_cut = keys[i] >> 32 != keys[left] >> 32
+        is_cut = keys[i] >> 32 != keys[i + 1] >> 32
         if has_long_runs and not is_cut:  # Otherwise this branch would cost more than it saves.
             continue
+        right = (size - left) & INDEX
         if is_gini:
-            purity = lower * lookup[left] + upper * lookup[right]
+            purity = lower * lookup[left & INDEX] + upper * lookup[right]
         else:
-            purity = logs - (lookup[left] + lookup[right])
-        tried += int(is_cut & (left >= least))
-        if purity > bar and is_cut and left >= least:
+            purity = logs - (lookup[left & INDEX] + lookup[right])
+        is_admissible = is_cut & (i + 1 >= places[0])
+        tried += int(is_admissible)
+        if purity > bar and is_admissible:
             best = purity
             bar = purity + margin + TIE * abs(purity - whole)
-            place = left
+            place = i + 1
     return best - whole if tried else -np.inf, place, tried
 
 
 @kernel
-def scan(at: NodeKeys, features: Ints, terms: WeightedTerms, rules: Rules, best: BestCuts) -> None:
-    """Fill in the `best` cut of these `features` at every node."""
-    keys, bounds = at
+def scan(stretches: Stretches, terms: WeightedTerms, rules: Rules, best: BestCuts) -> None:
+    """Fill in the `best` cut of each pair."""
+    keys, begin, end = stretches
     slot, values, weight, width = terms
-    longest = 0
-    for node in range(len(bounds) - 1):
-        longest = max(longest, bounds[node + 1] - bounds[node])
-    purities = np.empty((4, longest))
+    purities = np.empty((4, (end - begin).max()))
     sums = np.empty((8, width))
-    for node in range(len(bounds) - 1):
-        margin = rules.tolerance[node] * rules.size[node]
-        for feature in features:
-            if not rules.wanted[node, feature]:
-                continue
-            stretch = keys[feature, bounds[node] : bounds[node + 1]]
-            count = count_known(stretch)
-            known = stretch[:count]
-            missing = stretch[count : len(stretch) if rules.join_a_side else count]
-            if count == 0 or (known[0] >> 32 == known[-1] >> 32 and len(missing) == 0):
-                continue
+    for pair in range(len(begin)):
+        stretch = keys[begin[pair] : end[pair]]
+        count = count_known(stretch)
+        known = stretch[:count]
+        missing = stretch[count : len(stretch) if rules.join_a_side else count]
+        if count == 0 or (known[0] >> 32 == known[-1] >> 32 and len(missing) == 0):
+            continue
 
-            # With a constant for the formula, each is compiled into a loop of its own.
-            if rules.formula == GINI:
-                alone = _sweep(GINI, known, missing, slot, values, sums, purities)
-            elif rules.formula == SQUARES:
-                alone = _sweep(SQUARES, known, missing, slot, values, sums, purities)
-            else:
-                alone = _sweep(ENTROPY, known, missing, slot, values, sums, purities)
+        # With a constant for the formula, each is compiled into a loop of its own.
+        if rules.formula == GINI:
+            alone = _sweep(GINI, known, missing, slot, values, sums, purities)
+        elif rules.formula == SQUARES:
+            alone = _sweep(SQUARES, known, missing, slot, values, sums, purities)
+        else:
+            alone = _sweep(ENTROPY, known, missing, slot, values, sums, purities)
 
-            least = rules.least_rows[node, feature], rules.least_weight[node, feature]
-            if len(missing):
-                gain, place, tried, side = _best_with_missing(
-                    known, missing, purities, alone, weight, least, margin
-                )
-            else:
-                places = _admissible(known, weight, least)
-                whole = purities[_BELOW, count - 1]
-                gain, place, tried = _best_cut(
-                    known, purities[_BELOW], purities[_ABOVE], places, whole, margin
-                )
-                side = UNPLACED
-            best.score[node, feature] = gain / rules.size[node]
-            best.tried[node, feature] = tried
-            best.below[node, feature] = known[place - 1] >> 32
-            best.above[node, feature] = stretch[place] >> 32
-            best.missing[node, feature] = side
+        margin = rules.tolerance[pair] * rules.size[pair]
+        least = rules.least_rows[pair], rules.least_weight[pair]
+        if len(missing):
+            gain, place, tried, side = _best_with_missing(
+                known, missing, purities, alone, weight, least, margin
+            )
+        else:
+            places = _admissible(known, weight, least)
+            whole = purities[_BELOW, count - 1]
+            gain, place, tried = _best_cut(
+                known, purities[_BELOW], purities[_ABOVE], places, whole, margin
+            )
+            side = UNPLACED
+        best.score[pair] = gain / rules.size[pair]
+        best.tried[pair] = tried
+        best.below[pair] = known[place - 1] >> 32
+        best.above[pair] = stretch[place] >> 32
+        best.missing[pair] = side
 
 
 @helper

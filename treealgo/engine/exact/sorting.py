@@ -1,6 +1,7 @@
 """Sorting the columns of a table into keys, and numbering their distinct values. See `keys`."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import groupby
 
 import numpy as np
@@ -29,6 +30,11 @@ class SortedColumns:
 
     keys: Ints
     codebooks: Sequence[Codebook]
+
+    @cached_property
+    def codes(self) -> Ints:
+        """The code of each cell, of the same shape."""
+        return _codes_of_rows(self.keys)
 
     def codes_present(self, is_used: Bools, feature: int) -> Bools:
         """Which codes of a feature each tree has, given the rows that it uses."""
@@ -157,6 +163,15 @@ def _number_values(keys: Ints, holders: Ints) -> Ints:
             keys[column, i] = code << 32 | row
         counts[column] = code + 1
     return counts
+
+
+@kernel
+def _codes_of_rows(keys: Ints) -> Ints:
+    codes = np.empty(keys.shape, np.int32)
+    for column in range(len(keys)):
+        for key in keys[column]:
+            codes[column, key & ENTRY] = key >> 32
+    return codes
 
 
 @helper
