@@ -15,7 +15,7 @@ def salts(seed: Any, count: int) -> Array:
 
 def uniform(key: Array, salt: Array) -> Floats:
     """A number from 0 up to 1 for each pair of a node's key and a salt."""
-    lots = key ^ salt
+    lots: Array = key ^ salt
     for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):  # The mixing of SplitMix64.
         lots ^= lots >> 31
         lots *= np.uint64(multiplier)

@@ -114,7 +114,7 @@ class Scanner:
             stretches = rows.keys.stretches(rows.positions[own], feature[some])
             least = self._least_sizes(search, own, feature[some], stretches, rows.terms.weight)
             rules = Rules(self.formula, *least, size[own], nodes.tolerance[own], join_a_side)
-            found = BestCuts(*(each[some] for each in best))
+            found = BestCuts._make(each[some] for each in best)
             if whole is None:
                 scans.scan(stretches, rows.terms, rules, found)
             else:
@@ -149,9 +149,8 @@ class Scanner:
         y = terms.slot.astype(np.int16)
         times = terms.weight.astype(np.int16) if self.has_times else y[:0]
         counts = nodes.counts.astype(np.int64)
-        return WholeCounts(
-            y, times, counts, scans.together(self.formula, counts, self.lookup), self.lookup
-        )
+        together = scans.sum_over_classes(self.formula == scans.GINI, counts, self.lookup)
+        return WholeCounts(y, times, counts, together, self.lookup)
 
 
 def _are_whole(weights: Floats | None) -> bool:

@@ -66,13 +66,13 @@ class WholeCounts(NamedTuple):
 
 
 @kernel
-def together(formula: int, counts: Ints, lookup: Floats) -> Floats:
-    """See `WholeCounts`."""
+def sum_over_classes(is_gini: bool, counts: Ints, lookup: Floats) -> Floats:
+    """`WholeCounts.together`."""
     sums = np.zeros(len(counts))
     for node in range(len(counts)):
         total = 0.0
         for count in counts[node]:
-            total += count * count if formula == GINI else lookup[count]
+            total += count * count if is_gini else lookup[count]
         sums[node] = total
     return sums
 
