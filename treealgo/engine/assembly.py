@@ -122,7 +122,8 @@ class _Shape:
 
     def gather(self, parts: list[Array], if_empty: float) -> Array:
         """An array in preorder, from its parts in the order of the node numbers."""
-        whole = np.full((self.size + 1, *parts[0].shape[1:]), if_empty, parts[0].dtype)
+        whole = np.zeros((self.size + 1, *parts[0].shape[1:]), parts[0].dtype)
+        whole[self.empty] = if_empty
         first = 0
         for part in parts:
             whole[self.place[first : first + len(part)]] = part

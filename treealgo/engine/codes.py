@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from attrs import field, frozen
@@ -35,6 +36,10 @@ class Codebook:
     def __len__(self) -> int:
         return len(self._low)
 
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self._values.dtype
+
     def lowest(self, codes: Ints | slice) -> Array:
         return self._values[self._low[codes]]
 
@@ -43,9 +48,7 @@ class Codebook:
 
     def find(self, values: Array, first: Ints, last: Ints) -> Ints:
         """The code of each value, if it has one from its `first` to its `last`, or else -1."""
-        return _bisect(
-            values.astype(self._values.dtype), first, last, self._values, self._low, self._high
-        )
+        return _bisect(values.astype(self.dtype), first, last, self._values, self._low, self._high)
 
 
 @frozen(eq=False)

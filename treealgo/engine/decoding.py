@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from toolz import groupby
 
-from treealgo.arrays import Bools, Ints, groups, offsets
+from treealgo.arrays import Bools, Ints, offsets
 from treealgo.contracts import Algorithm, Splitter
 from treealgo.contracts.algorithm import splitter_for
 from treealgo.engine.coded_tests import BRANCH, FIRST, LAST, CodedTests
@@ -83,27 +83,17 @@ def _of_numbers(
     coded: CodedTests, is_numeric: Bools, tree: Ints, encoding: Encoding, splitter: Splitter
 ) -> tuple[PackedTests, dict[int, Leads]]:
     """As `decode_tests`, but it leaves the tests of features with levels to be filled in."""
-    # There is a cut wherever two neighbouring runs of one test take different branches.
-    first, last, branch = coded.runs.T
-    is_cut = (branch[1:] != branch[:-1]) & (first[1:] != MISSING)
-    is_cut[coded.start[1:-1] - 1] = False
-    test_of_run = np.arange(len(tree)).repeat(coded.run_counts())
-    run = np.flatnonzero(is_cut & is_numeric[test_of_run[1:]])
-    test = test_of_run[run]
-
-    values = np.empty(len(run), object)
-    plain = np.empty(len(run))
-    for some in groups(coded.feature[test]):
-        own_run, own_test = run[some], test[some]
-        feature = coded.feature.item(own_test[0])
-        cuts = CodedCuts(encoding, feature, tree[own_test], last[own_run], first[own_run + 1])
-        values[some] = thresholds = find_thresholds(cuts, splitter, coded.point[own_test])
-        plain[some] = plain_thresholds(thresholds)
+    cuts, start = _cuts_of(coded, is_numeric, tree, encoding)
+    values = np.empty(start[-1], object)
+    plain = np.empty(start[-1])
+    for batch, thresholds in find_thresholds(cuts, splitter):
+        values[batch] = thresholds
+        plain[batch] = plain_thresholds(thresholds)
 
     # A test with one cut is a threshold. Its comparison holds for the side of the lower branch.
-    start = offsets(np.bincount(test, minlength=len(tree)))
     has_one_cut = np.diff(start) == 1
-    low, high = branch[coded.start[:-1]], branch[coded.start[1:] - 1]
+    low = coded.runs[coded.start[:-1], BRANCH]
+    high = coded.runs[coded.start[1:] - 1, BRANCH]
     low_first, high_first = map(COMPARISONS.index, ("<", ">=") if splitter.strict else ("<=", ">"))
     comparison = np.where(low < high, low_first, high_first).astype(np.int8)
     threshold = np.full(len(tree), np.nan)
@@ -126,3 +116,19 @@ def _of_numbers(
         feature=coded.feature, threshold=threshold, comparison=comparison, other_test=other_test
     )
     return tests, leads
+
+
+def _cuts_of(
+    coded: CodedTests, is_numeric: Bools, tree: Ints, encoding: Encoding
+) -> tuple[CodedCuts, Ints]:
+    """The cuts of the numeric tests, and where those of each test begin among them."""
+    # There is a cut wherever two neighbouring runs of one test take different branches.
+    first, last, branch = coded.runs.T
+    test_of_run = np.arange(len(tree)).repeat(coded.run_counts())
+    is_cut = (test_of_run[1:] == test_of_run[:-1]) & (branch[1:] != branch[:-1])
+    run = np.flatnonzero(is_cut & (first[1:] != MISSING) & is_numeric[test_of_run[1:]])
+    test = test_of_run[run]
+    cuts = CodedCuts(
+        encoding, coded.feature[test], tree[test], last[run], first[run + 1], coded.point[test]
+    )
+    return cuts, offsets(np.bincount(test, minlength=len(tree)))
