@@ -114,8 +114,22 @@ class above_average_gain(Selector):
         return offers.gain >= least[:, None]
 
 
+class _Wrapper(Selector):
+    """Base of the selectors that leave the order of the branches to another, `then`."""
+
+    __slots__ = ()
+    then: Selector
+
+    def mirrors(self, splits: Splits, criterion: Criterion) -> Bools:
+        return self.then.mirrors(splits, criterion)
+
+    @property
+    def _may_mirror(self) -> bool:
+        return overrides(self, _Wrapper, "mirrors") or self.then._may_mirror
+
+
 @frozen
-class subsample(Selector):
+class subsample(_Wrapper):
     """Let `then` choose among some features, drawn afresh at each node (Breiman, 2001).
 
     - `features`: a count, or a share as a float. Those with no offer do not use up the draw.
@@ -178,12 +192,9 @@ class subsample(Selector):
     def _shown(self, features: Features) -> Features:
         return features.among(self._drawn(features.nodes, features.eligible))
 
-    def mirrors(self, splits: Splits, criterion: Criterion) -> Bools:
-        return self.then.mirrors(splits, criterion)
-
 
 @frozen
-class forced(Selector):
+class forced(_Wrapper):
     """Split on `features[d]` at depth d wherever it makes an offer, and elsewhere ask `then`.
 
     >>> X, y = {"u": [1, 2, 3], "v": [1, 2, 1]}, list("abb")
@@ -220,9 +231,6 @@ class forced(Selector):
         by_depth = np.array([*map(names.index, self.features), -1])
         wanted: Bools = by_depth.take(nodes.depth, mode="clip")[:, None] == np.arange(len(names))
         return wanted
-
-    def mirrors(self, splits: Splits, criterion: Criterion) -> Bools:
-        return self.then.mirrors(splits, criterion)
 
 
 @frozen(getstate_setstate=False)

@@ -7,7 +7,7 @@ from attrs import evolve, frozen
 
 from treealgo.arrays import Bools, Floats, Ints, read_only
 from treealgo.contracts.argmax import argmax_of_rows
-from treealgo.contracts.asking import Batch, ask, ask_each, naming_errors
+from treealgo.contracts.asking import Batch, ask, ask_each, naming_errors, overrides
 from treealgo.contracts.criterion import Criterion
 from treealgo.contracts.nodes import Nodes
 from treealgo.contracts.policy import Policy
@@ -119,6 +119,11 @@ class Selector(Policy):
         """Which of the two-way winners have their branches swapped."""
         return np.zeros(len(splits), bool)
 
+    @property
+    def _may_mirror(self) -> bool:
+        """Whether it is worth summing the winners' branches to ask."""
+        return overrides(self, Selector, "mirrors")
+
 
 def ask_shortlist(selector: Selector, features: Features) -> Floats:
     """The priority of each feature at each node, or -inf, held to the selector's contract."""
@@ -134,7 +139,7 @@ def ask_shortlist(selector: Selector, features: Features) -> Floats:
         raise PolicyError(
             f"{selector!r} gave a priority of NaN. To leave a feature out, give -inf."
         )
-    return np.where(features.eligible, answer, -np.inf)
+    return np.ascontiguousarray(np.where(features.eligible, answer, -np.inf), float)
 
 
 def ask_enough(selector: Selector, features: int) -> int:

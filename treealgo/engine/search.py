@@ -69,12 +69,6 @@ class Search:
             if len(own := features[self.encoding.role[features] == role]):
                 yield splitter, own
 
-    def keep_only(self, node: Ints, listed: Bools) -> None:
-        """At some nodes, leave no trace of the other features, even if they were searched."""
-        self.is_listed[node] = listed
-        self.score[node] = np.where(listed, self.score[node], -np.inf)
-        self.tried[node] = np.where(listed, self.tried[node], -1)
-
     def record(self, best: "BestCandidates") -> None:
         """Take over the result of a search of some histograms."""
         pairs = best.pairs

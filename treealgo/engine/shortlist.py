@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from treealgo.arrays import Bools, Floats, Ints
+from treealgo.arrays import Bools, Floats, Ints, read_only
+from treealgo.compiling import INDEX, expect_work, kernel
 from treealgo.contracts import Features, Histogram, Selector
 from treealgo.contracts.asking import overrides
 from treealgo.contracts.selector import ask_enough, ask_shortlist
@@ -26,56 +27,80 @@ def turns(rows: Partition, search: Search) -> Iterator[Bools]:
         return
     priority = ask_shortlist(selector, as_features(rows, search))
     enough = ask_enough(selector, features)
-    search.is_listed = _highest(priority, enough)
-    yield search.is_listed
     if enough >= features:
+        search.is_listed = priority > -np.inf
+        yield search.is_listed
         return
 
     # A feature that makes no offer gives its turn to the next. To bound the turns, each asks for
-    # twice as many as the last for each offer that is lacking.
-    searched = search.is_listed
-    made = search.final_offers().made
-    node = short = np.flatnonzero(np.count_nonzero(made, axis=1) < enough)
+    # more features for every offer that is lacking, and any offers too many are then withdrawn.
+    expect_work(priority.size)
+    order = _descending(priority)
+    reached = np.zeros(len(order), np.int64)
+    made = read_only(np.zeros(order.shape, bool))
     for_each_offer = 1
-    while len(node):
-        lacking = enough - np.count_nonzero(made[node], axis=1)
-        untried = np.where(searched[node], -np.inf, priority[node])
-        goes_on = (lacking > 0) & (untried.max(1) > -np.inf)
-        if not len(node := node[goes_on]):
-            break
-        for_each_offer *= 2
-        wanted = np.zeros_like(searched)
-        wanted[node] = _highest(untried[goes_on], lacking[goes_on] * for_each_offer)
-        searched |= wanted
+    while (wanted := _next_turn(priority, order, made, reached, enough, for_each_offer)).any():
         yield wanted
         made = search.final_offers().made
-    if len(short):
-        search.keep_only(short, _up_to_enough(priority[short], made[short], enough))
+        for_each_offer *= 3
+    search.is_listed = _withdraw(order, made, reached, enough, search.score, search.tried)
 
 
-def _highest(priority: Floats, count: Ints | int) -> Bools:
-    """So many listed features at each node, by priority. The earlier of two equal ones is first."""
-    features = priority.shape[1]
-    if np.min(count) >= features:
-        return priority > -np.inf
-    last = features - np.minimum(count, features)
-    least = np.sort(priority, axis=1)[np.arange(len(priority)), last][:, None]
-    chosen: Bools = priority >= np.maximum(least, -np.finfo(float).max)
-    excess = np.count_nonzero(chosen, axis=1) - count
-    if len(tied := np.flatnonzero(excess > 0)):
-        is_least = priority[tied] == least[tied]
-        equals_from_here = is_least[:, ::-1].cumsum(1)[:, ::-1]
-        chosen[tied] &= ~is_least | (equals_from_here > excess[tied, None])
-    return chosen
+def _descending(priority: Floats) -> Ints:
+    """The features of each node by priority. The earlier of two equal ones comes first."""
+    order = (-priority).argsort(1)
+    if len(tied := _with_ties(priority, order)):  # A stable sort takes several times as long.
+        order[tied] = (-priority[tied]).argsort(1, kind="stable")
+    return order
 
 
-def _up_to_enough(priority: Floats, made: Bools, enough: int) -> Bools:
-    """The features that a search of one after another would have reached."""
-    kept = _highest(np.where(made, priority, -np.inf), enough)
-    least = np.where(kept, priority, np.inf).min(1)
-    least[np.count_nonzero(kept, axis=1) < enough] = -np.inf
-    reached: Bools = kept | (priority > least[:, None])
-    return reached
+@kernel
+def _with_ties(priority: Floats, order: Ints) -> Ints:
+    """The nodes where two listed features have the same priority."""
+    is_tied = np.zeros(len(order), np.bool_)
+    for node in range(len(order)):
+        previous = np.nan
+        for feature in order[node]:
+            own = priority[node, feature & INDEX]
+            is_tied[node] |= own == previous and own > -np.inf
+            previous = own
+    return is_tied.nonzero()[0]
+
+
+@kernel
+def _next_turn(
+    priority: Floats, order: Ints, made: Bools, reached: Ints, enough: int, for_each_offer: int
+) -> Bools:
+    """The features to search next. Each node has `reached` so far down its order, and moves on."""
+    wanted = np.zeros(order.shape, np.bool_)
+    for node in range(len(order)):
+        lacking = enough
+        for place in range(reached[node]):
+            lacking -= int(made[node, order[node, place] & INDEX])
+        end = min(reached[node] + lacking * for_each_offer, order.shape[1])
+        while reached[node] < end and priority[node, order[node, reached[node]]] > -np.inf:
+            wanted[node, order[node, reached[node]]] = True
+            reached[node] += 1
+    return wanted
+
+
+@kernel
+def _withdraw(
+    order: Ints, made: Bools, reached: Ints, enough: int, score: Floats, tried: Ints
+) -> Bools:
+    """Leave no trace of the features that come after enough offers. Returns the others."""
+    is_listed = np.zeros(order.shape, np.bool_)
+    for node in range(len(order)):
+        offers = 0
+        for place in range(reached[node]):
+            feature = order[node, place] & INDEX
+            if offers < enough:
+                is_listed[node, feature] = True
+                offers += int(made[node, feature])
+            else:
+                score[node, feature] = -np.inf
+                tried[node, feature] = -1
+    return is_listed
 
 
 def as_features(rows: Partition, search: Search) -> Features:

@@ -8,9 +8,9 @@ import numpy as np
 from attrs import evolve, frozen
 
 from treealgo.arrays import Array, Bools, Floats, Ints
-from treealgo.contracts import Offers, Selector, Splits
+from treealgo.contracts import Offers, Splits
 from treealgo.contracts.algorithm import stop_of
-from treealgo.contracts.asking import ask, overrides
+from treealgo.contracts.asking import ask
 from treealgo.contracts.stop import rules_at
 from treealgo.engine.coded_tests import CodedTests
 from treealgo.engine.nodes import NumberedNodes
@@ -51,7 +51,7 @@ class Winners:
         if len(parts) > 1:
             tests = tests.take(np.concatenate([some for some, _ in parts]).argsort())
         algorithm = self.search.algorithm
-        if overrides(algorithm.selector, Selector, "mirrors"):
+        if algorithm.selector._may_mirror:
             wanted = self.ask(algorithm.selector.mirrors, nodes, bool, algorithm.criterion)
             tests = tests.mirrored(wanted)
         return tests

@@ -18,9 +18,8 @@ _MOST_DIGIT_BITS = 11
 
 def searches_few_features(algorithm: Algorithm, features: int) -> bool:
     """Whether it is quicker to sort the pairs that are searched than to keep all of them sorted."""
-    if algorithm.missing.max_surrogates:  # Those are sought among all the features.
-        return False
-    return _COST_OF_SORTING * ask_enough(algorithm.selector, features) <= features
+    few = _COST_OF_SORTING * ask_enough(algorithm.selector, features) <= features
+    return few and not algorithm.missing.max_surrogates  # Those are sought among all the features.
 
 
 class KeysOnDemand:
@@ -30,6 +29,7 @@ class KeysOnDemand:
     """
 
     most_at_once = 2**18
+    are_sorted = False
 
     def __init__(self, codes: Ints, bits: Ints) -> None:
         self._codes = codes

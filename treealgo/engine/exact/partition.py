@@ -98,16 +98,18 @@ class ExactPartition:
         entries = Entries.of_roots(sets.weights)
         is_used = sets.weights > 0 if sets.table.is_shared else None
         code_counts = np.array([len(codebook) + 1 for codebook in columns.codebooks], np.int64)
-        keys: Keys
-        if searches_few_features(algorithm, len(sample.features)):
-            keys = KeysOnDemand(columns.codes, np.frexp(code_counts - 1)[1].astype(np.int64))
-        else:
-            keys = PresortedKeys.of_roots(columns.keys, is_used, entries, threads)
-
         present = None if is_used is None else partial(columns.codes_present, is_used)
         encoding = Encoding(sample.schema.features, columns.codebooks, sets.schemas, present)
         has_missing = columns.keys[:, -1] >> 32 == MISSING
         plain_weights = sets.weights if priors.altered is None else None
+        scanner = Scanner(algorithm, encoding, has_missing, plain_weights)
+        keys: Keys
+        if searches_few_features(algorithm, len(sample.features)) or scanner.tallies_most(
+            algorithm, len(sample), len(sample.schema.classes)
+        ):
+            keys = KeysOnDemand(columns.codes, np.frexp(code_counts - 1)[1].astype(np.int64))
+        else:
+            keys = PresortedKeys.of_roots(columns.keys, is_used, entries, threads)
         shared = _Shared(
             sample=sample,
             weights=sets.weights,
@@ -116,7 +118,7 @@ class ExactPartition:
             has_missing=has_missing,
             codes=code_counts,
             criterion=algorithm.criterion,
-            scanner=Scanner(algorithm, encoding, has_missing, plain_weights),
+            scanner=scanner,
             threads=threads,
         )
         return cls(shared, entries, priors, keys)

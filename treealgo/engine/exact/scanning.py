@@ -1,5 +1,7 @@
 """The shortcut: offers from the compiled scans, without histograms or NumPy."""
 
+from collections.abc import Callable
+
 import numpy as np
 from attrs import frozen
 
@@ -11,9 +13,10 @@ from treealgo.contracts.stop import acts
 from treealgo.engine.coded_tests import UNPLACED, CodedTests
 from treealgo.engine.codes import NUMERIC, Encoding
 from treealgo.engine.entries import WeightedTerms
-from treealgo.engine.exact import scans
+from treealgo.engine.exact import counting, scans
+from treealgo.engine.exact.counting import WholeCounts
 from treealgo.engine.exact.keys import Keys, Stretches, pairs_of, sizes_of_missing, sums_of_cuts
-from treealgo.engine.exact.scans import BestCuts, Rules, WholeCounts
+from treealgo.engine.exact.scans import BestCuts, Rules
 from treealgo.engine.fast_paths import (
     ToCut,
     comes_down_to_sizes,
@@ -22,11 +25,15 @@ from treealgo.engine.fast_paths import (
     tries_every_cut,
 )
 from treealgo.engine.nodes import NumberedNodes
-from treealgo.engine.search import Search
+from treealgo.engine.search import Search, is_charged
 from treealgo.threads import Threads
 
 # Weights count as whole only up to this mean, which bounds the table that `WholeCounts` needs.
 _MOST_TIMES = 16
+# To sort and sweep a key takes about as long as to go through this many cells of a tally.
+_CELLS_FOR_A_KEY = 6
+# Each code of a tally costs as much as this many cells more.
+_CELLS_FOR_A_CODE = 16
 
 
 @frozen(eq=False)
@@ -36,6 +43,19 @@ class Rows:
     keys: Keys
     positions: Ints
     terms: WeightedTerms
+
+
+@frozen
+class _Way:
+    """A `scan` of the stretches of some pairs, given their nodes and features."""
+
+    scan: Callable[[Stretches, Ints, Ints, Rules, BestCuts], None]
+    can_subtract: bool = False
+    needs_order: bool = True
+
+
+def _any_weights(terms: WeightedTerms) -> _Way:
+    return _Way(lambda keys, node, feature, rules, best: scans.scan(keys, terms, rules, best))
 
 
 class Scanner:
@@ -76,28 +96,60 @@ class Scanner:
             n = np.arange(1.0, root_weights.sum(1).max() + 1)
             self.lookup = np.append(0, 1 / n if self.formula == scans.GINI else n * np.log2(n))
             self.has_times = root_weights.max() > 1
+        self.codes = np.array([len(codebook) for codebook in encoding.codebooks], np.int64)
+
+    def tallies_most(self, algorithm: Algorithm, rows: int, classes: int) -> bool:
+        """Whether few keys need sorting, since the features have so few values for these rows."""
+        if self.lookup is None or len(self.others) or self.has_missing.any():
+            return False
+        if algorithm.missing.max_surrogates or is_charged(algorithm, algorithm.numeric):
+            return False  # These read every feature's keys once more, in order.
+        return 32 * self.codes.max(initial=0) * classes <= rows
 
     def scan(self, search: Search, wanted: Bools, rows: Rows, threads: Threads) -> Ints:
         """See `Partition.scan`."""
         if not len(self.served) or not comes_down_to_sizes(search.stop):
             return np.flatnonzero(wanted.any(0))
-        whole = self._whole_counts(search.nodes, rows.terms)
-        if whole is None or not self.has_missing.any():
-            self._scan(search, *pairs_of(wanted, self.served), rows, whole, threads)
+        node, feature = pairs_of(wanted, self.served)
+        if (whole := self._whole_counts(search.nodes, rows.terms)) is None:
+            self._scan(search, node, feature, rows, _any_weights(rows.terms), threads)
         else:
-            has_missing = self.has_missing[self.served]
-            self._scan(search, *pairs_of(wanted, self.served[has_missing]), rows, None, threads)
-            self._scan(search, *pairs_of(wanted, self.served[~has_missing]), rows, whole, threads)
+            self._scan_counts(search, node, feature, rows, whole, threads)
         return self.others[wanted[:, self.others].any(0)] if len(self.others) else self.others
 
-    def _scan(
+    def _scan_counts(
         self,
         search: Search,
         node: Ints,
         feature: Ints,
         rows: Rows,
-        whole: WholeCounts | None,
+        whole: WholeCounts,
         threads: Threads,
+    ) -> None:
+        """Give each pair to the quickest scan that can take it."""
+        spread = counting.spreads(self.formula == scans.GINI, whole.counts, whole.lookup)
+
+        def sweep(keys: Stretches, node: Ints, feature: Ints, rules: Rules, best: BestCuts) -> None:
+            counting.scan_sorted(keys, node, whole, spread, rules, best)
+
+        def tally(keys: Stretches, node: Ints, feature: Ints, rules: Rules, best: BestCuts) -> None:
+            counting.scan_tallies(keys, node, whole, self.codes[feature], rules, best)
+
+        ways = [_Way(sweep, can_subtract=True)]
+        way = np.zeros(len(node), np.int8)
+        if not rows.keys.are_sorted:
+            cells = self.codes[feature] * (whole.counts.shape[1] + _CELLS_FOR_A_CODE)
+            way[cells <= _CELLS_FOR_A_KEY * search.nodes.rows[node]] = len(ways)
+            ways.append(_Way(tally, can_subtract=True, needs_order=False))
+        if self.has_missing.any():
+            way[self.has_missing[feature]] = len(ways)
+            ways.append(_any_weights(rows.terms))
+        for number, each in enumerate(ways):
+            own = (way == number).nonzero()[0] if len(ways) > 1 else slice(None)
+            self._scan(search, node[own], feature[own], rows, each, threads)
+
+    def _scan(
+        self, search: Search, node: Ints, feature: Ints, rows: Rows, way: _Way, threads: Threads
     ) -> None:
         """Scan some pairs, and put their offers in the search."""
         if not len(node):
@@ -111,17 +163,15 @@ class Scanner:
         def run(some: slice) -> None:
             assert self.formula is not None
             own = node[some]
-            stretches = rows.keys.stretches(rows.positions[own], feature[some])
+            stretches = rows.keys.stretches(
+                rows.positions[own], feature[some], in_order=way.needs_order
+            )
             least = self._least_sizes(search, own, feature[some], stretches, rows.terms.weight)
             rules = Rules(self.formula, *least, size[own], nodes.tolerance[own], join_a_side)
-            found = BestCuts._make(each[some] for each in best)
-            if whole is None:
-                scans.scan(stretches, rows.terms, rules, found)
-            else:
-                scans.scan_counts(stretches, own, rows.terms.weight, whole, rules, found)
+            way.scan(stretches, own, feature[some], rules, BestCuts._make(a[some] for a in best))
 
         threads.map_by_size(run, nodes.rows[node], rows.keys.most_at_once)
-        source = _Scanned(nodes, rows, search.place, best, can_subtract=whole is not None)
+        source = _Scanned(nodes, rows, search.place, best, way.can_subtract)
         search.add_offers(node, feature, best.score, source, tried=best.tried)
 
     def _least_sizes(
@@ -148,9 +198,7 @@ class Scanner:
         # As 16 bits, the classes and the weights fit a nearer cache.
         y = terms.slot.astype(np.int16)
         times = terms.weight.astype(np.int16) if self.has_times else y[:0]
-        counts = nodes.counts.astype(np.int64)
-        together = scans.sum_over_classes(self.formula == scans.GINI, counts, self.lookup)
-        return WholeCounts(y, times, counts, together, self.lookup)
+        return WholeCounts(y, times, nodes.counts.astype(np.int64), self.lookup)
 
 
 def _are_whole(weights: Floats | None) -> bool:

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treealgo.arrays import Floats, Ints
+from treealgo.arrays import Array, Floats, Ints
 from treealgo.compiling import INDEX, helper, kernel
 from treealgo.contracts.argmax import to_beat
 from treealgo.engine.coded_tests import UNPLACED
 from treealgo.engine.entries import WeightedTerms
-from treealgo.engine.exact.keys import ENTRY, LONG, Stretches, count_known, look_ahead
+from treealgo.engine.exact.keys import ENTRY, Stretches, count_known
 from treealgo.rounding import TIE
 
 GINI, ENTROPY, SQUARES = range(3)
@@ -51,138 +51,6 @@ class BestCuts(NamedTuple):
     missing: Ints
 
 
-class WholeCounts(NamedTuple):
-    """Entries whose weights are whole: the class `y` of each, and the `counts` of each node.
-
-    Each entry counts so many `times`, or once if that is empty. `lookup[n]` is 1/n for Gini, and
-    n·log₂n for entropy. `together` has each node's Σn² for Gini, or Σn·log₂n, over its counts.
-    """
-
-    y: Ints
-    times: Ints
-    counts: Ints
-    together: Floats
-    lookup: Floats
-
-
-@kernel
-def sum_over_classes(is_gini: bool, counts: Ints, lookup: Floats) -> Floats:
-    """`WholeCounts.together`."""
-    sums = np.zeros(len(counts))
-    for node in range(len(counts)):
-        total = 0.0
-        for count in counts[node]:
-            total += count * count if is_gini else lookup[count]
-        sums[node] = total
-    return sums
-
-
-@kernel
-def scan_counts(
-    stretches: Stretches,
-    node: Ints,
-    weight: Floats,
-    rows: WholeCounts,
-    rules: Rules,
-    best: BestCuts,
-) -> None:
-    """As `scan`, for pairs without missing values. Whole counts subtract exactly."""
-    keys, begin, end = stretches
-    y, times, counts, together, lookup = rows
-    is_gini = rules.formula == GINI
-    below = np.zeros(counts.shape[1], np.int64)
-    for pair in range(len(begin)):
-        stretch = keys[begin[pair] : end[pair]]
-        if stretch[0] >> 32 == stretch[-1] >> 32:
-            continue
-        size = rules.size[pair]
-        margin = rules.tolerance[pair] * size
-        places = _admissible(stretch, weight, (rules.least_rows[pair], rules.least_weight[pair]))
-        whole = int(size), together[node[pair]]
-        own = counts[node[pair]]
-        for k in range(len(below)):
-            below[k] = 0
-        # With constants for the first two arguments, each is compiled into a loop of its own.
-        if not is_gini:
-            found = _sweep_counts(
-                False, len(times) > 0, stretch, y, times, own, below, lookup, whole, places, margin
-            )
-        elif len(times):
-            found = _sweep_counts(
-                True, True, stretch, y, times, own, below, lookup, whole, places, margin
-            )
-        else:
-            found = _sweep_counts(
-                True, False, stretch, y, times, own, below, lookup, whole, places, margin
-            )
-        gain, place, tried = found
-        best.score[pair] = gain / size
-        best.tried[pair] = tried
-        best.below[pair] = stretch[place - 1] >> 32
-        best.above[pair] = stretch[place] >> 32
-        best.missing[pair] = UNPLACED
-
-
-@helper
-def _sweep_counts(
-    is_gini: bool,
-    has_times: bool,
-    keys: Ints,
-    y: Ints,
-    times: Ints,
-    counts: Ints,
-    below: Ints,
-    lookup: Floats,
-    node: tuple[int, float],
-    places: tuple[int, int],
-    margin: float,
-) -> tuple[float, int, int]:
-    """Move the keys one by one from the upper side to the lower. Returns as `_best_cut` does."""
-    size, together = node
-    whole = together * lookup[size] if is_gini else together - lookup[size]
-    best = whole
-    bar = -np.inf
-    place = tried = 0
-    has_long_runs = 8 * ((keys[-1] >> 32) - (keys[0] >> 32)) < len(keys)
-    # After key i, `below` has the class counts of the keys up to it, and `left` their sum. The Σn²
-    # of each side is in `lower` and `upper`, and the Σn·log₂n of both is in `logs`.
-    left = lower = 0
-    upper = int(together)
-    logs = together
-    for i in range(min(places[1], len(keys) - 1)):
-        if len(keys) > LONG:
-            look_ahead(y, keys, i)
-        entry = keys[i] & ENTRY
-        k = int(y[entry]) & INDEX
-        moved = int(times[entry]) if has_times else 1
-        was_below = below[k] & INDEX
-        still_above = (counts[k] - was_below - moved) & INDEX
-        below[k] = was_below + moved
-        left += moved
-        if is_gini:
-            lower += moved * (2 * was_below + moved)
-            upper -= moved * (2 * still_above + moved)
-        else:
-            gained = lookup[(was_below + moved) & INDEX] - lookup[was_below]
-            logs += gained + (lookup[still_above] - lookup[(still_above + moved) & INDEX])
-
-        is_cut = keys[i] >> 32 != keys[i + 1] >> 32
-        if has_long_runs and not is_cut:  # Otherwise this branch would cost more than it saves.
-            continue
-        right = (size - left) & INDEX
-        if is_gini:
-            purity = lower * lookup[left & INDEX] + upper * lookup[right]
-        else:
-            purity = logs - (lookup[left & INDEX] + lookup[right])
-        is_admissible = is_cut & (i + 1 >= places[0])
-        tried += int(is_admissible)
-        if purity > bar and is_admissible:
-            best = purity
-            bar = purity + margin + TIE * abs(purity - whole)
-            place = i + 1
-    return best - whole if tried else -np.inf, place, tried
-
-
 @kernel
 def scan(stretches: Stretches, terms: WeightedTerms, rules: Rules, best: BestCuts) -> None:
     """Fill in the `best` cut of each pair."""
@@ -213,7 +81,7 @@ def scan(stretches: Stretches, terms: WeightedTerms, rules: Rules, best: BestCut
                 known, missing, purities, alone, weight, least, margin
             )
         else:
-            places = _admissible(known, weight, least)
+            places = admissible(known, weight, least)
             whole = purities[_BELOW, count - 1]
             gain, place, tried = _best_cut(
                 known, purities[_BELOW], purities[_ABOVE], places, whole, margin
@@ -337,8 +205,8 @@ def _best_with_missing(
         for key in missing:
             missing_weight += weight[key & ENTRY]
     # The side that they join needs that much less of the known rows.
-    first, last = _admissible(known, weight, least)
-    helped = _admissible(known, weight, (least[0] - len(missing), least[1] - missing_weight))
+    first, last = admissible(known, weight, least)
+    helped = admissible(known, weight, (least[0] - len(missing), least[1] - missing_weight))
 
     best, place, tried = _best_cut(
         known, purities[_BELOW_JOINED], purities[_ABOVE], (helped[0], last), whole, margin
@@ -358,13 +226,13 @@ def _best_with_missing(
 
 
 @helper
-def _admissible(known: Ints, weight: Floats, least: tuple[float, float]) -> tuple[int, int]:
+def admissible(known: Ints, weight: Array, least: tuple[float, float]) -> tuple[int, int]:
     """The first and the last place of a cut that leaves each side the `least` rows and weight."""
     return _fewest(known, False, weight, least), len(known) - _fewest(known, True, weight, least)
 
 
 @helper
-def _fewest(keys: Ints, from_end: bool, weight: Floats, least: tuple[float, float]) -> int:
+def _fewest(keys: Ints, from_end: bool, weight: Array, least: tuple[float, float]) -> int:
     """How many keys it takes, from one end, to have the `least` rows and weight."""
     rows, lacking = least
     count = 0
