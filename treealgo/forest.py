@@ -20,7 +20,8 @@ from treealgo.data.sample import Sample, read_sample
 from treealgo.data.tables import read_table
 from treealgo.engine.planting import with_output
 from treealgo.engine.progress import Progress, Report, Tally
-from treealgo.engine.table import EncodedTable, trees_at_once
+from treealgo.engine.table import EncodedTable, TrainingSets, trees_at_once
+from treealgo.engine.weighing import apply_class_weights_and_priors
 from treealgo.errors import ArgumentError
 from treealgo.growth import grow_trees
 from treealgo.leaf_models.choosing import leaf_of
@@ -100,7 +101,10 @@ class ForestPlan:
         self, groups: Sequence[range], threads: int | None = None, progress: Report | None = None
     ) -> list[Tree]:
         """The trees of some groups. Each thread takes one group after another."""
-        table = EncodedTable(self.sample, is_shared=True)
+        (whole,) = apply_class_weights_and_priors(
+            TrainingSets.of(self.sample), self.algorithm
+        ).schemas
+        table = EncodedTable(self.sample, is_shared=True, case_weight=whole.costs.case_weight)
         tally = Tally(progress, sum(map(len, groups)))
 
         def grow_group(group: range) -> list[Tree]:

@@ -5,7 +5,7 @@ import pytest
 
 import treealgo as ta
 from treealgo.compiling import compiled
-from treealgo.engine.exact import partition, sorting
+from treealgo.engine.exact import partition, scanning, sorting
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +40,71 @@ def test_tiny_batches_and_blocks_give_the_same_tree(mixed, algorithm, monkeypatc
         monkeypatch.setattr("treealgo.engine.candidates.BLOCK", 60)
         assert ta.grow(*mixed, algorithm) == whole
     assert len(list(ta.leaves(whole))) >= 15
+
+
+@pytest.mark.parametrize(
+    "algorithm",
+    [
+        "id3",
+        "c45",
+        "cart(stop=min_leaf_size(3))",
+        "cart(criterion=twoing, missing=fractional)",
+        "cart(criterion=squared_error)",
+        "cart(criterion=absolute_error, stop=max_depth(4))",
+        "rpart(cp=0, minsplit=6)",
+    ],
+)
+def test_keys_sorted_on_demand_give_the_tree_of_presorted_ones(mixed, algorithm, monkeypatch):
+    X, y = mixed
+    X = X | {"fine": np.random.default_rng(0).normal(y, 2)}
+    with compiled(True):
+        presorted = ta.grow(X, y, algorithm)
+        monkeypatch.setattr(partition, "searches_few_features", lambda *_: True)
+        assert ta.grow(X, y, algorithm) == presorted
+
+
+@pytest.mark.parametrize("values", [2, 3, 4, 255, 256, 257, 2047, 2048, 2049, 5000])
+def test_a_sort_on_demand_puts_missing_values_last_for_any_number_of_codes(values, monkeypatch):
+    random = np.random.default_rng(values)
+    x = random.permutation(np.arange(6000) % values).astype(float)
+    y = (x / values + random.normal(0, 0.2, 6000)) > 0.5
+    X, y = {"x": np.append(x, [np.nan] * 50)}, np.append(y, [True] * 50)
+    with compiled(True):
+        presorted = ta.grow(X, y, "cart(stop=max_depth(9))")
+        monkeypatch.setattr(partition, "searches_few_features", lambda *_: True)
+        assert ta.grow(X, y, "cart(stop=max_depth(9))") == presorted
+
+
+@pytest.mark.parametrize("criterion", ["gini", "entropy", "gain_ratio"])
+@pytest.mark.parametrize("stop", ["pure", "min_leaf_size(4)", "min_leaf_weight(6.5)"])
+@pytest.mark.parametrize("most_times", [1, 4])
+def test_the_scans_on_whole_counts_agree_with_the_scan_of_any_weights(
+    criterion, stop, most_times, monkeypatch
+):
+    random = np.random.default_rng(most_times)
+    few = random.integers(0, 6, (500, 3))
+    sparse = random.random((500, 3)) * (random.random((500, 3)) < [0.05, 0.3, 0.6])
+    X = np.hstack([few, sparse])
+    y = np.digitize(few[:, 0] + 5 * sparse.sum(1) + random.normal(0, 2, 500), [3, 6])
+    weights = random.integers(1, most_times + 1, 500)
+    # C4.5's charge for a cut depends on how many were tried.
+    numeric = ta.splitters.threshold(by_gain=criterion == "gain_ratio")
+    algorithm = ta.cart(criterion=criterion, stop=stop, numeric=numeric)
+
+    def grow():
+        with compiled(True):
+            tree = ta.grow(X, y, algorithm, weights=weights)
+        return tree, [getattr(node, "score", 0) for node in ta.walk(tree)]
+
+    swept = grow()
+    monkeypatch.setattr(partition, "searches_few_features", lambda *_: True)
+    monkeypatch.setattr(scanning, "_CELLS_FOR_A_KEY", 10**6)
+    tallied = grow()
+    monkeypatch.setattr(scanning, "_MOST_TIMES", 0)
+    tree, scores = grow()
+    assert swept == (tree, pytest.approx(scores))
+    assert tallied == (tree, pytest.approx(scores))
+    assert len(list(ta.leaves(tree))) > 20
 
 
 @pytest.mark.parametrize("is_compiled", [False, True])

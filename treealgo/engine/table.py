@@ -32,10 +32,14 @@ Factors = Callable[[Sample], Array]
 
 @define(eq=False)
 class EncodedTable:
-    """A `sample`, and a code for each of its cells. It `is_shared` if several trees grow on it."""
+    """A `sample`, and a code for each of its cells. It `is_shared` if several trees grow on it.
+
+    If the trees only repeat its rows, they all have the table's `case_weight`.
+    """
 
     sample: Sample
     is_shared: bool = False
+    case_weight: float | None = None
     _columns: SortedColumns | None = None
 
     def sorted_columns(self, threads: Threads) -> SortedColumns:

@@ -112,7 +112,9 @@ def _of_class(by_class: Floats, sample: Sample) -> Floats:
 def _with_case_weight(sets: Sets) -> Sets:
     """One case weighs 1, or as much as the average row if that is less."""
     case_weights = np.ones(len(sets.schemas))
-    if sets.may_have_light_rows:
+    if isinstance(sets, TrainingSets) and sets.table.case_weight:
+        case_weights[:] = sets.table.case_weight
+    elif sets.may_have_light_rows:
         targets = sets.target_sums()
         mean = targets.weight() / targets.rows
         # Balanced class weights have a mean of 1, which rounding must not turn into less.

@@ -104,7 +104,7 @@ class Scanner:
             return False
         if algorithm.missing.max_surrogates or is_charged(algorithm, algorithm.numeric):
             return False  # These read every feature's keys once more, in order.
-        return 32 * self.codes.max(initial=0) * classes <= rows
+        return 32 * int(self.codes.max(initial=0)) * classes <= rows
 
     def scan(self, search: Search, wanted: Bools, rows: Rows, threads: Threads) -> Ints:
         """See `Partition.scan`."""

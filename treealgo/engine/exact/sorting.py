@@ -88,7 +88,8 @@ def _sort_block(block: Sequence[Cells], keys: Ints) -> list[Codebook]:
         _sort_images(values.astype(np.int32, copy=False), is_missing, keys)
         return [Codebook.of_levels(cells.column) for cells in block]
 
-    images = values.astype(np.float32, copy=False)
+    with np.errstate(over="ignore"):  # Huge values share the image of infinity.
+        images = values.astype(np.float32, copy=False)
     _sort_images(images.view(np.int32), is_missing, keys)
     if is_float:
         is_faithful = images is values or ((images == values) | is_missing).all()
