@@ -114,15 +114,20 @@ def sums_either_side(tables: Floats, start: Ints) -> tuple[Floats, Ints]:
         last = start[pair + 1] - 1
         for b in range(first, last):
             pair_of[(b - pair) & INDEX] = pair
-        for k in range(width):
-            below = above = 0.0
+        # Each addition waits for the one before, so two columns take little longer than one.
+        for column in range(0, width, 2):
+            j = column & INDEX
+            k = min(column + 1, width - 1) & INDEX
+            below = above = (0.0, 0.0)
             for i in range(last - first):
                 up = (first + i) & INDEX
                 down = (last - i) & INDEX
-                below += tables[up, k]
-                above += tables[down, k]
-                sides[0, k, (up - pair) & INDEX] = below
-                sides[1, k, (down - 1 - pair) & INDEX] = above
+                below = below[0] + tables[up, j], below[1] + tables[up, k]
+                above = above[0] + tables[down, j], above[1] + tables[down, k]
+                cut = (up - pair) & INDEX
+                sides[0, j, cut], sides[0, k, cut] = below
+                cut = (down - 1 - pair) & INDEX
+                sides[1, j, cut], sides[1, k, cut] = above
     return sides, pair_of
 
 
