@@ -10,8 +10,14 @@ from treealgo.compiling import INDEX, kernel
 from treealgo.contracts.splits import take_tables
 from treealgo.engine.coded_tests import BRANCH, UNPLACED, CodedTests
 
-# The numbers in one block of candidates. NumPy's temporaries should stay in the cache.
-BLOCK = 2**18
+# The numbers in one block of candidates. Python's share of the time grows in smaller blocks, and
+# NumPy's temporaries outgrow the cache in larger ones.
+BLOCK = 2**19
+
+# glibc hands freed memory back to the system once it has twice the largest piece that was ever
+# freed (see M_MMAP_THRESHOLD in mallopt(3)). Each block would then fault its pages in again, which
+# doubles its time. So free one large piece now. It is never touched, and costs nothing.
+np.empty(4 * BLOCK)
 
 
 @frozen(eq=False)
