@@ -33,7 +33,6 @@ from treealgo.arrays import Array
 from treealgo.contracts import Algorithm, Splitter, Training
 from treealgo.contracts.algorithm import side_columns
 from treealgo.contracts.asking import ask
-from treealgo.contracts.criterion import ask_scores
 from treealgo.contracts.missing import ask_routes
 from treealgo.contracts.pruner import ask_pruner
 from treealgo.contracts.recipes import grown_by
@@ -54,6 +53,7 @@ from treealgo.engine.planting import for_targets_of, partition_of_roots, with_ou
 from treealgo.engine.progress import Report, Tally
 from treealgo.engine.search import BestCandidates, Search
 from treealgo.engine.shortlist import turns
+from treealgo.engine.skipping import Skipper
 from treealgo.engine.slivers import may_make_slivers, with_row_weight
 from treealgo.engine.surrogates import find_surrogates
 from treealgo.engine.table import EncodedTable, ShardedSet, training_sets
@@ -195,6 +195,7 @@ def grow_unpruned(
     """The loop. It grows a tree from each of the `roots`, whose `seeds` decide any random draws."""
     stop = algorithm.stop
     builder = Builder(roots, algorithm)
+    skipper = Skipper(algorithm.criterion)
     pending = [(roots, builder.add_roots(roots, seeds))]
 
     while pending:
@@ -210,7 +211,7 @@ def grow_unpruned(
         for nodes in rows.batches(open_nodes):  # There is one batch, unless they are very many.
             # 2. Each feature offers its best split. The offer has the criterion's score, such as
             #    C4.5's gain ratio, and also the plain gain, which is the numerator of a ratio.
-            search = best_split_per_feature(rows, nodes, algorithm)
+            search = best_split_per_feature(rows, nodes, algorithm, skipper)
             offers = search.final_offers()
 
             # 3. One offer wins. If there is none, or it is not worth making, the node is a leaf.
@@ -229,7 +230,9 @@ def grow_unpruned(
     return finish_trees(builder)
 
 
-def best_split_per_feature(rows: Partition, nodes: NumberedNodes, algorithm: Algorithm) -> Search:
+def best_split_per_feature(
+    rows: Partition, nodes: NumberedNodes, algorithm: Algorithm, skipper: Skipper
+) -> Search:
     """Step 2, for the features on the selector's shortlist at each node: usually all."""
     # Rows that go down every branch become fractions. A branch must hold more than a sliver of
     # those, so note what one whole row weighs at each node.
@@ -243,13 +246,15 @@ def best_split_per_feature(rows: Partition, nodes: NumberedNodes, algorithm: Alg
         left_over = rows.scan(search, wanted)
 
         for splitter, features in search.by_splitter(left_over):
-            search_histograms = partial(best_candidates, search, splitter)
+            search_histograms = partial(best_candidates, search, splitter, skipper)
             for found in rows.histograms(features, wanted, search_histograms):  # On threads.
                 search.record(found)
     return search
 
 
-def best_candidates(search: Search, splitter: Splitter, histograms: Histograms) -> BestCandidates:
+def best_candidates(
+    search: Search, splitter: Splitter, skipper: Skipper, histograms: Histograms
+) -> BestCandidates:
     """Try the ways to split each histogram, and keep the best. The earliest wins a tie."""
     algorithm = search.algorithm
     # C4.5 ranks a feature's thresholds `by_gain`. Only the best gets a gain ratio, in
@@ -266,9 +271,10 @@ def best_candidates(search: Search, splitter: Splitter, histograms: Histograms) 
     for candidates in place_missing(proposed, histograms, algorithm.missing.placement):
         splits = leaders.as_splits(candidates)  # The class counts, or other sums, of each branch.
 
-        # A stopping rule may forbid some, as for a leaf that is too small. The rest are scored.
+        # A stopping rule may forbid some, as for a leaf that is too small. The rest go to
+        # `criterion.score`, but for those that a concave impurity shows to have no chance.
         forbidden = ask(search.stop.forbids, splits, bool) if acts(search.stop, "forbids") else None
-        leaders.update(candidates, ask_scores(criterion, splits, forbidden))
+        leaders.update(candidates, skipper.scores(criterion, splits, forbidden))
     return leaders
 
 

@@ -52,6 +52,11 @@ def falsely_concave(splits):
     return splits.weights.min(-1) / splits.weights.sum(-1) + 0.1 * fall_in_gini(splits)
 
 
+@ta.impurity(concave=True, nonnegative=False)
+def concave_for_two_classes(p):
+    return -np.log((p**2).sum(-1))
+
+
 @ta.impurity
 def falsely_symmetric(p):
     return p[..., 0] * (1 - p[..., 0])
@@ -155,6 +160,7 @@ BROKEN = {
     "divides in place": (divides_in_place, "batch_untouched", 2),
     "scribbles on the tables": (scribbles_on_the_tables, "batch_untouched", 2),
     "falsely concave": (falsely_concave, "declared_concave", 6),
+    "concave for two classes": (concave_for_two_classes, "declared_concave", 3),
     "falsely symmetric": (falsely_symmetric, "declared_symmetric", 4),
     "falsely nonnegative": (falsely_nonnegative, "declared_nonnegative", 6),
     "one score for all": (one_score_for_all, "well_defined", 2),

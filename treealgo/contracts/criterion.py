@@ -54,7 +54,10 @@ class Criterion(Policy):
 
     @property
     def concave(self) -> bool:
-        """Whether, for two classes or a mean, the best two subsets of levels are a sorted cut."""
+        """Whether, for two classes or a mean, the best two subsets of levels are a sorted cut.
+
+        Of an `Impurity` it also says that `of_means` is concave, which lets growth skip cuts.
+        """
         return False
 
     @property

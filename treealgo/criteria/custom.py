@@ -88,7 +88,8 @@ def impurity(
 
     - `function`: it reduces the last axis of an array of class proportions, which is its own copy.
     - `statistic`: what is summed. With another than `classes`, the function gets its means.
-    - `concave`: whether, for two classes or a mean, the best subsets of levels are a sorted cut.
+    - `concave`: whether the function is concave. Growth then skips most candidates that cannot
+      win, for up to five classes, and gives the same tree.
     - `symmetric`: whether the score stays the same when the classes change places.
     - `nonnegative`: whether every score is at least zero.
 

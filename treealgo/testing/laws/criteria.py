@@ -5,8 +5,11 @@ from itertools import cycle
 import numpy as np
 
 from treealgo.arrays import Array, Floats
-from treealgo.contracts import Algorithm, Criterion, Splits
+from treealgo.contracts import Algorithm, Criterion, Impurity, Splits
+from treealgo.contracts.asking import naming_errors
 from treealgo.contracts.criterion import ask_scores
+from treealgo.engine.impurity_grid import spread_proportions
+from treealgo.engine.skipping import concave_impurity
 from treealgo.testing.laws.law import ROUNDING, Inapplicable, Misdeclared, close, law, scale
 from treealgo.testing.laws.questions import batches, read_root
 from treealgo.testing.plain.candidates import every_subset, rank
@@ -16,6 +19,7 @@ from treealgo.testing.plain.views import as_splits, sorting_keys
 from treealgo.testing.table import Table, labels_of, relabelled
 
 _MOST_LEVELS = 6
+_CHORDS = 500
 # The part of its scale by which a score may be off. A formula may work in single precision.
 _SLACK = 10 * ROUNDING
 
@@ -64,13 +68,16 @@ def declared_symmetric(algorithm: Algorithm, table: Table) -> None:
 def declared_concave(algorithm: Algorithm, table: Table) -> None:
     """For a `concave` criterion, no two groups of levels beat the best cut of the sorted levels.
 
-    Any column stands in for levels here, and more than two classes are merged into two.
+    Any column stands in for levels here, and more than two classes are merged into two. An
+    impurity of classes must also be a concave function, for as many classes as the table has.
     """
     criterion = algorithm.criterion
     if not criterion.concave:
         raise Inapplicable("The criterion is not declared concave.")
     if criterion.statistic.task == "classification":
         labels = labels_of(table)
+        if len(labels) > 1 and (impurity := concave_impurity(criterion)) is not None:
+            _require_concavity(impurity, len(labels))
         table = relabelled(table, dict(zip(labels, cycle(labels[:2]))))
     root = read_root(algorithm, table)
     if not root.algorithm.criterion.concave:
@@ -94,6 +101,25 @@ def declared_concave(algorithm: Algorithm, table: Table) -> None:
                 f"Take {name} as levels, so that the rows have {level.tolist()}. {criterion!r} "
                 f"scores {best} for the best two groups, and {by_sorting} for the best sorted cut.",
             )
+
+
+def _require_concavity(impurity: Impurity, classes: int) -> None:
+    """Halfway along a chord, long or short, the impurity is at least the mean of its ends."""
+    one = spread_proportions(classes, _CHORDS)
+    random = np.random.default_rng(0)
+    lengths = 0.01 ** random.random((_CHORDS, 1))
+    other = one + lengths * (random.permutation(one) - one)
+    with naming_errors(impurity), np.errstate(all="ignore"):
+        values = impurity.of_means(np.stack([one, (one + other) / 2, other], 1))
+    shortfall = np.nan_to_num(values[:, ::2].mean(1) - values[:, 1])
+    worst = shortfall.argmax()
+    if shortfall[worst] > _SLACK * np.abs(np.nan_to_num(values)).max():
+        low, middle, high = values[worst]
+        raise Misdeclared(
+            "concave",
+            f"{impurity!r} is {low:.6g} at {one[worst].round(4)} and {high:.6g} at "
+            f"{other[worst].round(4)}, but only {middle:.6g} halfway between them.",
+        )
 
 
 def require_symmetry(criterion: Criterion) -> None:
