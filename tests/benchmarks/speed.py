@@ -1,11 +1,11 @@
-"""The figures of docs/performance.md. Run it on a quiet machine:
+"""The single trees of docs/performance.md. Run it on a quiet machine:
 
     python tests/benchmarks/speed.py [--chart FILE] [SECTION ...]
 
+Growth is timed together with the first predictions, on both sides.
 It needs the `dev` extra and lightgbm. Weka and R's rpart are used if they are installed.
 """
 
-import argparse
 import os
 import signal
 import subprocess
@@ -21,63 +21,39 @@ from statistics import median
 import cases
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from timing import (
+    FIRST_ROWS,
+    THREADS,
+    fitted,
+    grown,
+    header,
+    parser_for,
+    quality,
+    race,
+    row,
+    seconds,
+    shown,
+)
 
 import treealgo as ta
 
-THREADS = 2
 CHARTED = {}
 
 
-def seconds(function):
-    start = time.perf_counter()
-    result = function()
-    return time.perf_counter() - start, result
-
-
-def race(ours, theirs, repeats):
-    """Time the two in turn. Gives median times, the median ratio, and what each returned."""
-    ours()
-    runs = [(seconds(ours), seconds(theirs)) for _ in range(repeats)]
-    mine, others = ([run[side][0] for run in runs] for side in (0, 1))
-    ratio = median(other / own for own, other in zip(mine, others, strict=True))
-    return median(mine), median(others), ratio, runs[0][0][1], runs[0][1][1]
-
-
-def row(*cells):
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def header(*cells):
-    print()
-    row(*cells)
-    row(*["---"] * len(cells))
-
-
-def shown(time):
-    if time >= 0.2:
-        return f"{time:.2f} s"
-    return f"{time * 1e3:.3g} ms" if time >= 1e-3 else f"{time * 1e6:.0f} µs"
-
-
-def quality(predicted, y):
-    if y.dtype.kind == "f":
-        return f"{1 - ((predicted - y) ** 2).mean() / y.var():.3f}"
-    return f"{(predicted == y).mean():.3f}"
-
-
-def versus(name, data, algorithm, model, *, weights=None, threads=THREADS, repeats=5):
-    X, y, X_test, y_test = data
+def versus(name, data, algorithm, model, *, weights=None, threads=THREADS, repeats=5, theirs=None):
+    """A row of a table. scikit-learn gets `theirs`, the data in another form, if any."""
+    theirs = theirs or data
     mine, other, ratio, tree, model = race(
-        lambda: ta.grow(X, y, algorithm, weights=weights, threads=threads),
-        lambda: model.fit(X, y, sample_weight=weights),
+        partial(grown, data, algorithm, weights=weights, threads=threads),
+        partial(fitted, theirs, model, sample_weight=weights),
         repeats,
     )
     CHARTED[name] = ratio
     leaves = f"{len(list(ta.leaves(tree))):,} / {model.get_n_leaves():,}"
-    scores = (
-        f"{quality(ta.predict(tree, X_test), y_test)} / {quality(model.predict(X_test), y_test)}"
-    )
+    predicted = ta.predict(tree, data[2]), model.predict(theirs[2])
+    scores = " / ".join(quality(each, data[3]) for each in predicted)
     row(name, shown(mine), shown(other), f"{ratio:.3g}", leaves, scores)
+    return tree
 
 
 def growth():
@@ -97,9 +73,33 @@ def growth():
 def custom():
     header("case", "treealgo", "scikit-learn's Gini", "speed-up", "leaves", "accuracy")
     data, classifier = cases.classes(100_000), DecisionTreeClassifier(random_state=0)
-    for name in ("twoing", "tsallis"):
-        algorithm = ta.cart(criterion=getattr(cases, name))
-        versus(f"100,000 × 20, {name} in NumPy", data, algorithm, classifier)
+    trees = {
+        name: versus(f"100,000 × 20, {name}", data, ta.cart(criterion=criterion), classifier)
+        for name, criterion in (
+            ("twoing in NumPy", cases.twoing),
+            ("tsallis in NumPy", cases.tsallis),
+            ("tsallis declared concave", cases.concave_tsallis),
+        )
+    }
+    assert trees["tsallis declared concave"].root == trees["tsallis in NumPy"].root
+
+
+def absolute_error():
+    header("case", "treealgo", "scikit-learn", "speed-up", "leaves", "R²")
+    algorithm = ta.cart(criterion="absolute_error", stop="max_depth(5)")
+    model = DecisionTreeRegressor(criterion="absolute_error", max_depth=5, random_state=0)
+    for rows in (3_000, 30_000):
+        versus(f"{rows:,} × 20, absolute error to depth 5", cases.numbers(rows), algorithm, model)
+
+
+def text():
+    header("case", "treealgo", "scikit-learn", "speed-up", "leaves", "accuracy")
+    X, y, X_test, y_test = as_sparse = cases.messages()
+    dense = X.toarray(), y, X_test.toarray(), y_test
+    classifier = DecisionTreeClassifier(random_state=0)
+    for form, theirs in (("sparse", as_sparse), ("dense", dense)):
+        name = f"TF-IDF, {X.shape[0]:,} × {X.shape[1]:,}, against {form}"
+        versus(name, dense, "cart", classifier, repeats=3, theirs=theirs)
 
 
 def public():
@@ -147,8 +147,8 @@ def first_uses():
     header("on a new tree", "time")
     X, y, _, _ = cases.classes(100_000)
     uses = {
-        "the first prediction": lambda t: ta.predict(t, X[:1]),
-        "the first node": lambda t: t.root,
+        "the first prediction": lambda tree: ta.predict(tree, X[:1]),
+        "the first walk over its nodes": lambda tree: list(ta.walk(tree)),
     }
     for name, use in uses.items():
         row(name, shown(median(seconds(partial(use, ta.grow(X, y)))[0] for _ in range(5))))
@@ -164,11 +164,13 @@ def million():
     X, y, X_test, y_test = data
     options = {"max_depth": 10, "num_leaves": 1024, "min_data_in_leaf": 1, "learning_rate": 1}
     options |= {"objective": "binary", "num_threads": THREADS, "verbose": -1}
-    mine, other, ratio, tree, booster = race(
-        lambda: ta.grow(X, y, algorithm, threads=THREADS),
-        lambda: lightgbm.train(options, lightgbm.Dataset(X, y), 1),
-        5,
-    )
+
+    def boosted():
+        booster = lightgbm.train(options, lightgbm.Dataset(X, y), 1)
+        booster.predict(X_test[:FIRST_ROWS], num_threads=THREADS)
+        return booster
+
+    mine, other, ratio, tree, booster = race(partial(grown, data, algorithm), boosted, 5)
     leaves = booster.dump_model()["tree_info"][0]["num_leaves"]
     sizes = f"{len(list(ta.leaves(tree))):,} / {leaves:,}"
     predicted = ta.predict(tree, X_test), booster.predict(X_test) > 0.5
@@ -180,12 +182,12 @@ def million():
 def originals():
     header("case", "treealgo", "original", "speed-up", "leaves")
     for name in ("LetterRecognition", "Shuttle"):
-        X, y, _, _ = cases.public(name)
+        X, y, _, _ = data = cases.public(name)
         for preset, original in (("j48", cases.weka), ("rpart", cases.rpart)):
-            if (found := original(X, y, 5)) is None:
+            if (found := original(X, y, 5, FIRST_ROWS)) is None:
                 row(f"{preset} on {name}", "the original is not installed", "", "", "")
                 continue
-            runs = [seconds(partial(ta.grow, X, y, preset, threads=THREADS)) for _ in range(8)]
+            runs = [seconds(partial(grown, data, preset)) for _ in range(8)]
             mine, other = median(time for time, _ in runs[1:]), median(found[0])
             leaves = f"{len(list(ta.leaves(runs[0][1]))):,} / {found[1]:,}"
             row(f"`{preset}` on {name}", shown(mine), shown(other), f"{other / mine:.3g}", leaves)
@@ -217,10 +219,12 @@ import numpy as np, treealgo as ta
 X = np.random.default_rng(0).random((20_000, 20))
 ta.predict(ta.grow(X, X[:, 0] + X[:, 1] > 1), X)
 """
-MEMORY = """
-import sys, numpy as np, treealgo as ta
+STATUS = """
 def status(field):
     return next(int(line.split()[1]) for line in open("/proc/self/status") if field in line) * 1024
+"""
+MEMORY = f"""{STATUS}
+import sys, numpy as np, treealgo as ta
 X, y = np.load(sys.argv[1]), np.load(sys.argv[2])
 algorithm = ta.Algorithm.of(sys.argv[3])
 ta.grow(X[:20_000], y[:20_000], algorithm)
@@ -228,6 +232,23 @@ open("/proc/self/clear_refs", "w").write("5")
 before = status("VmRSS")
 ta.grow(X, y, algorithm, threads=2)
 print((status("VmHWM") - before) / X.size)
+"""
+# Each side imports only its own library, and first warms up on two classes.
+ONE_SIDE = f"""{STATUS}
+import sys, time, numpy as np
+X, y, X_test, y_test = np.load(sys.argv[1]).values()
+if sys.argv[2] == "treealgo":
+    from treealgo import grow, predict
+else:
+    from sklearn.tree import DecisionTreeClassifier as Tree
+    grow, predict = Tree(random_state=0).fit, Tree.predict
+predict(grow(X, y % 2), X_test)
+open("/proc/self/clear_refs", "w").write("5")
+before, start = status("VmRSS"), time.perf_counter()
+tree = grow(X, y)
+predict(tree, X_test[:{FIRST_ROWS}])
+print(time.perf_counter() - start, before, status("VmHWM"))
+print((predict(tree, X_test) == y_test).mean())
 """
 
 
@@ -268,16 +289,27 @@ def memory():
             row(name, f"{used:.1f} bytes a cell")
 
 
+def many_classes():
+    header("1,000 classes, 20,000 × 10", "time", "peak memory", "its rise in growth", "accuracy")
+    with tempfile.TemporaryDirectory() as folder:
+        np.savez(path := f"{folder}/data.npz", *cases.many_classes())
+        for side in ("treealgo", "scikit-learn"):
+            runs = [python(ONE_SIDE, path, side).split() for _ in range(3)]
+            time, before, peak, accuracy = np.median(np.array(runs, float), axis=0)
+            sizes = (f"{size / 1e6:,.0f} MB" for size in (peak, peak - before))
+            row(side, shown(time), *sizes, f"{accuracy:.3f}")
+
+
 def memory_of_many():
     header("folds of digits", "held by the trees", "peak above that")
     X, y, is_test = cases.folds("digits")
     for trees in (100, 1000):
         weights = np.tile(~is_test, (trees // len(is_test), 1))
         tracemalloc.start()
-        grown = ta.grow_many(X, y, weights=weights)
+        kept = ta.grow_many(X, y, weights=weights)
         held, peak = tracemalloc.get_traced_memory()
         tracemalloc.stop()
-        row(f"{len(grown):,} trees", f"{held / 1e6:.0f} MB", f"{(peak - held) / 1e6:.0f} MB")
+        row(f"{len(kept):,} trees", f"{held / 1e6:.0f} MB", f"{(peak - held) / 1e6:.0f} MB")
 
 
 def interrupts():
@@ -307,10 +339,7 @@ def scaling():
 
     def time(algorithm, **shape):
         X, y, kinds = table(**shape)
-        runs = [
-            seconds(lambda: ta.grow(X, y, algorithm, kinds=kinds, threads=THREADS))
-            for _ in range(4)
-        ]
+        runs = [seconds(partial(grown, (X, y, X, y), algorithm, kinds=kinds)) for _ in range(4)]
         return median(time for time, _ in runs[1:])
 
     header("from 20,000 × 20 and 3 classes", "before", "after", "factor")
@@ -348,17 +377,16 @@ def chart(path):
     figure.savefig(path, metadata={"Date": None, "Creator": None})
 
 
-SECTIONS = [growth, million, custom, public, folds, wide, originals, prediction, first_uses]
-SECTIONS += [startup, memory, memory_of_many, interrupts, scaling]
+SECTIONS = [growth, million, custom, absolute_error, public, folds, wide, text, originals]
+SECTIONS += [prediction, first_uses, startup, memory, many_classes, memory_of_many]
+SECTIONS += [interrupts, scaling]
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sections", nargs="*", help=", ".join(each.__name__ for each in SECTIONS))
+    parser = parser_for(SECTIONS, __doc__)
     parser.add_argument("--chart", help="where to draw the speed-ups, as SVG")
     arguments = parser.parse_args()
-    ta.grow(*cases.classes(20_000)[:2])  # Enough work that the kernels are compiled from here on.
-    for section in SECTIONS:
-        if section.__name__ in arguments.sections or not arguments.sections:
-            section()
+    grown(cases.classes(20_000))  # Enough work that the kernels are compiled from here on.
+    for section in arguments.sections:
+        section()
     if arguments.chart:
         chart(arguments.chart)

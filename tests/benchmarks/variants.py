@@ -1,9 +1,10 @@
 """Times the variants that scikit-learn has too, and prints the table for docs/performance.md."""
 
-import time
+from functools import partial
 
 import numpy as np
 from sklearn.tree import DecisionTreeRegressor, ExtraTreeClassifier
+from timing import fitted, grown, race, row, shown
 
 import treealgo as ta
 
@@ -40,16 +41,8 @@ def cases():
     }
 
 
-def seconds(function, *arguments):
-    start = time.perf_counter()
-    function(*arguments)
-    return time.perf_counter() - start
-
-
 if __name__ == "__main__":
-    for name, (table, algorithm, peer) in cases().items():
-        runs = [
-            (seconds(ta.grow, *table, algorithm), seconds(peer.fit, *table)) for _ in range(RUNS)
-        ]
-        ours, theirs = np.median(runs, axis=0) * 1000
-        print(f"| {name} | {ours:.0f} ms | {theirs:.0f} ms |")
+    for name, ((X, y), algorithm, peer) in cases().items():
+        data = X, y, X, y
+        ours, theirs, *_ = race(partial(grown, data, algorithm), partial(fitted, data, peer), RUNS)
+        row(name, shown(ours), shown(theirs))
