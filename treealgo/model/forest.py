@@ -138,6 +138,10 @@ def set_bagging(forest: Forest, bagging: Bagging | None) -> Forest:
     return forest
 
 
+def trees_of(model: Tree | Forest) -> tuple[Tree, ...]:
+    return model.trees if isinstance(model, Forest) else (model,)
+
+
 def derived_from(forest: Forest, compute: Callable[[Forest], T]) -> T:
     """`compute(forest)`, worked out once and kept as long as the forest is."""
     if compute not in forest._derived:
