@@ -1,18 +1,21 @@
 import os
+import threading
 import time
 from itertools import pairwise
 
 import dask
 import dask.dataframe as dd
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
 from attrs import evolve
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, get_task_stream, get_worker
 
 import treealgo as ta
 import treealgo.dask
 from tests.engine.binned.cases import ALGORITHMS, arguments, binned, mixed_table
+from treealgo.sklearn import ForestClassifier
 from treealgo.stopping import max_depth
 
 TABLE = mixed_table(600).sort_values(["label", "colour"], na_position="first")
@@ -142,3 +145,32 @@ def test_parquet_is_grown_on_and_predicted(client, tmp_path):
     predictions = treealgo.dask.predict(tree, frame).compute()
     assert predictions.tolist() == ta.predict(tree, X).tolist()
     assert predictions.index.equals(X.index)
+
+
+def test_groups_of_a_forests_trees_grow_on_the_workers_and_are_the_same(client):
+    here = os.getpid()
+
+    @ta.impurity
+    def own(p):
+        if os.getpid() != here:
+            get_worker().grew_trees = True
+        return 1 - (p**3).sum(-1)
+
+    # On bins each tree is a group, so even a small forest has several.
+    algorithm = ta.cart(criterion=own, max_bins=16, stop=max_depth(3))
+    X, y = TABLE.drop(columns="label")[::5], TABLE["label"][::5]
+    options = {"algorithm": algorithm, "class_weight": "balanced_subsample", "random_state": 0}
+    near = ForestClassifier(6, **options).fit(X, y)
+    with joblib.parallel_config(backend="dask"), get_task_stream() as tasks:
+        far = ForestClassifier(6, **options).fit(X, y)
+    assert len(tasks.data) == 2  # The table goes to each worker once.
+    assert any(client.run(lambda dask_worker: hasattr(dask_worker, "grew_trees")).values())
+    assert (far.forest_, far.forest_.bagging) == (near.forest_, near.forest_.bagging)
+    for theirs, ours in zip(far.forest_.trees, near.forest_.trees, strict=True):
+        assert (theirs.schema, theirs.algorithm) == (ours.schema, ours.algorithm)
+    assert (far.predict_proba(X) == near.predict_proba(X)).all()
+
+    lock = threading.Lock()
+    locked = ForestClassifier(2, criterion=ta.impurity(lambda p: lock and 1 - p.max(-1)))
+    with joblib.parallel_config(backend="dask"), pytest.raises(ta.PolicyError, match="be sent"):
+        locked.fit(X, y)

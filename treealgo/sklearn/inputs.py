@@ -1,23 +1,78 @@
 """X and y, checked as scikit-learn checks them, but with every column left in its own type."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
+from attrs import frozen
 from narwhals.stable.v2.dependencies import is_into_dataframe
 from scipy.sparse import issparse
 from sklearn.utils.validation import check_array, validate_data
 
-from treealgo.arrays import Array
-from treealgo.data.arguments import name_of
+from treealgo.arrays import Array, Bools
+from treealgo.contracts import Algorithm
+from treealgo.contracts.algorithm import side_columns
+from treealgo.data.arguments import name_of, read_weights
+from treealgo.data.cells import Cells
+from treealgo.data.kinds import KindChoice
+from treealgo.data.sample import Sample, read_sample
 from treealgo.data.sorts import is_gap, sort_of
 from treealgo.data.tables import Table, read_table
 from treealgo.errors import ArgumentError, DataError
+from treealgo.model.schema import Name
+from treealgo.model.targets import side_by_side
 
 # Growth makes a sparse matrix dense, at about 24 bytes a cell.
 _MOST_SPARSE_CELLS = 250_000_000
+
+
+@frozen(eq=False)
+class Data:
+    """What an estimator learns from. As in scikit-learn, shares and positions refer to the `table`.
+
+    The `sample` has just its features, and the rows that are `used` because they have weight. `y`
+    has every row's numbers, or its positions in the `classes` of each target.
+    """
+
+    table: Table
+    sample: Sample
+    used: Bools
+    y: Array
+    classes: Sequence[Sequence[Any]]
+
+    @classmethod
+    def read(
+        cls,
+        table: Table,
+        targets: Sequence[Cells],
+        weights: Any,
+        algorithm: Algorithm,
+        kinds: Mapping[Name, KindChoice] | None,
+        classes: Sequence[Sequence[Any]] = (),
+    ) -> "Data":
+        sample = read_sample(
+            table,
+            targets[0] if len(targets) == 1 else {cells.column.name: cells for cells in targets},
+            algorithm.criterion.statistic.task,
+            weights=weights,
+            side=side_columns(algorithm),
+            kinds=kinds,
+        )
+        y = side_by_side([cells.values for cells in targets])
+        used = np.ones(len(y), bool)
+        if len(sample) < len(y):
+            used = read_weights(table, weights, len(y))[0] > 0
+        return cls(table, sample, used, y, classes)
+
+    @classmethod
+    def of(cls, sample: Sample) -> "Data":
+        """A sample that is the whole table."""
+        features = {cells.column.name: cells for cells in sample.features}
+        table = Table(tuple(features), len(sample), features.__getitem__)
+        classes = [target.levels for target in sample.schema.targets]
+        return cls(table, sample, np.ones(len(sample), bool), sample.y, classes)
 
 
 def checked_table(estimator: Any, X: Any, *, reset: bool) -> Any:

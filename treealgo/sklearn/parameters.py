@@ -8,23 +8,24 @@ from typing import Any
 import numpy as np
 from attrs import evolve
 from sklearn.utils import check_random_state
-from sklearn.utils.class_weight import compute_class_weight
 
 from treealgo import stopping
-from treealgo.arrays import Array, Floats, Ints
+from treealgo.arrays import Floats, Ints
 from treealgo.contracts import Algorithm, Criterion, LeafModel, Stop
 from treealgo.criteria import entropy, poisson_deviance, weighted_sum
 from treealgo.data.cells import read_cells
 from treealgo.data.checks import check_weights
 from treealgo.data.sample import Sample, Task
-from treealgo.data.tables import Table
 from treealgo.errors import ArgumentError, suggest
+from treealgo.forest import ForestPlan, plan_forest
 from treealgo.growth import grow_trees
 from treealgo.leaf_models import majority, mean, monotonic
 from treealgo.leaf_models.averages import Estimate
 from treealgo.leaf_models.choosing import leaf_of
+from treealgo.model.targets import by_target
 from treealgo.pruning import cost_complexity
 from treealgo.selection import subsample
+from treealgo.sklearn.inputs import Data
 from treealgo.splitters import random_cuts
 
 # scikit-learn's names. Its "poisson" is half the deviance, which matters wherever a parameter or a
@@ -34,8 +35,9 @@ _SPLITTERS = ("best", "random")
 _SEEDS = 2**31 - 1
 
 
-def base_algorithm(estimator: Any, task: Task) -> Algorithm:
+def base_algorithm(estimator: Any) -> Algorithm:
     """The estimator's `algorithm` with its `criterion` and its `leaf`."""
+    task: Task = estimator._task
     algorithm = Algorithm.of(estimator.algorithm)
     criterion = estimator.criterion
     if criterion is None and task == "regression" and not _suits(algorithm, task):
@@ -50,9 +52,44 @@ def base_algorithm(estimator: Any, task: Task) -> Algorithm:
     if not _suits(algorithm, task):
         raise ArgumentError(
             f"{algorithm.criterion!r} is not a criterion for {task}. Give another, or use "
-            f"{'TreeClassifier' if task == 'regression' else 'TreeRegressor'}."
+            f"{estimator._family}{'Classifier' if task == 'regression' else 'Regressor'}."
         )
     return algorithm
+
+
+def tree_plan(estimator: Any, data: Data, algorithm: Algorithm) -> tuple[Sample, Algorithm]:
+    """What a tree grows on, and by. At their defaults, the other parameters change nothing."""
+    data, algorithm = _class_weighted(data, algorithm, getattr(estimator, "class_weight", None))
+    algorithm = _limited(algorithm, estimator, data)
+    random = check_random_state(estimator.random_state)
+    width = len(data.sample.features)
+    if (count := _features(estimator, width)) < width:
+        selector = subsample(count, seed=int(random.randint(_SEEDS)), then=algorithm.selector)
+        algorithm = evolve(algorithm, selector=selector)
+    return data.sample, _with_splitter(algorithm, estimator, random)
+
+
+def forest_plan(estimator: Any, data: Data, algorithm: Algorithm) -> ForestPlan:
+    """The same for a forest."""
+    class_weight = getattr(estimator, "class_weight", None)
+    if class_weight == "balanced_subsample":
+        algorithm = _balancing_each_tree(algorithm, data)
+    else:
+        data, algorithm = _class_weighted(data, algorithm, class_weight)
+    rows = _rows_to_draw(estimator, len(data.sample))
+    algorithm = _limited(algorithm, estimator, data, share_drawn=rows / len(data.sample))
+    random = check_random_state(estimator.random_state)
+    is_seed = isinstance(estimator.random_state, Integral)
+    return plan_forest(
+        data.sample,
+        _with_splitter(algorithm, estimator, random),
+        trees=_whole(estimator, "n_estimators", 1),
+        features=_features(estimator, len(data.sample.features)),
+        rows=rows,
+        replace=estimator.bootstrap,
+        seed=int(estimator.random_state if is_seed else random.randint(_SEEDS)),
+        unused=np.flatnonzero(~data.used).tolist(),
+    )
 
 
 def _suits(algorithm: Algorithm, task: Task) -> bool:
@@ -62,69 +99,90 @@ def _suits(algorithm: Algorithm, task: Task) -> bool:
     return task == "regression" and not isinstance(leaf_of(algorithm), Estimate)
 
 
-def limited(algorithm: Algorithm, estimator: Any, sample: Sample, table: Table) -> Algorithm:
-    """The algorithm under the other parameters. At their defaults, they change nothing.
-
-    Shares and positions refer to the whole `table`, as in scikit-learn. The `sample` lacks the
-    rows of weight 0, and the columns that are no features.
-    """
-    algorithm = _constrained(algorithm, estimator, sample, table)
-    rules = _rules(estimator, table.rows or 0)
+def _limited(algorithm: Algorithm, estimator: Any, data: Data, share_drawn: float = 1) -> Algorithm:
+    """The algorithm under the limits on its trees, each of which draws this share of the rows."""
+    algorithm = _constrained(algorithm, estimator, data)
+    rules = _rules(estimator, len(data.y))
     if share := _number(estimator, "min_weight_fraction_leaf", 0.5):
-        rules.append(stopping.min_leaf_weight(share * _total_weight(sample, algorithm)))
+        total = share_drawn * _total_weight(data.sample, algorithm)
+        rules.append(stopping.min_leaf_weight(share * total))
     for rule in rules:
         algorithm = evolve(algorithm, stop=algorithm.stop | rule)
     if alpha := _number(estimator, "ccp_alpha"):
         pruner = cost_complexity(alpha, on="impurity")
         algorithm = evolve(algorithm, prune=(*algorithm.prune, pruner))
-    return _randomised(algorithm, estimator, len(sample.features))
+    return algorithm
 
 
-def class_weights(class_weight: Any, classes: Array, codes: Ints) -> Floats:
-    """The weight of each class, where `codes` has each row's position in `classes`."""
-    if isinstance(class_weight, list) and len(class_weight) == 1:  # A dict for each target.
-        class_weight = class_weight[0]
-    if isinstance(class_weight, Mapping):
-        # Not by scikit-learn's own function, which may take the label "1" for the number.
-        labels = classes.tolist()
-        # As there, a label that this fold lacks is fine if every class that it has is named.
-        strangers = [label for label in class_weight if label not in labels]
-        if strangers and not all(label in class_weight for label in labels):
-            raise ArgumentError(
-                f"class_weight names {strangers[0]!r}, not a class. {suggest(strangers[0], labels)}"
-            )
-        return np.array([class_weight.get(label, 1.0) for label in labels])
-    factors: Floats = compute_class_weight(class_weight, classes=np.arange(len(classes)), y=codes)
-    return factors
-
-
-def with_class_weights(
-    sample: Sample, class_weight: Any, classes: Sequence[Array], codes: Sequence[Ints]
-) -> Sample:
+def _class_weighted(data: Data, algorithm: Algorithm, class_weight: Any) -> tuple[Data, Algorithm]:
     """For several targets, a row's weight is multiplied by that of its class in each of them."""
-    each = [class_weight] * len(classes) if isinstance(class_weight, str) else class_weight
-    if not isinstance(each, list) or len(each) != len(classes):
+    if class_weight is None:
+        return data, algorithm
+    targets = len(data.classes)
+    each = class_weight
+    if isinstance(class_weight, str) or (targets == 1 and not isinstance(class_weight, list)):
+        each = [class_weight] * targets
+    if not isinstance(each, list) or len(each) != targets:
         raise ArgumentError(
-            f"class_weight is {class_weight!r:.80}, and y has {len(classes)} targets. "
+            f"class_weight is {class_weight!r:.80}, and the number of targets is {targets}. "
             "Give a list with a dict for each, or 'balanced'."
         )
-    weights = sample.weights
-    for by_class, own in zip(map(class_weights, each, classes, codes), sample.y.T, strict=True):
+    factors = list(map(_class_weights, each, data.classes, by_target(data.y)))
+    if targets == 1:
+        return data, evolve(algorithm, class_weight=factors[0])
+
+    weights = data.sample.weights
+    for by_class, own in zip(factors, by_target(data.sample.y), strict=True):
         weights = weights * by_class[own]
     weights = check_weights(read_cells("weights", weights))
-    return evolve(sample, weights=weights, weighted=True).take(weights > 0)
+    sample = evolve(data.sample, weights=weights, weighted=True).take(weights > 0)
+    used = data.used.copy()
+    used[data.used] = weights > 0
+    return evolve(data, sample=sample, used=used), evolve(algorithm, class_weight=None)
 
 
-def _constrained(algorithm: Algorithm, estimator: Any, sample: Sample, table: Table) -> Algorithm:
+def _class_weights(class_weight: Any, labels: Sequence[Any], codes: Ints) -> Floats:
+    """The weight of each class, where `codes` has each row's position in the `labels`.
+
+    scikit-learn's own function may take the label "1" for the number, and refuses an absent class.
+    """
+    if class_weight is None or class_weight == "balanced":
+        counts = np.bincount(codes, minlength=len(labels))
+        balanced: Floats = len(codes) / (np.count_nonzero(counts) * np.maximum(counts, 1))
+        return balanced if class_weight else np.ones(len(labels))
+    if not isinstance(class_weight, Mapping):
+        raise ArgumentError(
+            f"class_weight is {class_weight!r:.80}. Give a dict by label, 'balanced', or for a "
+            "forest 'balanced_subsample'."
+        )
+    # As there, a label that this fold lacks is fine if every class that it has is named.
+    strangers = [label for label in class_weight if label not in labels]
+    if strangers and not all(label in class_weight for label in labels):
+        raise ArgumentError(
+            f"class_weight names {strangers[0]!r}, not a class. {suggest(strangers[0], labels)}"
+        )
+    return np.array([class_weight.get(label, 1.0) for label in labels])
+
+
+def _balancing_each_tree(algorithm: Algorithm, data: Data) -> Algorithm:
+    if len(data.classes) > 1:
+        raise ArgumentError(
+            "class_weight='balanced_subsample' needs one target, and y has several. Use 'balanced'."
+        )
+    return evolve(algorithm, class_weight="balanced")
+
+
+def _constrained(algorithm: Algorithm, estimator: Any, data: Data) -> Algorithm:
     if estimator.monotonic_cst is None:
         return algorithm
+    table = data.table
     directions = np.asarray(estimator.monotonic_cst)
     if directions.shape != (len(table.names),) or not np.isin(directions, (-1, 0, 1)).all():
         raise ArgumentError(
             f"monotonic_cst is {estimator.monotonic_cst!r:.80}. "
             f"Give a list with 1, 0 or -1 for each of the {len(table.names)} columns of X."
         )
-    if len(sample.schema.targets) > 1:
+    if len(data.sample.schema.targets) > 1:
         raise ArgumentError("monotonic_cst needs one target, and y has several. Fit each apart.")
     if (leaf := leaf_of(algorithm)) not in (majority(), mean()):
         raise ArgumentError(
@@ -135,16 +193,13 @@ def _constrained(algorithm: Algorithm, estimator: Any, sample: Sample, table: Ta
     return evolve(algorithm, leaf=monotonic({name: sign for name, sign in pairs if sign}))
 
 
-def _randomised(algorithm: Algorithm, estimator: Any, width: int) -> Algorithm:
-    """The algorithm with the draws that `max_features` and `splitter` ask for."""
+def _with_splitter(
+    algorithm: Algorithm, estimator: Any, random: np.random.RandomState
+) -> Algorithm:
     if estimator.splitter not in _SPLITTERS:
         raise ArgumentError(
             f"splitter is {estimator.splitter!r:.80}. {suggest(estimator.splitter, _SPLITTERS)}"
         )
-    random = check_random_state(estimator.random_state)
-    if (count := _features(estimator, width)) < width:
-        selector = subsample(count, seed=int(random.randint(_SEEDS)), then=algorithm.selector)
-        algorithm = evolve(algorithm, selector=selector)
     if estimator.splitter == "random":
         cuts = random_cuts(seed=int(random.randint(_SEEDS)))
         algorithm = evolve(algorithm, numeric=cuts, ordered=cuts, categorical=cuts)
@@ -183,6 +238,24 @@ def _features(estimator: Any, width: int) -> int:
         case share if _is_share(share):
             return max(1, int(share * width))
     return _whole(estimator, "max_features", 1, ", a share up to 1.0, 'sqrt' or 'log2'")
+
+
+def _rows_to_draw(estimator: Any, rows: int) -> int:
+    if not isinstance(estimator.bootstrap, bool | np.bool_):
+        raise ArgumentError(f"bootstrap is {estimator.bootstrap!r:.80}. Give True or False.")
+    match estimator.max_samples:
+        case None:
+            return rows
+        case _ if not estimator.bootstrap:
+            raise ArgumentError("max_samples needs bootstrap=True. Set that, or drop max_samples.")
+        case share if _is_share(share):
+            return max(1, round(float(share) * rows))
+        case count if isinstance(count, Integral) and 1 <= int(count) <= rows:
+            return int(count)
+    raise ArgumentError(
+        f"max_samples is {estimator.max_samples!r:.80}. Give a share up to 1.0, or a count from 1 "
+        f"to the {rows:,} rows that have weight."
+    )
 
 
 def _rows(estimator: Any, name: str, least: int, rows: int) -> int:
