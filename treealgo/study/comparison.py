@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from toolz import unique
 
-from treealgo.contracts import Algorithm
 from treealgo.contracts.algorithm import side_columns
 from treealgo.errors import ArgumentError, DataError, warn
 from treealgo.study.cache import Cache
+from treealgo.study.contestants import Contestant, algorithm_in, read_contestant
 from treealgo.study.datasets import Dataset, encode, held_out, row_numbers
 from treealgo.study.jobs import Job, run_jobs
 from treealgo.study.metrics import choose_metrics
@@ -20,7 +20,7 @@ from treealgo.study.trial import Outcome, Trial
 
 
 def compare(
-    algorithms: Mapping[str, Algorithm | str] | Sequence[str],
+    algorithms: Mapping[str, Contestant | str] | Sequence[str],
     datasets: Mapping[str, tuple[Any, Any] | Dataset],
     *,
     folds: int = 10,
@@ -32,10 +32,11 @@ def compare(
 ) -> Study:
     """Cross-validate every algorithm on the same stratified folds of every data set.
 
-    - `algorithms`: by name, or a list of registered names. All classify, or all regress.
+    - `algorithms`: by name, or a list of registered names. All classify, or all regress. To race
+      a forest, give a `ForestClassifier` or `ForestRegressor` in place of an `Algorithm`.
     - `datasets`: by name, each a pair `(X, y)` as `grow` takes them, or a `Dataset`.
     - `folds`, `repeats`, `seed`: as `n_splits`, `n_repeats` and `random_state` in scikit-learn's
-      `RepeatedStratifiedKFold`.
+      `RepeatedStratifiedKFold`. The seed also serves a forest that has no `random_state`.
     - `n_jobs`: as in joblib, whose current back end runs the trials.
     - `cache`: a folder that keeps each finished trial, so that a study can resume or be extended.
     - `progress`: whether to count trials on standard error, or a function of done and total.
@@ -55,11 +56,11 @@ def compare(
     _check_whole("seed", seed, 0)
     if not (n_jobs is None or (isinstance(n_jobs, int | np.integer) and n_jobs)):
         raise ArgumentError(f"n_jobs is {n_jobs!r:.80}. Give a number of workers, or -1 for all.")
-    algorithms = _read_algorithms(algorithms)
+    contestants = _read_contestants(algorithms, seed)
     jobs = [
         job
         for name, data in _read_datasets(datasets).items()
-        for job in _plan_jobs(name, data, algorithms, folds, repeats, seed)
+        for job in _plan_jobs(name, data, contestants, folds, repeats, seed)
     ]
     metrics = choose_metrics(jobs)
     trials = [trial for job in jobs for trial in job.trials]
@@ -80,10 +81,15 @@ def compare(
 
 
 def _plan_jobs(
-    name: str, data: Dataset, algorithms: dict[str, Algorithm], folds: int, repeats: int, seed: int
+    name: str,
+    data: Dataset,
+    contestants: dict[str, Contestant],
+    folds: int,
+    repeats: int,
+    seed: int,
 ) -> Iterator[Job]:
     """The job of each algorithm on a data set. Those with the same side columns share a sample."""
-    distinct = unique(algorithms.values(), side_columns)
+    distinct = unique(map(algorithm_in, contestants.values()), side_columns)
     try:
         samples = {side_columns(each): encode(data, each) for each in distinct}
         first = next(iter(samples.values()))
@@ -91,14 +97,14 @@ def _plan_jobs(
     except DataError as error:
         raise DataError(f"Data set {name!r}: {error}") from error
     rows = row_numbers(data, first)
-    for label, algorithm in algorithms.items():
-        sample = samples[side_columns(algorithm)]
+    for label, contestant in contestants.items():
+        sample = samples[side_columns(algorithm_in(contestant))]
         targets = sample.schema.targets
         trials = [
             Trial(name, label, number // folds, number % folds, test, rows, sample.y, targets)
             for number, test in enumerate(tests)
         ]
-        yield Job(algorithm, sample, trials)
+        yield Job(contestant, sample, trials)
 
 
 def _show_progress(done: int, total: int) -> None:
@@ -109,12 +115,12 @@ def _show_progress(done: int, total: int) -> None:
         print(f"{done}/{total} trials", file=sys.stderr, flush=True)
 
 
-def _read_algorithms(algorithms: Any) -> dict[str, Algorithm]:
+def _read_contestants(algorithms: Any, seed: int) -> dict[str, Contestant]:
     if isinstance(algorithms, list | tuple) and all(isinstance(each, str) for each in algorithms):
         algorithms = {name: name for name in algorithms}
     _check_named("algorithms", algorithms, "{'mine': ta.cart(criterion=mine), 'C4.5': 'c45'}")
-    variants = {name: Algorithm.of(each) for name, each in algorithms.items()}
-    tasks = {each.criterion.statistic.task: name for name, each in variants.items()}
+    variants = {name: read_contestant(name, each, seed) for name, each in algorithms.items()}
+    tasks = {algorithm_in(each).criterion.statistic.task: name for name, each in variants.items()}
     if len(tasks) > 1:
         raise ArgumentError(
             f"{tasks['classification']!r} is for classification and {tasks['regression']!r} for "

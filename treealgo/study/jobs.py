@@ -1,27 +1,25 @@
 """Running a study's trials: in groups, on joblib's workers, unless the cache has them."""
 
-import io
 import math
 import pickle
-import pkgutil
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, NoReturn
 from uuid import uuid4
 
-import cloudpickle
 import joblib
-import numpy as np
 from attrs import frozen
-from toolz import partition_all
+from toolz import identity, partition_all
 
 from treealgo.arrays import Ints
 from treealgo.contracts import Algorithm
 from treealgo.data.sample import Sample
 from treealgo.errors import PolicyError, warn
 from treealgo.study.cache import Cache
+from treealgo.study.contestants import Contestant
 from treealgo.study.fingerprint import fingerprint
 from treealgo.study.trial import Outcome, Trial, run_trials
+from treealgo.workers import pickled
 
 # The trees of a group end together. So that progress shows, and an interruption loses little,
 # they hold no more cells than this between them.
@@ -30,9 +28,9 @@ _GROUP_CELLS = 5_000_000
 
 @frozen(eq=False)
 class Job:
-    """All the trials of one algorithm on one data set."""
+    """All the trials of one contestant on one data set."""
 
-    algorithm: Algorithm
+    contestant: Contestant
     sample: Sample
     trials: Sequence[Trial]
 
@@ -46,7 +44,7 @@ def run_jobs(
     tasks = []
     for job in jobs:
         try:
-            digest, files = fingerprint(job.algorithm)
+            digest, files = fingerprint(job.contestant)
         except Exception as error:
             digest, files = None, [uuid4().hex]
             if cache:
@@ -59,8 +57,8 @@ def run_jobs(
         saved = cache.load(digest, job.sample, job.trials) if cache and digest else {}
         yield from saved.items()
         waiting = [trial for trial in job.trials if trial not in saved]
-        parcel = _Parcel(partial(Algorithm.of, job.algorithm))
-        for group in partition_all(_group_size(len(waiting), job.sample, n_jobs), waiting):
+        parcel = _Parcel(partial(identity, job.contestant))
+        for group in partition_all(_group_size(len(waiting), job, n_jobs), waiting):
             tests = [trial.test for trial in group]
             tasks.append(joblib.delayed(_run_group)(len(groups), parcel, job.sample, tests))
             groups.append(group)
@@ -80,10 +78,12 @@ def run_jobs(
         yield from finished.items()
 
 
-def _group_size(trials: int, sample: Sample, n_jobs: int | None) -> int:
+def _group_size(trials: int, job: Job, n_jobs: int | None) -> int:
     """How many trees grow together: as many as fit, but each worker gets a share."""
+    if not isinstance(job.contestant, Algorithm):  # A forest is a group in itself.
+        return 1
     share = math.ceil(trials / (joblib.effective_n_jobs(n_jobs) or 1))
-    fitting = _GROUP_CELLS // (len(sample) * (len(sample.features) + 1))
+    fitting = _GROUP_CELLS // (len(job.sample) * (len(job.sample.features) + 1))
     return max(1, min(share, fitting))
 
 
@@ -91,35 +91,23 @@ def _run_group(
     number: int, parcel: "_Parcel", sample: Sample, tests: Sequence[Ints]
 ) -> tuple[int, list[Outcome]]:
     try:
-        algorithm = parcel.open()
+        contestant = parcel.open()
     except Exception as error:
         return number, [Outcome.failed(error)] * len(tests)
-    return number, run_trials(algorithm, sample, tests)
+    return number, run_trials(contestant, sample, tests)
 
 
 @frozen(eq=False, getstate_setstate=False)
 class _Parcel:
-    """An algorithm on its way to a worker. If it cannot travel, only its own trials fail."""
+    """A contestant on its way to a worker. If it cannot travel, only its own trials fail."""
 
-    open: Callable[[], Algorithm]
+    open: Callable[[], Contestant]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        pickled = io.BytesIO()
         try:
-            _Pickler(pickled).dump(self.open())
+            return _Parcel, (partial(pickle.loads, pickled(self.open())),)
         except Exception as error:
             return _Parcel, (partial(_refuse, str(error)),)
-        return _Parcel, (partial(pickle.loads, pickled.getvalue()),)
-
-
-class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    def reducer_override(self, value: Any) -> Any:
-        # SciPy's ufuncs name no module. Once a script has imported one, the C pickler can take
-        # that script for its home, where no worker finds it.
-        if isinstance(value, np.ufunc):
-            home = pickle.whichmodule(value, value.__name__)  # type: ignore[attr-defined]
-            return pkgutil.resolve_name, (f"{home}:{value.__name__}",)
-        return super().reducer_override(value)
 
 
 def _refuse(reason: str) -> NoReturn:

@@ -22,6 +22,7 @@ from treealgo.model.tree import Tree, derived
 from treealgo.prediction.answers import answers, as_values
 from treealgo.rounding import TIE
 from treealgo.stopping import max_depth
+from treealgo.study.contestants import algorithm_in
 from treealgo.study.jobs import Job
 
 HIGHER_IS_BETTER = ("accuracy", "balanced_accuracy", "auc")
@@ -59,8 +60,8 @@ class _Pilot:
 def choose_metrics(jobs: Sequence[Job]) -> tuple[str, ...]:
     """The columns of the study's table, with the default first."""
     of_estimates = HIGHER_IS_BETTER if jobs[0].sample.schema.classes else ("rmse",)
-    if not any(leaf_of(job.algorithm)._name for job in jobs):  # Majorities or means, all of them.
-        return (*of_estimates, *_COSTS)
+    if not any(leaf_of(algorithm_in(job.contestant))._name for job in jobs):
+        return (*of_estimates, *_COSTS)  # All of them give majorities or means.
 
     pilots = list(_pilots(jobs))
     unlike = [
@@ -84,12 +85,13 @@ def choose_metrics(jobs: Sequence[Job]) -> tuple[str, ...]:
 def _pilots(jobs: Sequence[Job]) -> Iterator[_Pilot]:
     for job in jobs:
         trial = job.trials[0]
-        shallow = evolve(job.algorithm, stop=job.algorithm.stop | max_depth(2), prune=None)
+        algorithm = algorithm_in(job.contestant)
+        shallow = evolve(algorithm, stop=algorithm.stop | max_depth(2), prune=None)
         try:
             (tree,) = grow_trees(job.sample, shallow, threads=1)
         except Exception:  # Its trials will fail too, and report why.
             continue
-        leaf = leaf_of(job.algorithm)
+        leaf = leaf_of(algorithm)
         if (judge := judge_of(leaf, tree.schema.output)) is None:
             raise ArgumentError(
                 f"A study scores {trial.algorithm!r} by a loss, and its leaf model {leaf._name} "

@@ -1,4 +1,4 @@
-"""Trials: each grows a tree without one fold, and scores it on that fold."""
+"""Trials: each grows a tree or a forest without one fold, and scores it on that fold."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,16 +11,17 @@ from attrs import field, frozen
 from toolz import merge_with, valfilter
 
 from treealgo.arrays import Array, Floats, Ints
-from treealgo.contracts import Algorithm, LeafModel
+from treealgo.contracts import LeafModel
 from treealgo.data.sample import Sample
-from treealgo.growth import grow_trees
 from treealgo.judging import losses_of
 from treealgo.leaf_models.choosing import judge_of, leaf_of
+from treealgo.model.forest import Forest, trees_of
 from treealgo.model.schema import Column, Output, plain_output
 from treealgo.model.targets import best_classes, by_target, class_slices
 from treealgo.model.tree import Tree, depth, derived, leaf_count
 from treealgo.prediction.predict import predict, predict_proba
 from treealgo.prediction.scores import classification_scores, mean_auc, regression_scores
+from treealgo.study.contestants import Contestant, algorithm_in, grow_without
 
 Scores: TypeAlias = dict[str, float]
 
@@ -60,46 +61,48 @@ class Outcome:
         return cls(error=f"{type(error).__name__}: {error}")
 
 
-def run_trials(algorithm: Algorithm, sample: Sample, tests: Sequence[Ints]) -> list[Outcome]:
+def run_trials(contestant: Contestant, sample: Sample, tests: Sequence[Ints]) -> list[Outcome]:
     """The outcome for each of these sets of test rows. Their trees grow together."""
     try:
-        return _grow_and_score(algorithm, sample, tests)
+        return _grow_and_score(contestant, sample, tests)
     except Exception as error:
         if len(tests) == 1:
             return [Outcome.failed(error)]
     # One fold's error stops all the trees. Alone, only the folds that are at fault fail.
-    return [outcome for test in tests for outcome in run_trials(algorithm, sample, [test])]
+    return [outcome for test in tests for outcome in run_trials(contestant, sample, [test])]
 
 
-def _grow_and_score(algorithm: Algorithm, sample: Sample, tests: Sequence[Ints]) -> list[Outcome]:
-    weights = np.tile(sample.weights, (len(tests), 1))
-    for number, test in enumerate(tests):
-        weights[number, test] = 0
+def _grow_and_score(contestant: Contestant, sample: Sample, tests: Sequence[Ints]) -> list[Outcome]:
     start = perf_counter()
-    trees = list(grow_trees(sample, algorithm, weights, threads=1))
+    models = grow_without(contestant, sample, tests)
     seconds = (perf_counter() - start) / len(tests)
-    leaf = leaf_of(algorithm)
-    pairs = zip(trees, tests, strict=True)
-    return [_score(tree, leaf, sample.take(test), seconds) for tree, test in pairs]
+    leaf = leaf_of(algorithm_in(contestant))
+    pairs = zip(models, tests, strict=True)
+    return [_score(model, leaf, sample.take(test), seconds) for model, test in pairs]
 
 
-def _score(tree: Tree, leaf: LeafModel, held: Sample, seconds: float) -> Outcome:
+def _score(model: Tree | Forest, leaf: LeafModel, held: Sample, seconds: float) -> Outcome:
     """Every metric that can be worked out. The study shows those that suit all its algorithms."""
-    schema = tree.schema
+    schema = model.schema
     held = held.encoded_for(schema)
-    scores = {"leaves": leaf_count(tree), "depth": derived(tree, depth), "seconds": seconds}
+    trees = trees_of(model)
+    scores = {
+        "leaves": sum(map(leaf_count, trees)),
+        "depth": max(derived(tree, depth) for tree in trees),
+        "seconds": seconds,
+    }
     predicted: Array
     if schema.output.kind == "class":
-        values = predict_proba(tree, held, threads=1)
+        values = predict_proba(model, held, threads=1)
         predicted = best_classes(schema.targets, schema.costs, values)
         scores |= _mean_scores(_scores_of_classes(held, predicted, values))
     else:
-        values = predicted = predict(tree, held, threads=1)
+        values = predicted = predict(model, held, threads=1)
         if schema.output == plain_output(schema.targets):
             pairs = zip(by_target(held.y), by_target(predicted), strict=True)
             scores |= _mean_scores(regression_scores(*pair, held.weights) for pair in pairs)
     if judge := judge_of(leaf, schema.output):
-        losses = losses_of(tree, judge, held, values, np.arange(len(held)))
+        losses = losses_of(model, judge, held, values, np.arange(len(held)))
         scores["loss"] = float(held.weights @ losses / held.weights.sum())
     return Outcome(scores, predicted, schema.output)
 
