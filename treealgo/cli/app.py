@@ -21,7 +21,7 @@ _COMMANDS = (
 )
 
 app = typer.Typer(
-    help="Grow decision trees from tables, read them, and put them to work.",
+    help="Grow decision trees and forests from tables, read them, and put them to work.",
     epilog="Example: treealgo grow penguins.csv --target species",
     no_args_is_help=True,
     add_completion=False,

@@ -1,4 +1,4 @@
-"""How well a saved tree does on a table, by the measures that suit what it predicts."""
+"""How well a tree or a forest does on a table, by the measures that suit what it predicts."""
 
 import numpy as np
 from attrs import evolve
@@ -16,19 +16,20 @@ from treealgo.errors import ArgumentError, TreeAlgoError
 from treealgo.judging import estimates_the_target, losses_of
 from treealgo.leaf_models import mean, median
 from treealgo.leaf_models.choosing import judge_of, leaf_of
+from treealgo.model.forest import Forest
 from treealgo.model.schema import Column, Costs, Name
 from treealgo.model.targets import by_target
 from treealgo.model.tree import Tree
 from treealgo.prediction.scores import regression_scores
 
 
-def own_judge(tree: Tree) -> LeafModel | None:
+def own_judge(model: Tree | Forest) -> LeafModel | None:
     """The leaf model whose loss must be reported, or `None` if accuracy, RMSE or MAE tells it."""
-    output = tree.schema.output
+    output = model.schema.output
     if output.kind == "class" or not output.model:
         return None
     try:
-        leaf = leaf_of(tree.algorithm) if tree.algorithm else LeafModel.of(output.model)
+        leaf = leaf_of(model.algorithm) if model.algorithm else LeafModel.of(output.model)
     except TreeAlgoError as error:
         raise ArgumentError(
             f"Only the loss of its leaf model {output.model} can score this tree, and that is not "
@@ -42,32 +43,36 @@ def own_judge(tree: Tree) -> LeafModel | None:
     return None if judge in (mean(), median()) else judge
 
 
-def judged_side(tree: Tree, judge: LeafModel) -> tuple[Name, ...]:
+def judged_side(model: Tree | Forest, judge: LeafModel) -> tuple[Name, ...]:
     """The side columns that the tree's loss may read."""
-    return side_columns(tree.algorithm) if tree.algorithm else judge.side
+    return side_columns(model.algorithm) if model.algorithm else judge.side
 
 
-def evaluation_text(tree: Tree, judge: LeafModel | None, frame: Frame, predicted: Array) -> str:
+def evaluation_text(
+    model: Tree | Forest, judge: LeafModel | None, frame: Frame, predicted: Array
+) -> str:
     """The mean loss by any `judge`, and then each target's scores if the tree estimates it."""
     if judge is None:
-        return _of_targets(tree, frame, predicted)
-    losses, is_estimate = _losses(tree, judge, frame, predicted)
+        return _of_targets(model, frame, predicted)
+    losses, is_estimate = _losses(model, judge, frame, predicted)
     loss = scores_text({"loss": np.average(losses, weights=frame.row_weights())})
-    return f"{loss}\n\n{_of_targets(tree, frame, predicted)}" if is_estimate else loss
+    return f"{loss}\n\n{_of_targets(model, frame, predicted)}" if is_estimate else loss
 
 
-def _losses(tree: Tree, judge: LeafModel, frame: Frame, predicted: Floats) -> tuple[Floats, bool]:
+def _losses(
+    model: Tree | Forest, judge: LeafModel, frame: Frame, predicted: Floats
+) -> tuple[Floats, bool]:
     """Each row's loss, and whether the tree estimates the target, so that a hit costs nothing."""
-    schema = tree.schema
+    schema = model.schema
     # Without costs, no class weight drops a row.
     bare = evolve(schema, features=(), costs=Costs())
-    sample = read_sample_like(bare, frame.X, frame.target, side=judged_side(tree, judge))
-    losses = losses_of(tree, judge, sample, predicted, np.arange(len(sample)))
-    return losses, estimates_the_target(tree, judge, sample, losses)
+    sample = read_sample_like(bare, frame.X, frame.target, side=judged_side(model, judge))
+    losses = losses_of(model, judge, sample, predicted, np.arange(len(sample)))
+    return losses, estimates_the_target(model, judge, sample, losses)
 
 
-def _of_targets(tree: Tree, frame: Frame, predicted: Array) -> str:
-    columns = zip(tree.schema.targets, frame.targets, by_target(predicted), strict=True)
+def _of_targets(model: Tree | Forest, frame: Frame, predicted: Array) -> str:
+    columns = zip(model.schema.targets, frame.targets, by_target(predicted), strict=True)
     texts = {
         target.name: _of_target(target, frame.columns[name].cells, own, frame.row_weights())
         for target, name, own in columns

@@ -1,18 +1,21 @@
-"""`grow` and `prune`: the commands that make trees."""
+"""`grow` and `prune`: the commands that make trees and forests."""
 
-from typing import Annotated
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated, Any
 
 from typer import Option
 
 import treealgo as ta
 from treealgo.cli import options
+from treealgo.cli.forests import check_forest_format, forest_options, forest_to_race
 from treealgo.cli.notation import Notation
 from treealgo.cli.reading.frames import read_training
 from treealgo.cli.reading.summary import summary
 from treealgo.cli.scores import cross_validation_text
 from treealgo.cli.studies import cross_validate
 from treealgo.cli.terminal import check_output, emit, note, progress_bar
-from treealgo.cli.trees import deliver, format_for, load, read_rows, with_spellings
+from treealgo.cli.trees import deliver, format_for, load_tree, read_rows, with_spellings
 from treealgo.cli.variants import variant
 from treealgo.contracts import Pruner
 from treealgo.contracts.algorithm import side_columns
@@ -44,6 +47,10 @@ def grow(
         list[str] | None,
         Option(metavar="NAME", help="Replace the pruning; repeat it for more. none is unpruned."),
     ] = None,
+    trees: Annotated[
+        int | None, Option(min=1, metavar="N", help="Grow a random forest of so many trees.")
+    ] = None,
+    features: options.Features = None,
     folds: Annotated[
         int | None, Option(min=2, metavar="N", help="Also print scores from cross-validation.")
     ] = None,
@@ -60,15 +67,20 @@ def grow(
 ) -> None:
     """Grow a tree from a table, and print it.
 
+    With --trees, grow a forest, and print its size, out-of-bag scores and main features.
     `treealgo plugins` lists the names of algorithms, criteria and the other policies.
 
     Example:
       treealgo grow penguins.csv --target species
       treealgo grow penguins.csv --target species --stop 'max_depth(3)' --save tree.json
+      treealgo grow penguins.csv --target species --trees 100 --save forest.json
     """
     check_output(save, file)
     check_output(output, file, save)
     chosen = variant(algorithm, criterion, leaf, stop or [], prune)
+    form = format or format_for(output)
+    if forest := forest_options(trees, features):
+        check_forest_format(form, dialect=dialect, label=label)
     frame = read_training(
         file,
         notation,
@@ -80,8 +92,11 @@ def grow(
         side=side_columns(chosen),
     )
     note(summary(frame))
+    grow_model: Callable[..., Any] = (
+        partial(ta.grow_forest, **forest, seed=seed) if forest else ta.grow
+    )
     with progress_bar("Growing") as show:
-        tree = ta.grow(
+        model = grow_model(
             frame.X,
             frame.target,
             chosen,
@@ -89,11 +104,11 @@ def grow(
             kinds=frame.kinds,
             progress=(lambda now: show(now.settled)) if show else None,
         )
-    tree = with_spellings(tree, frame)
-    deliver(tree, format or format_for(output), output, save, dialect=dialect, label=label)
+    deliver(with_spellings(model, frame), form, output, save, frame, dialect=dialect, label=label)
     if folds is not None:
         source = frame.sheet.source
-        study = cross_validate({algorithm: chosen}, {source: frame}, folds=folds, seed=seed)
+        contestant = forest_to_race(chosen, **forest) if forest else chosen
+        study = cross_validate({algorithm: contestant}, {source: frame}, folds=folds, seed=seed)
         text = cross_validation_text(study, algorithm, source)
         # What a program will read must stay whole.
         is_prose = format in (None, "text", "rules", "importances") or output is not None
@@ -127,7 +142,7 @@ def prune(
     """
     check_output(save, file, tree)
     check_output(output, file, tree, save)
-    grown = load(tree, file)
+    grown = load_tree(tree, file, "prune")
     pruners = [Pruner.of(each) for each in prune]
     for pruner in pruners:
         if pruner.needs_rows and file is None:

@@ -16,7 +16,7 @@ File: TypeAlias = Annotated[Path, Argument(metavar="FILE", help=_TABLE)]
 Files: TypeAlias = Annotated[list[Path], Argument(metavar="FILE...", help=_TABLE)]
 OptionalFile: TypeAlias = Annotated[Path | None, Argument(metavar="[FILE]", help=_TABLE)]
 TreeFile: TypeAlias = Annotated[
-    Path, Argument(metavar="TREE", help="A tree from --save or to_json. - is standard input.")
+    Path, Argument(metavar="TREE", help="A file from --save or to_json. - is standard input.")
 ]
 
 Target: TypeAlias = Annotated[
@@ -64,7 +64,15 @@ Save: TypeAlias = Annotated[
     Path | None, Option(metavar="TREE", help="Also save the tree, as JSON, for other commands.")
 ]
 Seed: TypeAlias = Annotated[
-    int, Option(min=0, max=2**32 - 1, metavar="N", help="Seed of the folds.")
+    int, Option(min=0, max=2**32 - 1, metavar="N", help="Seed of the folds, and of a forest.")
+]
+Features: TypeAlias = Annotated[
+    str | None,
+    Option(
+        metavar="N",
+        help="How many features each node of a forest draws: a count, a share such as 0.3, "
+        "log2 or all. By default, sqrt.",
+    ),
 ]
 
 

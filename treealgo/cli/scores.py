@@ -1,4 +1,4 @@
-"""Scores, confusion matrices and comparisons, as text."""
+"""Scores, confusion matrices, importances and comparisons, as text."""
 
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -6,8 +6,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from toolz import groupby
 
+from treealgo.analysis.importance import importances
 from treealgo.arrays import Array, Floats, Ints
+from treealgo.model.forest import Forest
 from treealgo.model.schema import Name
+from treealgo.model.tree import Tree
 from treealgo.prediction.scores import classification_scores, confusion_matrix
 from treealgo.wording.aligning import aligned
 from treealgo.wording.values import count_text, name_text, number_text, value_text
@@ -31,6 +34,11 @@ def classification_text(
 
 def scores_text(scores: Mapping[str, Any]) -> str:
     return aligned([[name, _score(name, value)] for name, value in scores.items()])
+
+
+def importances_text(model: Tree | Forest, most: int | None = None) -> str:
+    shares = list(importances(model).items())[:most]
+    return aligned([[name_text(name), f"{share:.4f}"] for name, share in shares])
 
 
 def titled(texts: Mapping[Name, str]) -> str:

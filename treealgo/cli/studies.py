@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Exit, Option
 
 from treealgo.cli import options
+from treealgo.cli.forests import forest_options, forest_to_race
 from treealgo.cli.notation import Notation
 from treealgo.cli.reading.frames import Frame, read_training
 from treealgo.cli.reading.summary import summary
@@ -20,6 +21,7 @@ from treealgo.errors import ArgumentError
 
 if TYPE_CHECKING:
     from treealgo.study import Study
+    from treealgo.study.contestants import Contestant
 
 _CLASSICS = ["id3", "c45", "cart"]
 
@@ -35,6 +37,11 @@ def compare(
         list[str] | None,
         Option(metavar="NAME", help="Repeat it for each. By default, id3, c45 and cart."),
     ] = None,
+    trees: Annotated[
+        int | None,
+        Option(min=1, metavar="N", help="Also race a forest of so many trees of each algorithm."),
+    ] = None,
+    features: options.Features = None,
     folds: Annotated[int, Option(min=2, metavar="N", help="Folds of cross-validation.")] = 10,
     repeats: Annotated[int, Option(min=1, metavar="N", help="Times to draw the folds.")] = 1,
     seed: options.Seed = 0,
@@ -64,8 +71,12 @@ def compare(
     if len(target) not in (1, len(files)):
         raise ArgumentError("Give --target once, or once for each file and in their order.")
     algorithms = {name: Algorithm.of(name) for name in algorithm or _CLASSICS}
+    contestants: dict[str, Contestant] = dict(algorithms)
+    if forest := forest_options(trees, features):
+        for name, each in algorithms.items():
+            contestants[f"forest of {name}"] = forest_to_race(each, **forest)
     form = format or (output.suffix.lower()[1:] if output else "text")
-    if form == "svg" and min(len(algorithms), len(files)) < 2:
+    if form == "svg" and min(len(contestants), len(files)) < 2:
         raise ArgumentError("A diagram needs at least two algorithms and two files. Give more.")
     chosen = list(algorithms.values())
     frames = {}
@@ -73,7 +84,7 @@ def compare(
         frame = read_for(chosen, file, notation, column, ignore, categorical, weights)
         note(summary(frame))
         frames[frame.sheet.source + f" ({column})" * (files.count(file) > 1)] = frame
-    study = cross_validate(algorithms, frames, folds=folds, repeats=repeats, seed=seed)
+    study = cross_validate(contestants, frames, folds=folds, repeats=repeats, seed=seed)
     for failure in study.failures.itertuples():
         note(f"Error: {failure.algorithm!s} failed on {failure.dataset!s}. {failure.error!s}")
     if form == "csv":
@@ -111,7 +122,7 @@ def read_for(
 
 
 def cross_validate(
-    algorithms: Mapping[str, Algorithm],
+    contestants: Mapping[str, "Contestant"],
     frames: Mapping[str, Frame],
     *,
     folds: int,
@@ -127,7 +138,7 @@ def cross_validate(
     with progress_bar("Cross-validating") as show, warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".* failed on ")  # The commands report it as an error.
         return study.compare(
-            algorithms,
+            contestants,
             datasets,
             folds=folds,
             repeats=repeats,

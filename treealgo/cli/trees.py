@@ -1,4 +1,4 @@
-"""Saved trees in, and trees out in any format."""
+"""Saved trees and forests in, and out again in any format that can hold them."""
 
 import inspect
 import zlib
@@ -9,38 +9,54 @@ from typing import Any
 from attrs import evolve
 
 import treealgo as ta
+from treealgo.cli.forests import check_forest_format, forest_text
 from treealgo.cli.notation import Notation
 from treealgo.cli.reading.files import open_bytes, source_name
 from treealgo.cli.reading.frames import Frame, read_like
 from treealgo.cli.reading.summary import summary
+from treealgo.cli.scores import importances_text
 from treealgo.cli.terminal import emit, note
 from treealgo.contracts.algorithm import side_columns
 from treealgo.contracts.recipes import algorithm_of
 from treealgo.errors import ArgumentError, FormatError, suggest
+from treealgo.model.forest import Forest, set_bagging, trees_of, with_costs
 from treealgo.model.schema import Column, Name, Value
 from treealgo.model.targets import output_names, schema_of
-from treealgo.model.tree import Tree
-from treealgo.wording.aligning import aligned
-from treealgo.wording.values import name_text, value_text
+from treealgo.model.tree import Tree, derived, features_read, relabelled
+from treealgo.wording.values import value_text
 
 _FORMAT_OF_ENDING = {".py": "python", ".mmd": "mermaid"} | {
     f".{name}": name for name in ("json", "sql", "svg", "html", "dot")
 }
 
 
-def load(path: Path, table: Path | None = None) -> Tree:
-    """The saved tree. `table` is the file that the command reads next."""
+def load(path: Path, table: Path | None = None) -> Tree | Forest:
+    """The saved tree or forest. `table` is the file that the command reads next."""
     if str(path) == str(table) == "-":
         raise ArgumentError("Standard input can hold the tree or the table, not both.")
     with open_bytes(path) as stream:
         try:
-            tree: Tree = ta.from_json(stream.read())
+            model: Tree | Forest = ta.from_json(stream.read())
         except (FormatError, EOFError, zlib.error) as error:
             fault = str(error).partition(" Pass ")[0]  # That advice is for callers in Python.
             raise FormatError(
                 f"{source_name(path)}: {fault} TREE is a file from `treealgo grow --save`."
             ) from error
-    return tree
+    return model
+
+
+def load_tree(path: Path, table: Path | None, command: str) -> Tree:
+    """The same, for a command that has no meaning for a forest."""
+    if isinstance(model := load(path, table), Forest):
+        raise ArgumentError(
+            f"{source_name(path)} holds a forest, and `{command}` needs a single tree. "
+            "Grow one without --trees."
+        )
+    return model
+
+
+def features_needed(model: Tree | Forest) -> frozenset[Name]:
+    return frozenset().union(*(derived(tree, features_read) for tree in trees_of(model)))
 
 
 def read_rows(
@@ -59,9 +75,9 @@ def read_rows(
     return {"X": frame.X, "y": frame.target, "weights": weights}
 
 
-def target_columns(tree: Tree, given: list[str] | None) -> Sequence[Name]:
+def target_columns(model: Tree | Forest, given: list[str] | None) -> Sequence[Name]:
     """The column with the true values of each of the tree's targets, in their order."""
-    own = [target.name for target in tree.schema.targets]
+    own = [target.name for target in model.schema.targets]
     if not given or set(given) == set(own):
         return own
     if not len(set(given)) == len(given) == len(own):
@@ -71,17 +87,20 @@ def target_columns(tree: Tree, given: list[str] | None) -> Sequence[Name]:
     return given
 
 
-def with_spellings(tree: Tree, frame: Frame) -> Tree:
-    """The tree, knowing how the columns that it was grown from were written."""
+def with_spellings(model: Tree | Forest, frame: Frame) -> Tree | Forest:
+    """The model, knowing how the columns that it was grown from were written."""
 
     def spelt(column: Column) -> Column:
         return evolve(column, spelling=frame.columns[column.name].spelling)
 
-    old = tree.schema
+    old = model.schema
     features = tuple(map(spelt, old.features))
     targets = list(map(spelt, old.targets))
     new = schema_of(features, targets, costs=old.costs, left_out=old.left_out, output=old.output)
-    return evolve(tree, schema=new)
+    trees = [
+        relabelled(tree, schema=with_costs(new, tree.schema.costs)) for tree in trees_of(model)
+    ]
+    return set_bagging(Forest(trees), model.bagging) if isinstance(model, Forest) else trees[0]
 
 
 def format_for(output: Path | None) -> str:
@@ -90,27 +109,36 @@ def format_for(output: Path | None) -> str:
 
 
 def deliver(
-    tree: Tree, format: str, output: Path | None, save: Path | None, **options: Any
+    model: Tree | Forest,
+    format: str,
+    output: Path | None,
+    save: Path | None,
+    training: Frame | None = None,
+    **options: Any,
 ) -> None:
     """Save first: a closed pipe, or a format that cannot hold the tree, must not lose it."""
     if save is not None:
-        emit(ta.to_json(tree), save)
+        emit(ta.to_json(model), save)
     if str(save) != "-":
-        emit(render(tree, format, **options), output)
+        emit(render(model, format, training, **options), output)
         if save is not None:
-            note(f"Saved the tree to {save}.")
+            note(f"Saved the {type(model).__name__.lower()} to {save}.")
 
 
-def render(tree: Tree, format: str, **options: Any) -> str:
-    """The tree in a format. Options that are `None` keep their defaults."""
-    write = {"rules": ta.rules, "importances": _importances}.get(format)
-    write = write or getattr(ta, f"to_{format}")
+def render(model: Tree | Forest, format: str, training: Frame | None = None, **options: Any) -> str:
+    """The model in a format. Options that are `None` keep their defaults."""
+    if isinstance(model, Forest):
+        check_forest_format(format, **options)
+        if format == "text":
+            return forest_text(model, training)
+    others: dict[str, Any] = {"rules": ta.rules, "importances": importances_text}
+    write = others.get(format) or getattr(ta, f"to_{format}")
     options = {name: value for name, value in options.items() if value is not None}
     if strays := options.keys() - inspect.signature(write).parameters.keys():
         raise ArgumentError(f"--{min(strays).replace('_', '-')} does not apply to {format} output.")
-    if format == "sql" and (names := output_names(tree.schema)):
+    if format == "sql" and (names := output_names(model.schema)):
         options["label"] = _name_written_as(options.get("label"), names)
-    return str(write(tree, **options))
+    return str(write(model, **options))
 
 
 def _name_written_as(text: str | None, names: Sequence[Value]) -> Value:
@@ -121,8 +149,3 @@ def _name_written_as(text: str | None, names: Sequence[Value]) -> Value:
             f"Name it with --label. {suggest('', names)}"
         )
     return next((name for name in names if text in (str(name), value_text(name))), text)
-
-
-def _importances(tree: Tree) -> str:
-    shares = ta.importances(tree).items()
-    return aligned([[name_text(name), f"{share:.4f}"] for name, share in shares])

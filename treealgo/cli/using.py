@@ -1,4 +1,4 @@
-"""`predict`, `evaluate`, `show` and `explain`: the commands that read a saved tree."""
+"""`predict`, `evaluate`, `show` and `explain`: the commands that read what `grow` saved."""
 
 from typing import Annotated, Any
 
@@ -12,11 +12,19 @@ from treealgo.cli.notation import Notation
 from treealgo.cli.reading.frames import Frame, find_all, read_like
 from treealgo.cli.reading.summary import summary
 from treealgo.cli.terminal import check_output, csv_text, emit, note
-from treealgo.cli.trees import format_for, load, read_rows, render, target_columns
+from treealgo.cli.trees import (
+    features_needed,
+    format_for,
+    load,
+    load_tree,
+    read_rows,
+    render,
+    target_columns,
+)
 from treealgo.data.kinds import cell_at
 from treealgo.errors import ArgumentError
+from treealgo.model.forest import Forest
 from treealgo.model.targets import by_target, output_names
-from treealgo.model.tree import features_read
 from treealgo.wording.values import value_text
 
 
@@ -44,11 +52,12 @@ def predict(
     check_output(output, file, tree)
     grown = load(tree, file)
     if probabilities and (predicts := grown.schema.output).kind != "class":
+        noun = type(grown).__name__.lower()
         what = (
-            f"A tree whose leaves give {predicts.model}" if grown.classes else "A regression tree"
+            f"{noun} whose leaves give {predicts.model}" if grown.classes else f"regression {noun}"
         )
-        raise ArgumentError(f"{what} has no class probabilities. Drop --probabilities.")
-    frame = read_like(file, notation, grown.schema, only=features_read(grown))
+        raise ArgumentError(f"A {what} has no class probabilities. Drop --probabilities.")
+    frame = read_like(file, notation, grown.schema, only=features_needed(grown))
     kept = find_all(frame.sheet, keep or [])
     note(summary(frame))
     X = _features(frame)
@@ -72,7 +81,7 @@ def evaluate(
     weights: options.Weights = None,
     notation: Notation,
 ) -> None:
-    """Score a saved tree on a table that holds the true values.
+    """Score a saved tree or forest on a table that holds the true values.
 
     Example:
       treealgo evaluate tree.json penguins.csv
@@ -87,7 +96,7 @@ def evaluate(
         targets=target_columns(grown, target),
         weights=weights,
         side=judged_side(grown, judge) if judge else (),
-        only=features_read(grown),
+        only=features_needed(grown),
     )
     note(summary(frame))
     predicted = ta.predict(grown, _features(frame))
@@ -113,6 +122,7 @@ def show(
     """Write a saved tree as text, rules, code or a picture.
 
     Given the training rows as FILE, html also shows every feature's offer at each node.
+    A forest can be written as a summary in text, as importances or as json.
 
     Example:
       treealgo show tree.json --format rules
@@ -123,7 +133,10 @@ def show(
     if file is not None and chosen != "html":
         raise ArgumentError(f"Only --format html reads a table. To write to {file}, pass --output.")
     grown = load(tree, file)
-    rows = read_rows(grown, file, notation, target, weights)
+    if isinstance(grown, Forest):
+        rows: dict[str, Any] = {"target": target, "weights": weights}  # To be refused, if given.
+    else:
+        rows = read_rows(grown, file, notation, target, weights)
     emit(render(grown, chosen, max_depth=max_depth, dialect=dialect, label=label, **rows), output)
 
 
@@ -152,7 +165,7 @@ def explain(
       treealgo explain tree.json penguins.csv --row 4
     """
     check_output(output, file, tree)
-    grown = load(tree, file)
+    grown = load_tree(tree, file, "explain")
     if row is None:
         if (node or 0) >= (size := sum(1 for _ in ta.walk(grown))):
             raise ArgumentError(f"--node is {node}, and the tree has the nodes 0 to {size - 1}.")
@@ -161,7 +174,7 @@ def explain(
         return
     if file is None or node is not None:
         raise ArgumentError("--row needs a table after the tree, and does not go with --node.")
-    frame = read_like(file, notation, grown.schema, only=features_read(grown))
+    frame = read_like(file, notation, grown.schema, only=features_needed(grown))
     if row > len(frame.sheet):
         raise ArgumentError(f"--row is {row}, and {frame.sheet.source} has {len(frame.sheet)}.")
     note(f"{summary(frame)}\nExplaining {frame.sheet.place(row - 1)}.")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from attrs import evolve, frozen
 
-from treealgo.arrays import Floats
+from treealgo.arrays import Bools, Floats
 from treealgo.cli.notation import Notation
 from treealgo.cli.reading.columns import Expected, Parsed, parse_column
 from treealgo.cli.reading.files import read_sheet
@@ -62,6 +62,9 @@ class Frame:
         """What has been found to hold levels is not for the library to doubt again."""
         columns = (parsed.cells.column for parsed in self.columns.values())
         return {each.name: "categorical" for each in columns if each.kind == "categorical"}
+
+    def only(self, rows: Bools) -> "Frame":
+        return evolve(self, sheet=self.sheet.only(rows), columns=_taken(self.columns, rows))
 
     def row_weights(self) -> Floats:
         if self.weights is None:
@@ -181,7 +184,7 @@ def _read(
                 "If a class was taken for a gap, pass --not-missing."
             )
             sheet = sheet.only(~gaps)
-            columns = {n: evolve(each, cells=each.cells.take(~gaps)) for n, each in columns.items()}
+            columns = _taken(columns, ~gaps)
     columns |= _parse_all(sheet, notation, {n: used[n] for n in used if n not in targets})
     frame = Frame(sheet, {name: columns[name] for name in used}, targets, weights)
     row_weights = frame.row_weights()
@@ -193,6 +196,10 @@ def _read(
             f"{weights!r} is missing, negative or infinite. Give a number of at least 0."
         )
     return frame
+
+
+def _taken(columns: Mapping[Name, Parsed], rows: Bools) -> dict[Name, Parsed]:
+    return {name: evolve(each, cells=each.cells.take(rows)) for name, each in columns.items()}
 
 
 def _parse_all(
