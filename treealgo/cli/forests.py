@@ -1,7 +1,6 @@
 """Forests at the command line: what the options ask for, and the summary that describes one."""
 
 from contextlib import suppress
-from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -74,10 +73,10 @@ def forest_text(forest: Forest, frame: Frame | None = None) -> str:
     """Its size and its most important features, and with its training table its scores."""
     targets = ", ".join(name_text(target.name) for target in forest.schema.targets)
     leaves = sum(map(leaf_count, forest.trees))
-    depth = fmean(map(ta.depth, forest.trees))
+    depth = max(map(ta.depth, forest.trees))
     parts = [
         f"Forest for {targets}: {count_text(len(forest.trees), 'tree')}, with "
-        f"{leaves_text(leaves)} in all and a mean depth of {depth:.1f}."
+        f"{leaves_text(leaves)} in all and a depth of up to {depth}."
     ]
     # A part that this forest cannot have must not cost the user the others.
     try:
