@@ -84,7 +84,7 @@ def forest_plan(estimator: Any, data: Data, algorithm: Algorithm) -> ForestPlan:
         data.sample,
         _with_splitter(algorithm, estimator, random),
         trees=_whole(estimator, "n_estimators", 1),
-        features=_features(estimator, len(data.sample.features)),
+        features=_features(estimator, len(data.sample.features)) or None,  # There may be none.
         rows=rows,
         replace=estimator.bootstrap,
         seed=int(estimator.random_state if is_seed else random.randint(_SEEDS)),
