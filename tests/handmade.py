@@ -22,6 +22,7 @@ from treealgo.model.conditions import (
     Surrogate,
     Threshold,
 )
+from treealgo.model.forest import Forest
 from treealgo.model.nodes import Fork, Leaf
 from treealgo.model.schema import Column, Costs, Schema
 from treealgo.model.tree import Tree, walk
@@ -106,7 +107,12 @@ def cases():
     return st.integers(0, 2**32).map(random_case)
 
 
-def random_case(seed, rows=40):
+def forest_cases():
+    return st.builds(random_case, st.integers(0, 2**32), trees=st.integers(1, 3))
+
+
+def random_case(seed, rows=40, trees=None):
+    """With a number of `trees`, the case's `tree` is a forest. Each of them has its own priors."""
     random = Random(seed)
     names = random.sample(NAMES, random.randint(1, 4))
     pools = {name: random.choice(POOLS) for name in names}
@@ -115,13 +121,19 @@ def random_case(seed, rows=40):
     target = Column("y", "categorical" if classes else "numeric", classes)
     schema = Schema(features, target, _costs(random, len(classes)))
     routes = random.choice([[], ["stay"], ["spread"] * 3, ["stay", "spread"]])
-    root = _Builder(random, schema, pools, routes).node(random.choice([0, 1, 2, 3, 3, 4]))
+    builder = _Builder(random, schema, pools, routes)
+    roots = [builder.node(random.choice([0, 1, 2, 3, 3, 4])) for _ in range(trees or 1)]
     columns = {
         name: [None if random.random() < 0.2 else random.choice(pool.values) for _ in range(rows)]
         for name, pool in pools.items()
     }
     storage = {name: pool.storage for name, pool in pools.items()}
-    return Case(Tree(root, schema, random.choice(AWKWARD)), columns, storage)
+    made = []
+    for root in roots:
+        made.append(Tree(root, schema, random.choice(AWKWARD)))
+        costs = evolve(_costs(random, len(classes)), loss=schema.costs.loss)
+        schema = evolve(schema, costs=costs)
+    return Case(Forest(made) if trees else made[0], columns, storage)
 
 
 def _column(name, pool):

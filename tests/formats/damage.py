@@ -28,9 +28,10 @@ JUNK = [
 ]
 
 
-def damaged(seed):
+def damaged(seed, text=None):
+    """The saved `text`, or else that of a random tree, with a few random faults."""
     random = Random(seed)
-    text = ta.to_json(random_case(random.randrange(10_000), rows=0).tree)
+    text = text or ta.to_json(random_case(random.randrange(10_000), rows=0).tree)
     if random.random() < 0.2:
         data, at = text.encode(), random.randrange(len(text))
         return (
@@ -62,7 +63,7 @@ def _damage(random, document):
 
 
 def check(text):
-    """The document is refused with a FormatError, or else is a tree in full working order."""
+    """The document is refused with a FormatError, or else is a tree or forest that works."""
     try:
         tree = ta.from_json(text)
     except ta.FormatError:
@@ -75,7 +76,8 @@ def check(text):
             assert len(ta.predict(tree, row)) == len(ta.apply(tree, row))
             if tree.classes:
                 np.testing.assert_allclose(ta.predict_proba(tree, row).sum(1), 1)
-    compile(ta.to_python(tree), "tree", "exec")
+    for each in tree.trees if isinstance(tree, ta.Forest) else [tree]:
+        compile(ta.to_python(each), "tree", "exec")
     return True
 
 
