@@ -1,5 +1,6 @@
 import doctest
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -156,3 +157,10 @@ def test_a_saved_tree_reads_its_recipe_back_and_predicts_without_it():
 def test_the_examples_in_the_docstrings_run(module):
     failed, tried = doctest.testmod(module, extraglobs={"ta": ta})
     assert tried and not failed
+
+
+def test_the_examples_in_the_readme_run():
+    readme = (Path(__file__).parents[1] / "README.md").read_text("utf-8")
+    examples = "".join(re.findall(r"^```python\n(.*?)^```$", readme, re.M | re.S))
+    assert "grow_forest" in examples
+    exec(examples, {})

@@ -1,5 +1,6 @@
 import doctest
 import pickle
+import re
 from pathlib import Path
 
 import numpy as np
@@ -142,3 +143,10 @@ def test_trees_saved_by_the_first_release_give_their_effects():
 def test_the_examples_in_the_docstrings_run(module):
     failed, tried = doctest.testmod(module, extraglobs={"ta": ta, "uplift": uplift})
     assert tried and not failed
+
+
+def test_the_examples_in_the_readme_run():
+    readme = (Path(__file__).parents[1] / "README.md").read_text("utf-8")
+    examples = "".join(re.findall(r"^```python\n(.*?)^```$", readme, re.M | re.S))
+    assert "grow_forest" in examples
+    exec(examples, {})
