@@ -18,8 +18,7 @@ from treealgo.errors import warn
 from treealgo.model.conditions import Presence
 from treealgo.model.schema import Column, Name
 from treealgo.model.tree import Tree, derived, unpacked_tests
-from treealgo.prediction.flat import positions_read
-from treealgo.prediction.joining import roots
+from treealgo.prediction.flat import flatten, positions_read
 
 # Among more levels than this, only one that differs in case or spaces is looked for.
 _MOST_COMPARED = 1_000
@@ -58,7 +57,7 @@ def _told_by_level(tree: Tree) -> set[Name]:
 
 
 def _noun(tree: Tree) -> str:
-    return "tree" if len(derived(tree, roots)) == 1 else "forest"
+    return "tree" if len(derived(tree, flatten).roots) == 1 else "forest"
 
 
 def _empty(tree: Tree, name: Name, rows: int) -> str:

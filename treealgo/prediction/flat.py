@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from attrs import frozen
 
-from treealgo.arrays import Array, Bools, Floats
+from treealgo.arrays import Array, Bools, Floats, Ints
 from treealgo.compiling import expect_work
 from treealgo.data.cells import Cells, read_cells
 from treealgo.data.kinds import conform
@@ -48,13 +48,14 @@ class Axis:
 
 @frozen(eq=False)
 class FlatTree:
-    """A tree made ready for rows.
+    """A tree made ready for rows. It has several `roots` if it is a forest, joined end to end.
 
     `axes` leaves out the commonest features: numbers that are tested only by thresholds which
     floats hold exactly. `reads_floats` says that an array of floats can be read as it is.
     """
 
     routing: Routing
+    roots: Ints
     depth: int
     axes: Mapping[Name, Axis]
     reads_floats: bool
@@ -86,7 +87,7 @@ def flatten(tree: Tree) -> FlatTree:
     expect_work(size)
     depth = link(arrays.after, arrays.weight, arrays.missing, arrays.unseen, tuple(routing))
     reads_floats = all(a.column.kind == "numeric" and a.ladder is None for a in axes.values())
-    return FlatTree(routing, depth, axes, reads_floats)
+    return FlatTree(routing, _roots(arrays.after), depth, axes, reads_floats)
 
 
 def positions_read(tree: Tree) -> list[int]:
@@ -120,6 +121,14 @@ def as_floats(tree: Tree, features: Sequence[Cells], rows: int) -> Floats:
         else:
             matrix[position] = cells.values
     return matrix.T
+
+
+def _roots(after: Ints) -> Ints:
+    """The nodes that have no parent. Each comes where the tree before it ends."""
+    roots = [0]
+    while (end := after.item(roots[-1])) < len(after):
+        roots.append(end)
+    return np.array(roots, np.int64)
 
 
 def _with_other_tests(routing: Routing, tree: Tree, axes: Mapping[Name, Axis]) -> Routing:

@@ -3,7 +3,7 @@
 import numpy as np
 from attrs import fields
 
-from treealgo.arrays import Array, Floats, Ints
+from treealgo.arrays import Array, Floats
 from treealgo.model.arrays import NodeArrays
 from treealgo.model.forest import Forest, derived_from
 from treealgo.model.tree import Tree, node_arrays, tree_of_arrays
@@ -14,22 +14,13 @@ _NOT_FOR_ROUTING = ("prediction", "probabilities", "counts", "stats")
 
 
 def joined(model: Tree | Forest) -> Tree:
-    """A tree itself, or a forest as one tree with many `roots`, which is fit only to route rows."""
+    """A tree itself, or a forest as one tree with many roots, which is fit only to route rows."""
     return derived_from(model, _join) if isinstance(model, Forest) else model
 
 
 def joined_answers(forest: Forest) -> Floats:
     """The `answers` of the joined nodes. Each tree has applied its own priors."""
     return np.concatenate([answers(tree) for tree in forest.trees])
-
-
-def roots(tree: Tree) -> Ints:
-    """The nodes that have no parent. Each comes where the tree before it ends."""
-    after = node_arrays(tree).after
-    found = [0]
-    while (end := after.item(found[-1])) < len(after):
-        found.append(end)
-    return np.array(found, np.int64)
 
 
 def _join(forest: Forest) -> Tree:

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
+from attrs import evolve
 
 from treealgo.arrays import Array, Bools, Floats, Ints
 from treealgo.compiling import expect_work
@@ -18,10 +19,10 @@ from treealgo.model.forest import Forest, derived_from
 from treealgo.model.tree import Tree, derived
 from treealgo.prediction.answers import answers, decide, heaviest, predictions
 from treealgo.prediction.bags import Bags, bagging_of, require_training_table
-from treealgo.prediction.descent import ABSTAINS, CHILD, MISSING, UNSEEN, Routing, blend, descend
+from treealgo.prediction.descent import ABSTAINS, CHILD, MISSING, UNSEEN, blend, descend
 from treealgo.prediction.doubts import warn_of_doubts, warn_of_empty_columns
-from treealgo.prediction.flat import as_floats, cells_read, columns_read, flatten
-from treealgo.prediction.joining import joined, joined_answers, roots
+from treealgo.prediction.flat import FlatTree, as_floats, cells_read, columns_read, flatten
+from treealgo.prediction.joining import joined, joined_answers
 from treealgo.threads import Threads
 
 # Rows go in blocks. A forest's are shorter, since it notes where each row ends in every tree.
@@ -96,7 +97,7 @@ def apply(tree: Tree | Forest, X: Any, *, threads: int | None = None) -> Ints:
 
 
 def _predict(tree: Tree, matrix: Array) -> Array:
-    ends, spread = _descend(tree, derived(tree, flatten).routing, matrix)
+    ends, spread = _descend(derived(tree, flatten), matrix)
     result: Array = derived(tree, predictions).take(ends[0], axis=0, mode="wrap")
     if spread:
         rows, mixed = _blend_spread_rows(tree, matrix, ends)
@@ -105,7 +106,7 @@ def _predict(tree: Tree, matrix: Array) -> Array:
 
 
 def _probabilities(tree: Tree, matrix: Array) -> Floats:
-    ends, spread = _descend(tree, derived(tree, flatten).routing, matrix)
+    ends, spread = _descend(derived(tree, flatten), matrix)
     result: Floats = derived(tree, answers).take(ends[0], axis=0, mode="wrap")
     if spread:
         rows, mixed = _blend_spread_rows(tree, matrix, ends)
@@ -120,31 +121,29 @@ def _vote(forest: Forest, matrix: Array, in_bag: Bools | None = None) -> Array:
 
 def _average(forest: Forest, matrix: Array, in_bag: Bools | None = None) -> Floats:
     """The mean of the trees' answers, without those that have the row `in_bag`: (trees, rows)."""
-    tree = joined(forest)
-    routing = derived(tree, flatten).routing
+    flat = derived(joined(forest), flatten)
     of_nodes = derived_from(forest, joined_answers)
-    ends, spread = _descend(tree, routing, matrix)
+    ends, spread = _descend(flat, matrix)
     voters: Any = len(ends)
     if in_bag is not None:
         ends[in_bag] = ABSTAINS
         voters = np.maximum(voters - in_bag.sum(0), 1)[:, None]
     expect_work(ends.size * of_nodes.shape[1] + spread * len(of_nodes) // len(ends))
-    mean: Floats = blend(matrix, routing, of_nodes, np.arange(len(matrix)), ends) / voters
+    mean: Floats = blend(matrix, flat.routing, of_nodes, np.arange(len(matrix)), ends) / voters
     return mean
 
 
 def _apply(model: Tree | Forest, matrix: Array) -> Ints:
-    tree = joined(model)
-    ends, _ = _descend(tree, derived(tree, _without_spreading), matrix)
-    numbers: Ints = ends[0] if model is tree else ends.T - derived(tree, roots)
+    flat = derived(joined(model), _without_spreading)
+    ends, _ = _descend(flat, matrix)
+    numbers: Ints = ends.T - flat.roots if isinstance(model, Forest) else ends[0]
     return numbers
 
 
-def _descend(tree: Tree, routing: Routing, matrix: Array) -> tuple[Ints, int]:
-    """Where each row ends below each root, as (roots, rows), and how many must be spread there."""
-    tops = derived(tree, roots)
-    ends = np.empty((len(tops), len(matrix)), np.int64)
-    return ends, descend(matrix, tuple(routing), tops, ends)
+def _descend(flat: FlatTree, matrix: Array) -> tuple[Ints, int]:
+    """Where each row ends in each tree, as (trees, rows), and how many must be spread there."""
+    ends = np.empty((len(flat.roots), len(matrix)), np.int64)
+    return ends, descend(matrix, tuple(flat.routing), flat.roots, ends)
 
 
 def _blend_spread_rows(tree: Tree, matrix: Array, ends: Ints) -> tuple[Ints, Floats]:
@@ -156,20 +155,22 @@ def _blend_spread_rows(tree: Tree, matrix: Array, ends: Ints) -> tuple[Ints, Flo
     return rows, blend(matrix, routing, derived(tree, answers), rows, ends)
 
 
-def _without_spreading(tree: Tree) -> Routing:
-    """The routing in which a row that would be spread takes the heaviest branch."""
-    routing = derived(tree, flatten).routing
+def _without_spreading(tree: Tree) -> FlatTree:
+    """The flat tree in which a row that would be spread takes the heaviest branch."""
+    flat = derived(tree, flatten)
+    routing = flat.routing
     links = routing.links.copy()
     routes = links[:, MISSING : UNSEEN + 1]
     for fork in np.flatnonzero((routes == SPREAD).any(1)):
         shares = routing.shares[links[fork, CHILD] : links[fork + 1, CHILD]]
         routes[fork, routes[fork] == SPREAD] = heaviest(shares.tolist())
-    return routing._replace(links=links)
+    return evolve(flat, routing=routing._replace(links=links))
 
 
 def _read_rows(read: Reader, model: Tree | Forest, X: Any, threads: int | None) -> Array:
     tree = joined(model)
-    if derived(tree, flatten).reads_floats and _is_float_matrix(X, len(tree.schema.features)):
+    flat = derived(tree, flatten)
+    if flat.reads_floats and _is_float_matrix(X, len(tree.schema.features)):
         rows = len(X)
         if rows > 1:
             warn_of_empty_columns(tree, X)
@@ -177,7 +178,7 @@ def _read_rows(read: Reader, model: Tree | Forest, X: Any, threads: int | None) 
     else:
         rows, features = _read(tree, X)
         block = partial(_block, tree, rows, features)
-    return _in_blocks(lambda part: read(model, block(part)), tree, rows, threads)
+    return _in_blocks(lambda part: read(model, block(part)), flat, rows, threads)
 
 
 def _out_of_bag(read: Reader, model: Tree | Forest, X: Any, threads: int | None) -> Array:
@@ -190,13 +191,15 @@ def _out_of_bag(read: Reader, model: Tree | Forest, X: Any, threads: int | None)
     def read_part(part: slice) -> Array:
         return read(model, _block(tree, rows, features, part), bags.hold(part))
 
-    result = _in_blocks(read_part, tree, rows, threads)
+    result = _in_blocks(read_part, derived(tree, flatten), rows, threads)
     return bags.blanked(result, labels=read is _vote and model.schema.output.kind == "class")
 
 
-def _in_blocks(read: Callable[[slice], Array], tree: Tree, rows: int, threads: int | None) -> Array:
-    trees = len(derived(tree, roots))
-    expect_work(rows * trees * derived(tree, flatten).depth)
+def _in_blocks(
+    read: Callable[[slice], Array], flat: FlatTree, rows: int, threads: int | None
+) -> Array:
+    trees = len(flat.roots)
+    expect_work(rows * trees * flat.depth)
     size = min(_BLOCK_ROWS, _BLOCK_ENDS // trees + 1)
     if rows <= size and threads is None:
         return read(_ALL)
