@@ -7,10 +7,11 @@ import numpy as np
 from attrs import frozen
 
 from treealgo.arrays import Array, Floats, Ints, offsets, read_only, spans
+from treealgo.compiling import kernel
 from treealgo.contracts import Rows, Statistic
 from treealgo.contracts.asking import naming_errors
 from treealgo.data.sample import Sample
-from treealgo.engine.sums import Sums
+from treealgo.engine.sums import Sums, add_to
 from treealgo.errors import PolicyError
 
 T = TypeVar("T")
@@ -67,12 +68,25 @@ class Entries:
         values = np.stack([self.weight, np.ones(len(self))], 1)
         return WeightedTerms(slot, values, self.weight, 2 * branches + 2)
 
-    def branch_sums(self, branch: Ints, branches: Ints) -> Sums:
-        """The weight and the rows of every node's `branches` in turn, and then of the unplaced."""
-        first = offsets(branches)
-        child = np.where(branch >= 0, first[:-1].repeat(self.sizes()) + branch, -1)
-        terms = self.by_branch(child, int(first[-1]))
-        return Sums.of(np.array([0, len(self)]), terms.slot, terms.values, terms.width)
+    def branch_sums(self, forks: Ints, branch: Ints, branches: Ints) -> Sums:
+        """The weight and the rows of every fork's `branches` in turn: (all branches, 2)."""
+        begin, end = self.start[forks], self.start[forks + 1]
+        return Sums(*_sums_by_branch(begin, end, self.weight, branch, offsets(branches)))
+
+
+@kernel
+def _sums_by_branch(
+    begin: Ints, end: Ints, weight: Floats, branch: Ints, first: Ints
+) -> tuple[Floats, Floats]:
+    rounded = np.zeros((first[-1], 2))
+    lost = np.zeros((first[-1], 2))
+    for fork in range(len(begin)):
+        for entry in range(begin[fork], end[fork]):
+            if branch[entry] >= 0:
+                child = first[fork] + branch[entry]
+                add_to(rounded, lost, child, 0, weight[entry])
+                rounded[child, 1] += 1
+    return rounded, lost
 
 
 class OverRows(Protocol):

@@ -115,7 +115,7 @@ class Partition(Protocol):
 
 def as_branches(sums: Sums, tests: CodedTests) -> Branches:
     """From `Entries.branch_sums`."""
-    weight, rows = sums.total().reshape(-1, 2)[:-1].T.copy()
+    weight, rows = sums.total().T.copy()
     return Branches(offsets(tests.branches), weight, rows)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from attrs import frozen
 
 from treealgo.arrays import Floats, Ints
-from treealgo.compiling import INDEX, kernel
+from treealgo.compiling import INDEX, helper, kernel
 
 
 @frozen(eq=False)
@@ -30,6 +30,17 @@ class Sums:
         return total
 
 
+@helper
+def add_to(rounded: Floats, lost: Floats, node: int, k: int, value: float) -> None:
+    """Add a value to the k-th sum of a node."""
+    # Knuth's two-sum: `new` and the term added to `lost` make exactly `old + value`.
+    old = rounded[node, k]
+    new = old + value
+    kept = new - old
+    rounded[node, k] = new
+    lost[node, k] += (old - (new - kept)) + (value - kept)
+
+
 @kernel
 def _add_up(start: Ints, slot: Ints, values: Floats, width: int) -> tuple[Floats, Floats]:
     rounded = np.zeros((len(start) - 1, width))
@@ -37,12 +48,5 @@ def _add_up(start: Ints, slot: Ints, values: Floats, width: int) -> tuple[Floats
     for node in range(len(start) - 1):
         for entry in range(start[node], start[node + 1]):
             for j in range(values.shape[1]):
-                # Knuth's two-sum: `new` and the term added to `lost` make exactly `old + value`.
-                k = (slot[entry] + j) & INDEX
-                old = rounded[node, k]
-                value = values[entry, j]
-                new = old + value
-                kept = new - old
-                rounded[node, k] = new
-                lost[node, k] += (old - (new - kept)) + (value - kept)
+                add_to(rounded, lost, node, (slot[entry] + j) & INDEX, values[entry, j])
     return rounded, lost

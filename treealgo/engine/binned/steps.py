@@ -181,7 +181,7 @@ def agreement_grid(
 
 def branch_sums(forks: Ints, tests: CodedTests, rows: BinnedRows, stored: StoredEntries) -> Sums:
     entries = stored.take(forks).load(rows)
-    return entries.branch_sums(_assign(rows, entries, tests), tests.branches)
+    return entries.branch_sums(np.arange(len(forks)), _assign(rows, entries, tests), tests.branches)
 
 
 def split(

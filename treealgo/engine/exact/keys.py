@@ -4,7 +4,7 @@ A *key* has a value's code in its upper 32 bits, and an entry in its lower. A *p
 a feature. Its *stretch* has its keys in ascending order, and so with the missing values last.
 """
 
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from attrs import frozen
@@ -19,6 +19,9 @@ ENTRY = 2**31 - 1
 # In a stretch this long, what the entries point to no longer fits the nearer caches.
 LONG = 2**15
 _AHEAD = 24
+
+# Which of some pairs have a histogram, and then the fields of `Histograms` from `start` on.
+Summed: TypeAlias = tuple[Ints, Ints, Ints, Floats, Floats, Floats]
 
 
 class Stretches(NamedTuple):
@@ -129,13 +132,8 @@ def _add(tables: Floats, table: int, entry: int, slot: Ints, values: Floats) -> 
 
 
 @kernel
-def histograms(
-    stretches: Stretches, terms: WeightedTerms, most_bins: int
-) -> tuple[Ints, Ints, Ints, Floats, Floats, Floats]:
-    """The histograms of some pairs, but for those whose rows all have one code.
-
-    Returns which pairs are kept, and then the other fields of `Histograms`.
-    """
+def histograms(terms: WeightedTerms, stretches: Stretches, most_bins: int) -> Summed:
+    """The histograms of some pairs, but for those whose rows all have one code."""
     keys, begin, end = stretches
     slot, values, weight, width = terms
     kept = np.empty(len(begin), np.int64)
@@ -196,6 +194,58 @@ def histograms(
         known[:pairs],
         missing[:pairs],
     )
+
+
+@kernel
+def histograms_by_branch(
+    branch: Ints, weight: Floats, branches: int, stretches: Stretches, most_bins: int
+) -> Summed:
+    """As `histograms` of `Entries.by_branch`, in half the time. Surrogates need them everywhere."""
+    keys, begin, end = stretches
+    width = 2 * branches + 2
+    kept = np.flatnonzero(keys[begin] >> 32 != keys[end - 1] >> 32)
+    start = np.zeros(len(kept) + 1, np.int64)
+    codes = np.empty(most_bins, np.int64)
+    tables = np.zeros((most_bins, width + 2))
+    known = np.zeros((len(kept), width + 2))
+    missing = np.zeros((len(kept), width + 2))
+    b = -1
+    for i, pair in enumerate(kept):
+        stretch = keys[begin[pair] : end[pair]]
+        count = count_known(stretch)
+        previous = -1
+        for key in stretch[:count]:
+            b = (b + int(key >> 32 != previous)) & INDEX
+            codes[b] = previous = key >> 32
+            _tally(tables, b, branch[key & ENTRY], branches, weight[key & ENTRY])
+        for key in stretch[count:]:
+            _tally(missing, i, branch[key & ENTRY], branches, weight[key & ENTRY])
+        start[i + 1] = b + 1
+
+        _total(missing, i, width)
+        for own in range(start[i], start[i + 1]):
+            _total(tables, own, width)
+            for k in range(width + 2):
+                known[i, k] += tables[own, k]
+    return kept, start, codes[: b + 1], tables[: b + 1], known, missing
+
+
+@helper
+def _tally(tables: Floats, table: int, branch: int, branches: int, weight: float) -> None:
+    k = 2 * min(branch & INDEX, branches)  # The mask makes UNPLACED the greatest.
+    tables[table, k & INDEX] += weight
+    tables[table, (k + 1) & INDEX] += 1
+
+
+@helper
+def _total(tables: Floats, table: int, width: int) -> None:
+    """Add up the weight and the rows of all the branches."""
+    weight = rows = 0.0
+    for k in range(0, width, 2):
+        weight += tables[table, k]
+        rows += tables[table, k + 1]
+    tables[table, width] = weight
+    tables[table, width + 1] = rows
 
 
 @helper

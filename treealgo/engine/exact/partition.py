@@ -14,9 +14,9 @@ from treealgo.data.sample import Sample
 from treealgo.engine.coded_tests import UNPLACED, CodedTests
 from treealgo.engine.codes import MISSING, Encoding
 from treealgo.engine.costs import Priors
-from treealgo.engine.entries import Entries, WeightedTerms
+from treealgo.engine.entries import Entries
 from treealgo.engine.exact import keys as kernels
-from treealgo.engine.exact.keys import ENTRY, Keys, Parents, pairs_of
+from treealgo.engine.exact.keys import ENTRY, Keys, Parents, Stretches, Summed, pairs_of
 from treealgo.engine.exact.on_demand import KeysOnDemand, searches_few_features
 from treealgo.engine.exact.presorted import PresortedKeys
 from treealgo.engine.exact.scanning import Rows, Scanner
@@ -143,7 +143,9 @@ class ExactPartition:
         return self._shared.scanner.scan(search, wanted, rows, self._shared.threads)
 
     def histograms(self, features: Ints, wanted: Bools, use: Callable[[Histograms], T]) -> list[T]:
-        return self._histograms(self._nodes, *pairs_of(wanted, features), self._terms, use)
+        add_up = partial(kernels.histograms, self._terms)
+        node, feature = pairs_of(wanted, features)
+        return self._histograms(self._nodes, node, feature, add_up, self._terms.width + 2, use)
 
     def raw(self, node: int, feature: int) -> tuple[RawRows, Ints]:
         keys, (begin,), (end,) = self._keys.stretches(self._nodes[[node]], np.array([feature]))
@@ -173,15 +175,14 @@ class ExactPartition:
         self.all_are_assigned = not leaves_some.any()
 
     def branches(self) -> Branches:
-        branch = self._branch[self._entries.at(self._forks)]
-        sums = self._entries.take(self._forks).branch_sums(branch, self._tests.branches)
+        sums = self._entries.branch_sums(self._forks, self._branch, self._tests.branches)
         return as_branches(sums, self._tests)
 
     def agreement(self, use: Callable[[Histograms], T], branches: int) -> list[T]:
-        terms = self._entries.by_branch(self._branch, branches)
+        add_up = partial(kernels.histograms_by_branch, self._branch, self._entries.weight, branches)
         pairs = np.arange(len(self.encoding.columns) * len(self._forks))
         feature, fork = np.divmod(pairs, len(self._forks))
-        return self._histograms(self._forks, fork, feature, terms, use)
+        return self._histograms(self._forks, fork, feature, add_up, 2 * branches + 4, use)
 
     def split(self, others: OtherRows | None = None) -> "ExactPartition":
         others = others or OtherRows.none(len(self._forks))
@@ -220,13 +221,13 @@ class ExactPartition:
         nodes: Ints,
         place: Ints,
         feature: Ints,
-        terms: WeightedTerms,
+        add_up: Callable[[Stretches, int], Summed],
+        width: int,
         use: Callable[[Histograms], T],
     ) -> list[T]:
         """A histogram for each `feature`, at the node with that `place` among these `nodes`."""
         shared = self._shared
         node = nodes[place]
-        width = terms.width + 2
         sizes = self._entries.sizes()[node]
         most_bins = np.minimum(sizes, shared.codes[feature])
         largest = most_bins.argmax()
@@ -236,13 +237,11 @@ class ExactPartition:
 
         def run(pairs: slice) -> list[T]:
             stretches = self._keys.stretches(node[pairs], feature[pairs])
-            kept, start, codes, tables, known, missing = kernels.histograms(
-                stretches, terms, int(most_bins[pairs].sum())
-            )
+            kept, *fields = add_up(stretches, int(most_bins[pairs].sum()))
             if not len(kept):
                 return []
             own = place[pairs][kept], feature[pairs][kept]
-            return [use(Histograms(*own, start, codes, tables, known, missing))]
+            return [use(Histograms(*own, *fields))]
 
         # A bin makes a cut with two sides, and the cuts of one task should fill one block.
         tasks = slices_of_load(most_bins * (2 * width / BLOCK) + sizes / _KEYS_TO_SUM)
