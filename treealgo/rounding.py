@@ -14,5 +14,6 @@ LIGHTEST = 1e-150
 
 
 def at_most(amount: Any, limit: Any) -> Any:
-    """`amount <= limit` up to rounding, for numbers or arrays of amounts that are not negative."""
-    return amount * (1 - TIE) <= limit
+    """`amount <= limit` up to rounding, for numbers or arrays of them."""
+    # The first product is the lower one for a positive amount, and the second for a negative.
+    return (amount * (1 - TIE) <= limit) | (amount * (1 + TIE) <= limit)

@@ -1,7 +1,6 @@
 """The generations of a finished tree, as growth would have made them from some rows."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -11,7 +10,8 @@ from treealgo.data.sample import Sample
 from treealgo.engine.costs import Priors
 from treealgo.engine.entries import Entries
 from treealgo.engine.generation import Descent, Generation
-from treealgo.engine.statistics import TargetSums, in_memory, summarise
+from treealgo.engine.statistics import in_memory, summarise
+from treealgo.engine.table import TrainingSets
 from treealgo.engine.values import Valuer
 from treealgo.model.conditions import Groups, Test, Threshold
 from treealgo.model.schema import code_of
@@ -33,16 +33,28 @@ def generations(
     With any node, `nodes` must have its parent and its siblings: see `with_kin`.
     """
     nodes = nodes[np.less(*ends.through(nodes))]
-    priors = priors_of(sample)
+    describe = describer(sample, ends, criterion, valuer)
     above: tuple[Ints, Generation] | None = None
     for some in groups(node_arrays(tree).depths[nodes]):
         numbers = nodes[some]
-        entries = entries_at(ends, numbers)
-        statistics, _ = summarise(sample, entries, criterion, priors)
         origin = _descent(tree, *above, numbers) if above else [seed]
+        yield (above := (numbers, describe(numbers, origin)))
+
+
+def describer(
+    sample: Sample, ends: Ends, criterion: Criterion, valuer: Valuer
+) -> Callable[[Ints, Descent | Sequence[int]], Generation]:
+    """A function that makes a generation of some nodes, from the rows that pass through them."""
+    priors = Priors.of([sample.schema], lambda: TrainingSets.of(sample).target_sums().sums.total())
+
+    def describe(nodes: Ints, origin: Descent | Sequence[int]) -> Generation:
+        entries = _entries_at(ends, nodes)
+        statistics, _ = summarise(sample, entries, criterion, priors)
         generation = Generation(statistics, [sample.schema], origin)
         valuer.fill_in(generation, in_memory(sample, entries))
-        yield (above := (numbers, generation))
+        return generation
+
+    return describe
 
 
 def with_kin(tree: Tree, wanted: Bools) -> Ints:
@@ -55,12 +67,7 @@ def with_kin(tree: Tree, wanted: Bools) -> Ints:
     return np.flatnonzero(is_kin)
 
 
-def priors_of(sample: Sample) -> Priors:
-    root = partial(Entries.of_roots, sample.weights[None])
-    return Priors.of([sample.schema], lambda: TargetSums.of(sample, root()).sums.total())
-
-
-def entries_at(ends: Ends, nodes: Ints) -> Entries:
+def _entries_at(ends: Ends, nodes: Ints) -> Entries:
     rows, weights = zip(*map(ends.between, *ends.through(nodes)), strict=True)
     start = offsets(np.array([len(some) for some in rows]))
     return Entries(np.concatenate(rows, dtype=np.int32), np.hstack(weights), start)

@@ -3,8 +3,6 @@
 Figures and verdicts are arrays with an entry for each node, in the order of `walk`.
 """
 
-from typing import Any
-
 import numpy as np
 from attrs import asdict
 
@@ -16,7 +14,7 @@ from treealgo.model.packing import NO_TEST
 from treealgo.model.tree import Tree, child_numbers, derived, node_arrays, with_arrays
 from treealgo.pruning.estimates import subtree_sums
 from treealgo.pruning.recount import class_factors
-from treealgo.rounding import TIE
+from treealgo.rounding import at_most
 
 _AT_A_LEAF = NO_TEST | {"score": np.nan, "missing": STAY, "unseen": STAY, "surrogates": ()}
 
@@ -57,16 +55,11 @@ def cheapest(tree: Tree, costs: Floats, reason: str, margin: float = 0) -> Tree:
     cost: list[float] = costs.tolist()
     for fork in forks_upwards(tree):
         as_tree = sum(cost[child] for child in children[fork])
-        if costs_no_more(cost[fork], as_tree + margin):
+        if at_most(cost[fork], as_tree + margin):
             verdicts[fork] = True
         else:
             cost[fork] = as_tree
     return cut_where(tree, verdicts, reason)
-
-
-def costs_no_more(cost: Any, other: Any) -> Any:
-    """As `rounding.at_most`, but for costs of either sign: a loss may be negative."""
-    return cost - TIE * abs(cost) <= other
 
 
 def forks_upwards(tree: Tree) -> list[int]:

@@ -7,9 +7,9 @@ from treealgo.arrays import Bools, offsets
 from treealgo.contracts import Pruner, Training, number
 from treealgo.model.tree import Tree, derived, node_arrays, parents
 from treealgo.prediction.answers import answers
-from treealgo.pruning.cutting import costs_no_more, cut_where, over_leaves
+from treealgo.pruning.cutting import cut_where, over_leaves
 from treealgo.pruning.risks import risks
-from treealgo.rounding import TIE
+from treealgo.rounding import TIE, at_most
 
 # Nothing is known of the scale of a leaf model's values, so they may differ by so many floats.
 _LAST_DIGITS = 4
@@ -33,7 +33,7 @@ class collapse(Pruner):
     def prune(self, tree: Tree, training: Training | None) -> Tree:
         risk = risks(tree, repr(self))
         slack = self.slack * tree.schema.costs.case_weight
-        return cut_where(tree, costs_no_more(risk, over_leaves(tree, risk) + slack), repr(self))
+        return cut_where(tree, at_most(risk, over_leaves(tree, risk) + slack), repr(self))
 
 
 @frozen

@@ -14,8 +14,7 @@ from treealgo.criteria.targets import for_targets
 from treealgo.data.sample import Sample
 from treealgo.engine.costs import altered_priors
 from treealgo.engine.generation import Generation
-from treealgo.engine.replaying import entries_at, generations, priors_of, with_kin
-from treealgo.engine.statistics import in_memory, summarise
+from treealgo.engine.replaying import describer, generations, with_kin
 from treealgo.engine.table import TrainingSets
 from treealgo.engine.values import Valuer
 from treealgo.leaf_models.choosing import is_plain, own_leaf
@@ -97,15 +96,11 @@ def _without_parents(
     """As `generations`, but quicker: nodes of any depth stand together, as if they were roots."""
     nodes = np.flatnonzero(wanted)
     nodes = nodes[np.less(*ends.through(nodes))]
-    priors = priors_of(sample)
+    describe = describer(sample, ends, criterion, valuer)
     begin, end = ends.through(nodes)
     batch = (end - begin).cumsum() // _BATCH_PIECES
     for a, b in pairwise(np.flatnonzero(np.diff(batch, prepend=-1, append=-1))):
-        entries = entries_at(ends, nodes[a:b])
-        statistics, _ = summarise(sample, entries, criterion, priors)
-        generation = Generation(statistics, [sample.schema], [0] * (b - a))
-        valuer.fill_in(generation, in_memory(sample, entries))
-        yield nodes[a:b], generation
+        yield nodes[a:b], describe(nodes[a:b], [0] * (b - a))
 
 
 def _figures(generation: Generation, valuer: Valuer) -> dict[str, Array]:

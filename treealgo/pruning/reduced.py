@@ -12,9 +12,10 @@ from treealgo.model.tree import Tree, derived
 from treealgo.model.versions import Extensible
 from treealgo.prediction.answers import answers
 from treealgo.prediction.sending import Ends, send_down
-from treealgo.pruning.cutting import costs_no_more, cut_where, forks_upwards
+from treealgo.pruning.cutting import cut_where, forks_upwards
 from treealgo.pruning.held_out import HeldOut, choose_judge, turns, visits
 from treealgo.pruning.risks import as_loss
+from treealgo.rounding import at_most
 
 
 @frozen(kw_only=True, getstate_setstate=False)
@@ -82,7 +83,7 @@ def _verdicts(tree: Tree, held: HeldOut, ends: Ends) -> Bools:
         if_cut = weights[rows] * held.losses(rows, mixed, every_row[: len(rows)])
 
         place = forks.searchsorted(node[first])  # That of each row's fork.
-        verdicts[forks] = costs_no_more(np.bincount(place, if_cut), np.bincount(place, loss[rows]))
+        verdicts[forks] = at_most(np.bincount(place, if_cut), np.bincount(place, loss[rows]))
         is_cut = verdicts[node]
         given[piece[is_cut]] = instead[is_cut]
         is_changed = is_cut[first]
