@@ -84,6 +84,31 @@ def test_other_classes_do_not_change_what_the_nodes_predict():
     assert relabelled(as_arrays(TREE), schema=schema).root == TREE.root
 
 
+def test_features_in_another_order_do_not_change_what_the_forks_test():
+    tree = ta.grow({"u": [1, 1, 1, 1], "x": [1, 2, 3, 4]}, list("aabb"))
+    schema = attrs.evolve(tree.schema, features=tree.schema.features[::-1])
+    assert relabelled(tree, schema=schema).root.test == ta.Threshold("x", 2.5)
+
+
+@pytest.mark.parametrize("comparison", ["<=", "<", ">", ">="])
+@pytest.mark.parametrize("value", [3, 3.0, -0.0, 2.0**53, 2**53 + 1, np.inf, np.float32(0.5)])
+def test_a_threshold_keeps_its_type_in_the_arrays(value, comparison):
+    test = ta.Threshold("x", value, comparison)
+    tree = as_arrays(tree_of(fork(test, leaf("a", 1, 0), leaf("b", 0, 1))))
+    assert repr(tree.root.test) == repr(test)
+
+
+def test_a_small_threshold_and_a_huge_one_may_share_a_feature():
+    huge = fork(ta.Threshold("x", 2**60), leaf("a", 1, 0), leaf("b", 0, 1))
+    tree = as_arrays(tree_of(fork(ta.Threshold("x", 7.5), leaf("b", 0, 1), huge)))
+    assert ta.predict(tree, {"x": [7, 8, 2**60, 2**60 + 1]}).tolist() == list("baab")
+
+
+def test_a_threshold_refuses_an_unknown_comparison():
+    with pytest.raises(ta.ArgumentError, match="unknown comparison"):
+        ta.Threshold("x", 1.5, "=<")
+
+
 def test_a_leaf_made_by_hand_may_predict_what_is_no_class():
     tree = as_arrays(tree_of(fork(TEST, leaf("a", 1, 0), leaf("ask", 1, 1))))
     assert ta.predict(tree, {"x": [0, 2]}).tolist() == ["a", "ask"]

@@ -89,3 +89,22 @@ def test_infinite_values_can_be_cut_off():
 def test_points_of_the_wrong_shape_are_named():
     with pytest.raises(ta.PolicyError, match="numbers for each range"):
         ta.grow(PENGUINS, "species", ta.cart(numeric=cut_points(lambda ranges: 1.5)))
+
+
+def test_a_splitter_is_asked_for_the_thresholds_of_one_column_at_a_time():
+    class by_name(ta.splitters.threshold):
+        def thresholds(self, cuts):
+            return cuts.below + {"u": 0.25, "v": 0.75}[cuts.column.name]
+
+    X = {"u": [0.0, 0.0, 1.0, 1.0], "v": [0.0, 1.0, 0.0, 0.0]}
+    root = ta.grow(X, list("abcc"), ta.cart(numeric=by_name())).root
+    assert (root.test.value, root.children[0].test.value) == (0.25, 0.75)
+
+
+def test_a_splitter_must_give_a_threshold_for_each_cut():
+    class just_one(ta.splitters.threshold):
+        def thresholds(self, cuts):
+            return cuts.midpoints()[:1]
+
+    with pytest.raises(ta.PolicyError, match="one for each of the 2 cuts"):
+        ta.grow({"x": [1, 2, 3]}, list("abc"), ta.cart(numeric=just_one()))

@@ -33,7 +33,7 @@ class CodedCuts:
     point: Floats
 
     def take(self, chosen: Ints) -> "CodedCuts":
-        fields = self.feature, self.tree, self.below, self.above, self.point
+        fields: tuple[Array, ...] = self.feature, self.tree, self.below, self.above, self.point
         return CodedCuts(self.encoding, *(each[chosen] for each in fields))
 
     def ends(self) -> tuple[Array, Array]:
@@ -61,7 +61,8 @@ class CodedCuts:
             code -= values[code].astype(object) > exact[own]  # The cast may have rounded up.
             code = np.clip(code, self.below[own], self.above[own] - 1)
             found.append(values[self._last_in_tree(own, code)])
-        return np.concatenate(found) + 0
+        floors: Array = np.concatenate(found) + 0
+        return floors
 
     def is_in_tree(self, codes: Ints) -> Bools:
         """Whether the rows of each cut's tree have its code."""

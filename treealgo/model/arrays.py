@@ -149,7 +149,7 @@ def to_nodes(arrays: NodeArrays, schema: Schema) -> AnyNode:
             *summary,
             probabilities=probabilities[i],
             test=tests[i],
-            children=tuple(nodes[child] for child in children_of(after, i)),
+            children=tuple(map(nodes.__getitem__, children_of(after, i))),
             score=scores[i],
             missing=missing[i],
             unseen=unseen[i],
@@ -222,7 +222,9 @@ def _matrix(rows: list[tuple[float, ...]]) -> Array:
 
 
 def _optional(values: Floats) -> list[float | None]:
-    return [None if math.isnan(value) else value for value in values.tolist()]
+    optional = values.astype(object)
+    optional[np.isnan(values)] = None
+    return list(optional.tolist())
 
 
 def _tuples(matrix: Array) -> list[tuple[float, ...]]:
@@ -238,9 +240,9 @@ def _tuples(matrix: Array) -> list[tuple[float, ...]]:
 
 def _unpack(packed: bytes) -> tuple[float, ...]:
     """The zeros of a long tuple are all one object, which takes a quarter of the memory."""
+    if len(packed) <= 8 * _MANY_CLASSES:
+        return tuple(memoryview(packed).cast("d"))
     values = np.frombuffer(packed)
-    if len(values) <= _MANY_CLASSES:
-        return tuple(values.tolist())
     row = [0.0] * len(values)
     for place in np.flatnonzero(values).tolist():
         row[place] = values.item(place)

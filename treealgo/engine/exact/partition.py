@@ -237,11 +237,13 @@ class ExactPartition:
 
         def run(pairs: slice) -> list[T]:
             stretches = self._keys.stretches(node[pairs], feature[pairs])
-            kept, *fields = add_up(stretches, int(most_bins[pairs].sum()))
+            kept, start, codes, tables, known, missing = add_up(
+                stretches, int(most_bins[pairs].sum())
+            )
             if not len(kept):
                 return []
             own = place[pairs][kept], feature[pairs][kept]
-            return [use(Histograms(*own, *fields))]
+            return [use(Histograms(*own, start, codes, tables, known, missing))]
 
         # A bin makes a cut with two sides, and the cuts of one task should fill one block.
         tasks = slices_of_load(most_bins * (2 * width / BLOCK) + sizes / _KEYS_TO_SUM)
