@@ -163,7 +163,8 @@ def test_groups_of_a_forests_trees_grow_on_the_workers_and_are_the_same(client):
     near = ForestClassifier(6, **options).fit(X, y)
     with joblib.parallel_config(backend="dask"), get_task_stream() as tasks:
         far = ForestClassifier(6, **options).fit(X, y)
-    assert len(tasks.data) == 2  # The table goes to each worker once.
+    shares = [task for task in tasks.data if "grow_share" in str(task["key"])]
+    assert len(shares) == 2  # The table goes to each worker once.
     assert any(client.run(lambda dask_worker: hasattr(dask_worker, "grew_trees")).values())
     assert (far.forest_, far.forest_.bagging) == (near.forest_, near.forest_.bagging)
     for theirs, ours in zip(far.forest_.trees, near.forest_.trees, strict=True):
