@@ -73,7 +73,8 @@ def noisy(rows=600, seed=0):
 
 @given(
     strategies.tables(max_classes=5),
-    strategies.algorithms(),
+    # With `sort`, the declaration also decides which groups of levels are proposed.
+    strategies.algorithms().filter(lambda each: not getattr(each.categorical, "sort", False)),
     st.sampled_from([tsallis, error_rate, lopsided, single_precision]),
     st.sampled_from([3, 30, 1000]),
 )
