@@ -122,6 +122,9 @@ class Lineage(Protocol):
     def value(self, nodes: "Nodes") -> Floats: ...
     def parent(self, nodes: "Nodes") -> "Nodes | None": ...
     def raw(self, nodes: "Nodes") -> Iterator[RawRows]: ...
+    def raw_together(self, nodes: "Nodes") -> tuple[Array, Floats, Ints]:
+        """The `y` and `weights` of `raw`, end to end, and where each node's start."""
+
     def state(self, nodes: "Nodes", policy: "PathState") -> Array:
         """That of every place, and not just of these nodes."""
 

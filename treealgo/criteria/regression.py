@@ -18,7 +18,7 @@ from treealgo.contracts import (
 from treealgo.contracts.statistic import WEIGHT, moments
 from treealgo.criteria.named import Named
 from treealgo.errors import DataError
-from treealgo.leaf_models.quantiles import absolute_loss, median
+from treealgo.leaf_models.quantiles import median
 
 _Y, _EXCESS, _CENTRE, _DEVIANCE = range(4)
 
@@ -87,11 +87,23 @@ class PoissonDeviance(Named, Impurity):
         return np.where(splits.stats[..., _Y].min(-1) > 0, super().score(splits), -np.inf)
 
 
+def _absolute_loss(y: Floats, weights: Floats) -> Floats:
+    """Σw·|y − median| for each row of `weights`, given ascending `y`.
+
+    The step between two neighbours is crossed by all the weight on its lighter side.
+    """
+    below = weights[..., :-1].cumsum(-1)
+    above = weights[..., :0:-1].cumsum(-1)[..., ::-1]
+    loss: Floats = np.einsum("...i,i", np.minimum(below, above), np.diff(y))
+    return loss
+
+
 @frozen
 class AbsoluteError(Named, Criterion):
     """The fall in the mean of |y − median|. Nodes predict their median (Breiman et al., 1984).
 
-    It reads raw rows, so its time grows with the square of their number.
+    A compiled scan finds the best threshold among n rows in n log n. Any other candidate is scored
+    from the raw rows, in time n each.
 
     >>> ta.grow({"x": [1, 2, 3]}, [1, 2, 90], ta.cart(criterion="absolute_error")).root.prediction
     2.0
@@ -112,9 +124,9 @@ class AbsoluteError(Named, Criterion):
         return spread
 
     def _fall(self, rows: RawRows, branches: int) -> Floats:
-        before = absolute_loss(rows.y, rows.weights * (rows.branch[0] >= 0))
+        before = _absolute_loss(rows.y, rows.weights * (rows.branch[0] >= 0))
         after = sum(
-            absolute_loss(rows.y, rows.weights * (rows.branch == branch))
+            _absolute_loss(rows.y, rows.weights * (rows.branch == branch))
             for branch in range(branches)
         )
         fall: Floats = (before - after) / rows.weights.sum()

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 from attrs import evolve, frozen
 
-from treealgo.arrays import Array, Floats, Ints, offsets, read_only
+from treealgo.arrays import Array, Floats, Ints, offsets, read_only, spans
 from treealgo.contracts import Algorithm, Nodes, PathState, RawRows
 from treealgo.contracts.asking import ask
 from treealgo.contracts.nodes import Roots
@@ -132,14 +132,23 @@ class Generation:
         return evolve(parents, roots=nodes._roots)
 
     def raw(self, nodes: Nodes) -> Iterator[RawRows]:
+        rows, begin, end = self._rows_of(nodes)
+        return map(rows._take, map(slice, begin.tolist(), end.tolist()))
+
+    def raw_together(self, nodes: Nodes) -> tuple[Array, Floats, Ints]:
+        rows, begin, end = self._rows_of(nodes)
+        own = spans(begin, end)
+        return rows.y[own], rows.weights[own], offsets(end - begin)
+
+    def _rows_of(self, nodes: Nodes) -> tuple[RawRows, Ints, Ints]:
+        """All the rows, and where those of each node begin and end."""
         if self.rows is None:
             raise PolicyError(
                 "There are no raw rows here. Only a leaf model that declares `raw=True` has those, "
                 "and only of the nodes that it is asked about."
             )
         rows, start = self.rows
-        stretches = map(slice, start[nodes._place].tolist(), start[nodes._place + 1].tolist())
-        return map(rows._take, stretches)
+        return rows, start[nodes._place], start[nodes._place + 1]
 
     def state(self, nodes: Nodes, policy: PathState) -> Array:
         unknown = []

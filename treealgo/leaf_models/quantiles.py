@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from attrs import field, frozen
 
-from treealgo.arrays import Floats
-from treealgo.contracts import Criterion, LeafModel, Nodes, RawRows, Rows, frozen_value
+from treealgo.arrays import Floats, Ints
+from treealgo.compiling import expect_work, kernel
+from treealgo.contracts import Criterion, LeafModel, Nodes, Rows, frozen_value
 from treealgo.errors import ArgumentError
 from treealgo.leaf_models.averages import require_task
 from treealgo.leaf_models.losses import over_targets
@@ -36,8 +37,7 @@ class median(LeafModel):
         return over_targets(np.abs(rows.y - value))
 
     def risk(self, nodes: Nodes) -> Floats:
-        risks = [[absolute_loss(*target) for target in _ascending(rows)] for rows in nodes.raw()]
-        return over_targets(np.array(risks))
+        return over_targets(np.stack([_absolute_losses(*each) for each in _ascending(nodes)], 1))
 
     def check(self, criterion: Criterion) -> None:
         require_task(self, criterion, "regression")
@@ -88,32 +88,47 @@ class quantile(LeafModel):
         require_task(self, criterion, "regression")
 
 
-def absolute_loss(y: Floats, weights: Floats) -> Floats:
-    """Σw·|y − median| for each row of `weights`, given ascending `y`.
-
-    The step between two neighbours is crossed by all the weight on its lighter side.
-    """
-    below = weights[..., :-1].cumsum(-1)
-    above = weights[..., :0:-1].cumsum(-1)[..., ::-1]
-    loss: Floats = np.einsum("...i,i", np.minimum(below, above), np.diff(y))
-    return loss
-
-
 def _quantiles(nodes: Nodes, q: float | tuple[float, ...]) -> Floats:
     """Of shape (nodes, targets, shares)."""
-    either_side = np.outer([1 - TIE, 1 + TIE], q)
-
-    def of_target(y: Floats, weights: Floats) -> Floats:
-        below = weights.cumsum()
-        low, high = y.take(below.searchsorted(below[-1] * either_side), mode="clip")
-        middle: Floats = (low + high) / 2
-        return middle
-
-    return np.array([[of_target(*target) for target in _ascending(rows)] for rows in nodes.raw()])
+    either_side = np.outer([1 - TIE, 1 + TIE], q).ravel()
+    found = np.stack([_reach(*target, either_side) for target in _ascending(nodes)], 1)
+    low, high = np.split(found, 2, -1)
+    middle: Floats = (low + high) / 2
+    return middle
 
 
-def _ascending(rows: RawRows) -> Iterator[tuple[Floats, Floats]]:
-    """Each target's values in ascending order, and their weights."""
-    for number, y in enumerate(by_target(rows.y)):
-        order = np.lexsort([rows.weights, y]) if number else slice(None)  # The first is sorted.
-        yield y[order], rows.weights[order]
+def _ascending(nodes: Nodes) -> Iterator[tuple[Floats, Floats, Ints]]:
+    """Each target's values, ascending within each node, their weights, and where nodes start."""
+    targets, weights, start = nodes._known_lineage().raw_together(nodes)
+    expect_work(targets.size)
+    for number, y in enumerate(by_target(targets)):
+        if number == 0:  # The first is sorted.
+            yield np.ascontiguousarray(y), weights, start
+        else:
+            order = np.lexsort([weights, y, np.arange(len(nodes)).repeat(np.diff(start))])
+            yield y[order], weights[order], start
+
+
+@kernel
+def _reach(y: Floats, weights: Floats, start: Ints, shares: Floats) -> Floats:
+    """Each node's least `y` with each share of its weight at or below it, or else its greatest."""
+    found = np.empty((len(start) - 1, len(shares)))
+    for node in range(len(found)):
+        below = weights[start[node] : start[node + 1]].cumsum()
+        for i in range(len(shares)):
+            place = np.searchsorted(below[:-1], below[-1] * shares[i])
+            found[node, i] = y[start[node] + place]
+    return found
+
+
+@kernel
+def _absolute_losses(y: Floats, weights: Floats, start: Ints) -> Floats:
+    """Each node's Σw·|y − median|. A step in `y` is crossed by the weight on its lighter side."""
+    losses = np.zeros(len(start) - 1)
+    for node in range(len(losses)):
+        below = weights[start[node] : start[node + 1]].cumsum()
+        above = 0.0
+        for i in range(start[node + 1] - 1, start[node], -1):
+            above += weights[i]
+            losses[node] += min(below[i - 1 - start[node]], above) * (y[i] - y[i - 1])
+    return losses

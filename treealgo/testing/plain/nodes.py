@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 from attrs import astuple, evolve, frozen
 
-from treealgo.arrays import Array, Floats, read_only
+from treealgo.arrays import Array, Floats, Ints, read_only
 from treealgo.contracts import LeafModel, Nodes, PathState, RawRows, Rows
 from treealgo.contracts.asking import ask, ask_each, naming_errors, overrides
 from treealgo.contracts.leaf_model import ask_losses
@@ -239,6 +239,10 @@ class _Lineage:
         if not self.subsets[0].leaf.raw:
             raise PolicyError("There are no raw rows here. A leaf model must declare `raw=True`.")
         return map(_raw_rows, self._of(nodes))
+
+    def raw_together(self, nodes: Nodes) -> tuple[Array, Floats, Ints]:
+        y, weights = zip(*((rows.y, rows.weights) for rows in self.raw(nodes)), strict=True)
+        return np.concatenate(y), np.concatenate(weights), np.cumsum([0, *map(len, y)])
 
     def state(self, nodes: Nodes, policy: PathState) -> Array:
         states = [state_of(rows, policy, has_value=self.has_values) for rows in self.subsets]
