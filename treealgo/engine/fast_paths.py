@@ -13,10 +13,11 @@ from attrs import frozen
 from treealgo.arrays import Array, Bools, Floats, Ints
 from treealgo.contracts import Criterion, Splitter, Stop
 from treealgo.contracts.stop import rules_at
-from treealgo.criteria import charged, entropy, gini, squared_error
+from treealgo.criteria import absolute_error, charged, entropy, gini, squared_error
+from treealgo.criteria.targets import EachTarget
 from treealgo.engine import candidates
 from treealgo.engine.codes import Codebook
-from treealgo.engine.exact.scans import ENTROPY, GINI, SQUARES
+from treealgo.engine.exact.scans import ABSOLUTE, ENTROPY, GINI, SQUARES
 from treealgo.engine.histograms import Candidates, Histograms
 from treealgo.engine.nodes import NumberedNodes
 from treealgo.engine.search import Search
@@ -64,6 +65,7 @@ _FORMULAS: dict[type, int] = {
     type(gini): GINI,
     type(entropy): ENTROPY,
     type(squared_error): SQUARES,
+    type(absolute_error): ABSOLUTE,
 }
 
 
@@ -71,6 +73,8 @@ def scan_formula(criterion: Criterion) -> int | None:
     """The formula of `exact.scans` that ranks the cuts of a feature as the criterion does."""
     if type(criterion) is charged:  # The charge comes later, and only for the best cut.
         return scan_formula(criterion.criterion)
+    if type(criterion) is EachTarget:  # Only one scan takes several targets.
+        return ABSOLUTE if scan_formula(criterion.criterion) == ABSOLUTE else None
     return _FORMULAS.get(type(criterion))
 
 

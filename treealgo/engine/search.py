@@ -165,7 +165,7 @@ class BestCandidates:
             self.blocks.append((scores[best], pair[best], candidates.tables[best], tests))
 
     def raw_source(self, pair: Ints, tests: Callable[[Ints], CodedTests]) -> RawSource | None:
-        return self._rows_of and partial(_raw_rows, self._rows_of, self.pairs, pair, tests)
+        return raw_source(self._rows_of, self.pairs, pair, tests)
 
 
 @frozen(eq=False)
@@ -195,6 +195,13 @@ def is_charged(algorithm: Algorithm, splitter: Splitter) -> bool:
 def _splitters(algorithm: Algorithm) -> tuple[Splitter, Splitter, Splitter]:
     """In the order of `Encoding.role`."""
     return algorithm.numeric, algorithm.categorical, algorithm.ordered
+
+
+def raw_source(
+    rows_of: RowsOf | None, pairs: Pairs, pair: Ints, tests: Callable[[Ints], CodedTests]
+) -> RawSource | None:
+    """What `splits.raw()` reads, for candidates with these `tests`. It is `None` without rows."""
+    return rows_of and partial(_raw_rows, rows_of, pairs, pair, tests)
 
 
 def _raw_rows(

@@ -139,7 +139,7 @@ class ExactPartition:
         vars(self).clear()  # Whoever still holds this partition need not hold its memory.
 
     def scan(self, search: Search, wanted: Bools) -> Ints:
-        rows = Rows(self._keys, self._nodes, self._terms)
+        rows = Rows(self._keys, self._nodes, self._entries, self._terms)
         return self._shared.scanner.scan(search, wanted, rows, self._shared.threads)
 
     def histograms(self, features: Ints, wanted: Bools, use: Callable[[Histograms], T]) -> list[T]:

@@ -6,14 +6,15 @@ import numpy as np
 from attrs import frozen
 
 from treealgo.arrays import Bools, Floats, Ints
+from treealgo.compiling import expect_work
 from treealgo.contracts import Algorithm, Splits
 from treealgo.contracts.algorithm import splitter_for
 from treealgo.contracts.splits import Pairs
 from treealgo.contracts.stop import acts
 from treealgo.engine.coded_tests import UNPLACED, CodedTests
 from treealgo.engine.codes import NUMERIC, Encoding
-from treealgo.engine.entries import WeightedTerms
-from treealgo.engine.exact import counting, scans
+from treealgo.engine.entries import Entries, WeightedTerms
+from treealgo.engine.exact import counting, medians, scans
 from treealgo.engine.exact.counting import WholeCounts
 from treealgo.engine.exact.keys import Keys, Stretches, pairs_of, sizes_of_missing, sums_of_cuts
 from treealgo.engine.exact.scans import BestCuts, Rules
@@ -25,7 +26,7 @@ from treealgo.engine.fast_paths import (
     tries_every_cut,
 )
 from treealgo.engine.nodes import NumberedNodes
-from treealgo.engine.search import Search, is_charged
+from treealgo.engine.search import RowsOf, Search, is_charged, raw_source
 from treealgo.threads import Threads
 
 # Weights count as whole only up to this mean, which bounds the table that `WholeCounts` needs.
@@ -34,14 +35,17 @@ _MOST_TIMES = 16
 _CELLS_FOR_A_KEY = 6
 # Each code of a tally costs as much as this many cells more.
 _CELLS_FOR_A_CODE = 16
+# To add a row to both sides and find their medians takes about this many steps.
+_STEPS_FOR_A_MEDIAN = 20
 
 
 @frozen(eq=False)
 class Rows:
-    """What a scan reads of a batch: its nodes' `keys` and `positions`, and the entries' `terms`."""
+    """What a scan reads of a batch: its nodes' `keys` and `positions`, `entries` and `terms`."""
 
     keys: Keys
     positions: Ints
+    entries: Entries
     terms: WeightedTerms
 
 
@@ -56,6 +60,16 @@ class _Way:
 
 def _any_weights(terms: WeightedTerms) -> _Way:
     return _Way(lambda keys, node, feature, rules, best: scans.scan(keys, terms, rules, best))
+
+
+def _by_medians(rows: Rows) -> _Way:
+    targets = medians.RankedTargets.of(rows.entries, rows.terms)
+    first_entry = rows.entries.start[rows.positions]
+
+    def scan(keys: Stretches, node: Ints, feature: Ints, rules: Rules, best: BestCuts) -> None:
+        medians.scan(keys, first_entry[node], targets, rules, best)
+
+    return _Way(scan)
 
 
 class Scanner:
@@ -111,7 +125,10 @@ class Scanner:
         if not len(self.served) or not comes_down_to_sizes(search.stop):
             return np.flatnonzero(wanted.any(0))
         node, feature = pairs_of(wanted, self.served)
-        if (whole := self._whole_counts(search.nodes, rows.terms)) is None:
+        if self.formula == scans.ABSOLUTE:
+            expect_work(_STEPS_FOR_A_MEDIAN * int(search.nodes.rows[node].sum()))
+            self._scan(search, node, feature, rows, _by_medians(rows), threads)
+        elif (whole := self._whole_counts(search.nodes, rows.terms)) is None:
             self._scan(search, node, feature, rows, _any_weights(rows.terms), threads)
         else:
             self._scan_counts(search, node, feature, rows, whole, threads)
@@ -171,7 +188,8 @@ class Scanner:
             way.scan(stretches, own, feature[some], rules, BestCuts._make(a[some] for a in best))
 
         threads.map_by_size(run, nodes.rows[node], rows.keys.most_at_once)
-        source = _Scanned(nodes, rows, search.place, best, way.can_subtract)
+        rows_of = search.rows_of if self.criterion.raw else None
+        source = _Scanned(nodes, rows, search.place, best, way.can_subtract, rows_of)
         search.add_offers(node, feature, best.score, source, tried=best.tried)
 
     def _least_sizes(
@@ -219,6 +237,7 @@ class _Scanned:
     place: Ints
     best: BestCuts
     can_subtract: bool
+    rows_of: RowsOf | None
 
     def tests(self, node: Ints, feature: Ints) -> CodedTests:
         best = self.best
@@ -237,4 +256,6 @@ class _Scanned:
         sides[joined, side[joined]] += aside[joined]
         aside[joined] = 0
         pairs = Pairs(self.nodes, node.view(), feature.view(), sides[:, 0] + sides[:, 1], aside)
-        return Splits(sides, pairs, np.arange(len(node)))
+        each = np.arange(len(node))
+        raw = raw_source(self.rows_of, pairs, each, lambda i: self.tests(node[i], feature[i]))
+        return Splits(sides, pairs, each, raw)

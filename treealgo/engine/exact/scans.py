@@ -18,9 +18,9 @@ from treealgo.engine.entries import WeightedTerms
 from treealgo.engine.exact.keys import ENTRY, Stretches, count_known
 from treealgo.rounding import TIE
 
-GINI, ENTROPY, SQUARES = range(3)
+GINI, ENTROPY, SQUARES, ABSOLUTE = range(4)  # The last has its own scan, in `medians`.
 # The groups that a sweep sums: the rows below a cut, those above, and each with the missing.
-_BELOW, _ABOVE, _BELOW_JOINED, _ABOVE_JOINED = range(4)
+BELOW, ABOVE, BELOW_JOINED, ABOVE_JOINED = range(4)
 
 
 class Rules(NamedTuple):
@@ -76,17 +76,9 @@ def scan(stretches: Stretches, terms: WeightedTerms, rules: Rules, best: BestCut
 
         margin = rules.tolerance[pair] * rules.size[pair]
         least = rules.least_rows[pair], rules.least_weight[pair]
-        if len(missing):
-            gain, place, tried, side = _best_with_missing(
-                known, missing, purities, alone, weight, least, margin
-            )
-        else:
-            places = admissible(known, weight, least)
-            whole = purities[_BELOW, count - 1]
-            gain, place, tried = _best_cut(
-                known, purities[_BELOW], purities[_ABOVE], places, whole, margin
-            )
-            side = UNPLACED
+        gain, place, tried, side = best_of_sweep(
+            known, missing, purities, alone, weight, least, margin
+        )
         best.score[pair] = gain / rules.size[pair]
         best.tried[pair] = tried
         best.below[pair] = known[place - 1] >> 32
@@ -107,19 +99,19 @@ def _sweep(
     below = above = below_joined = above_joined = (0.0, 0.0)
     for key in missing:
         entry = key & ENTRY
-        below_joined, alone = _add(formula, entry, slot, values, sums, _BELOW_JOINED, below_joined)
-        above_joined, alone = _add(formula, entry, slot, values, sums, _ABOVE_JOINED, above_joined)
+        below_joined, alone = _add(formula, entry, slot, values, sums, BELOW_JOINED, below_joined)
+        above_joined, alone = _add(formula, entry, slot, values, sums, ABOVE_JOINED, above_joined)
     for i in range(len(known)):
         first = known[i] & ENTRY
         last = known[(len(known) - 1 - i) & INDEX] & ENTRY
-        below, out[_BELOW, i] = _add(formula, first, slot, values, sums, _BELOW, below)
-        above, out[_ABOVE, i] = _add(formula, last, slot, values, sums, _ABOVE, above)
+        below, out[BELOW, i] = _add(formula, first, slot, values, sums, BELOW, below)
+        above, out[ABOVE, i] = _add(formula, last, slot, values, sums, ABOVE, above)
         if len(missing):
-            below_joined, out[_BELOW_JOINED, i] = _add(
-                formula, first, slot, values, sums, _BELOW_JOINED, below_joined
+            below_joined, out[BELOW_JOINED, i] = _add(
+                formula, first, slot, values, sums, BELOW_JOINED, below_joined
             )
-            above_joined, out[_ABOVE_JOINED, i] = _add(
-                formula, last, slot, values, sums, _ABOVE_JOINED, above_joined
+            above_joined, out[ABOVE_JOINED, i] = _add(
+                formula, last, slot, values, sums, ABOVE_JOINED, above_joined
             )
     return alone
 
@@ -163,6 +155,25 @@ def _x_log_x(x: float) -> float:
 
 
 @helper
+def best_of_sweep(
+    known: Ints,
+    missing: Ints,
+    purities: Floats,
+    alone: float,
+    weight: Floats,
+    least: tuple[float, float],
+    margin: float,
+) -> tuple[float, int, int, int]:
+    """The best gain, its place, how many cuts are admissible, and the side for missing values."""
+    if len(missing):
+        return _best_with_missing(known, missing, purities, alone, weight, least, margin)
+    places = admissible(known, weight, least)
+    whole = purities[BELOW, len(known) - 1]
+    gain, place, tried = _best_cut(known, purities[BELOW], purities[ABOVE], places, whole, margin)
+    return gain, place, tried, UNPLACED
+
+
+@helper
 def _best_cut(
     known: Ints, below: Floats, above: Floats, places: tuple[int, int], whole: float, margin: float
 ) -> tuple[float, int, int]:
@@ -199,7 +210,7 @@ def _best_with_missing(
 ) -> tuple[float, int, int, int]:
     """Try the missing values below each cut, then above it, and last alone. Adds their side."""
     count = len(known)
-    whole = purities[_BELOW_JOINED, count - 1]
+    whole = purities[BELOW_JOINED, count - 1]
     missing_weight = 0.0
     if least[1] > 0:
         for key in missing:
@@ -209,17 +220,17 @@ def _best_with_missing(
     helped = admissible(known, weight, (least[0] - len(missing), least[1] - missing_weight))
 
     best, place, tried = _best_cut(
-        known, purities[_BELOW_JOINED], purities[_ABOVE], (helped[0], last), whole, margin
+        known, purities[BELOW_JOINED], purities[ABOVE], (helped[0], last), whole, margin
     )
     side = 0
     gain, other, more = _best_cut(
-        known, purities[_BELOW], purities[_ABOVE_JOINED], (first, helped[1]), whole, margin
+        known, purities[BELOW], purities[ABOVE_JOINED], (first, helped[1]), whole, margin
     )
     slack = margin + TIE * abs(gain)
     if more and gain > best + (-slack if other < place else slack):  # The lower cut wins a tie.
         best, place, side = gain, other, 1
     can_stand_alone = first <= count and helped[0] == 0
-    gain = purities[_BELOW, count - 1] + alone - whole
+    gain = purities[BELOW, count - 1] + alone - whole
     if can_stand_alone and gain > best + margin + TIE * abs(gain):
         best, place, side = gain, count, 1
     return best, place, tried + more + int(can_stand_alone), side
