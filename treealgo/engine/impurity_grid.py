@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treealgo.arrays import Floats, Ints, read_only
+from treealgo.arrays import Array, Floats, Ints, read_only
 from treealgo.compiling import helper, kernel
 from treealgo.contracts import Impurity
+from treealgo.criteria.concavity import spread_proportions
 
 # A formula may be off by this part of its largest value, as it is in single precision.
 _SLACK = 1e-6
@@ -74,15 +75,6 @@ def _lattice(classes: int, points: int) -> tuple[int, Ints]:
     return steps, np.fromiter(chain.from_iterable(ascending), np.int64).reshape(-1, axes)
 
 
-def spread_proportions(classes: int, number: int) -> Floats:
-    """Class proportions from even to nearly pure, some with a class absent: (number, classes)."""
-    random = np.random.default_rng(0)
-    weights = random.random((number, classes)) ** np.geomspace(1, 16, number)[:, None]
-    weights[np.arange(0, number, 4), random.integers(classes, size=number)[::4]] = 0
-    proportions: Floats = weights / weights.sum(1, keepdims=True)
-    return proportions
-
-
 def floors(grid: Grid, sums: Floats) -> Floats:
     """For each candidate, a floor under the total over its branches of size times impurity.
 
@@ -124,7 +116,7 @@ def _locate(
     strides: tuple[int, ...],
     steps: int,
     sizes: Floats,
-    cells: Ints,
+    cells: Array,
     fractions: Floats,
 ) -> None:
     """Note the size of each column of `sums` from the `first`, its cell, and how far in it lies."""
@@ -144,7 +136,9 @@ def _locate(
 
 
 @helper
-def _find_corners(cells: Ints, fractions: Floats, strides: tuple[int, ...], corners: Ints) -> None:
+def _find_corners(
+    cells: Array, fractions: Floats, strides: tuple[int, ...], corners: Array
+) -> None:
     """Note, for each axis, the corner of each cell from which a path steps along that axis.
 
     The path takes the axes from the largest fraction to the smallest. Its corners, one for each

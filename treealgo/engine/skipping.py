@@ -11,10 +11,11 @@ import numpy as np
 from treealgo.arrays import Bools, Floats, Ints
 from treealgo.compiling import INDEX, kernel
 from treealgo.contracts import Criterion, Impurity, Splits
-from treealgo.contracts.asking import naming_errors, overrides
+from treealgo.contracts.asking import naming_errors
 from treealgo.contracts.criterion import ask_scores
 from treealgo.contracts.statistic import STATS, classes
-from treealgo.criteria import charged, gini
+from treealgo.criteria import gini
+from treealgo.criteria.concavity import concave_impurity
 from treealgo.engine.impurity_grid import Grid, floors, tabulate
 from treealgo.rounding import TIE
 
@@ -28,18 +29,6 @@ _FEWEST_IN_A_BLOCK = 2**11
 _FEWEST_RIVALS = 8
 # What a skipped candidate scores. It loses to any other, and yet it counts as admissible.
 _HOPELESS = np.finfo(float).min
-
-
-def concave_impurity(criterion: Criterion) -> Impurity | None:
-    """The concave impurity of classes whose fall ranks candidates as the criterion does, if any.
-
-    Of any other criterion, `concave` says nothing about the cuts of a column.
-    """
-    if type(criterion) is charged:  # The charge comes later, and only for the best cut.
-        return concave_impurity(criterion.criterion)
-    if not isinstance(criterion, Impurity) or overrides(criterion, Impurity, "score"):
-        return None
-    return criterion if criterion.concave and criterion.statistic == classes else None
 
 
 class Skipper:

@@ -8,8 +8,7 @@ from treealgo.arrays import Array, Floats
 from treealgo.contracts import Algorithm, Criterion, Impurity, Splits
 from treealgo.contracts.asking import naming_errors
 from treealgo.contracts.criterion import ask_scores
-from treealgo.engine.impurity_grid import spread_proportions
-from treealgo.engine.skipping import concave_impurity
+from treealgo.criteria.concavity import concave_impurity, spread_proportions
 from treealgo.testing.laws.law import ROUNDING, Inapplicable, Misdeclared, close, law, scale
 from treealgo.testing.laws.questions import batches, read_root
 from treealgo.testing.plain.candidates import every_subset, rank
