@@ -162,4 +162,5 @@ def _admit_decimals(thresholds: Array, cuts: CodedCuts, narrow: type, *, strict:
 
 def _decimals(values: Array) -> Array:
     """The shortest decimal of each value, as a float64."""
-    return values.astype(str).astype(float)
+    distinct, place = np.unique(values, return_inverse=True)  # Printing is slow.
+    return distinct.astype(str).astype(float)[place]
