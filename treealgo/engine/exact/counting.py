@@ -21,7 +21,7 @@ _ROW = 1 << 32
 
 
 class WholeCounts(NamedTuple):
-    """The class `y` of each entry, and the `counts` of each node.
+    """The class `y` of each entry, and the `counts` and the `spread` of each node.
 
     Each entry counts so many `times`, or once if that is empty. `lookup[n]` is 1/n for Gini, and
     n·log₂n for entropy.
@@ -30,7 +30,21 @@ class WholeCounts(NamedTuple):
     y: Ints
     times: Ints
     counts: Ints
+    spread: Floats
     lookup: Floats
+
+
+class Unsorted(NamedTuple):
+    """A table's `codes`, of shape (features, rows), and the `code_counts` of its features.
+
+    Node i has the entries from `begin[i]` to `end[i]`, and each of those has a `row`.
+    """
+
+    codes: Ints
+    code_counts: Ints
+    row: Ints
+    begin: Ints
+    end: Ints
 
 
 @kernel
@@ -48,13 +62,12 @@ def scan_sorted(
     stretches: Stretches,
     node: Ints,
     rows: WholeCounts,
-    spread: Floats,
     rules: Rules,
     best: BestCuts,
 ) -> None:
-    """As `scans.scan`, for pairs without missing values. Each node has its `spread`."""
+    """As `scans.scan`, for pairs without missing values."""
     keys, begin, end = stretches
-    y, times, counts, lookup = rows
+    y, times, counts, spread, lookup = rows
     formula, least_rows, least_weight, sizes, tolerance, _ = rules
     score, tried, code_below, code_above, missing = best
     below = np.zeros(counts.shape[1], np.int64)
@@ -162,35 +175,37 @@ def _skip_long_run(
 
 @kernel
 def scan_tallies(
-    stretches: Stretches, node: Ints, rows: WholeCounts, codes: Ints, rules: Rules, best: BestCuts
+    cells: Unsorted, node: Ints, feature: Ints, rows: WholeCounts, rules: Rules, best: BestCuts
 ) -> None:
-    """As `scan_sorted`, for keys in any order. Each pair tallies its classes by its few `codes`."""
-    keys, begin, end = stretches
-    y, times, counts, lookup = rows
+    """As `scan_sorted`, with no need of keys. Each pair tallies its classes by its few codes."""
+    codes, code_counts, row, begin, end = cells
+    y, times, counts, spread, lookup = rows
     formula, least_rows, least_weight, sizes, tolerance, _ = rules
     score, tried, code_below, code_above, missing = best
     is_gini = formula == GINI
     classes = counts.shape[1]
-    tally = np.zeros(codes.max() * classes, np.int64)
+    tally = np.zeros(code_counts[feature].max() * classes, np.int64)
     below = np.zeros(classes, np.int64)
-    for pair in range(len(begin)):
-        for i in range(begin[pair], end[pair]):
-            key = keys[i & INDEX]
-            cell = (key >> 32) * classes + int(y[key & ENTRY])
-            tally[cell & INDEX] += _ROW + (int(times[key & ENTRY]) if len(times) else 1)
+    for pair in range(len(node)):
+        column = codes[feature[pair]]
+        for i in range(begin[node[pair]], end[node[pair]]):
+            entry = i & INDEX
+            cell = int(column[row[entry] & INDEX]) * classes + int(y[entry])
+            tally[cell & INDEX] += _ROW + (int(times[entry]) if len(times) else 1)
 
         own = counts[node[pair]]
         size = int(sizes[pair])
+        all_rows = end[node[pair]] - begin[node[pair]]
         for k in range(classes):
             below[k] = 0
-        left, lower, upper = _sides(is_gini, own, below, lookup)
+        left, lower, upper = 0, 0.0, spread[node[pair]]
         whole = _purity(is_gini, size, upper, lookup)
         bar = -np.inf
         rows_left = previous = 0
-        for code in range(codes[pair]):
+        for code in range(code_counts[feature[pair]]):
             rows_here = _move_tally(tally, code * classes, below)
             if rows_here and left:  # The sides are still those of the cut before this code.
-                fewest_rows = min(rows_left, end[pair] - begin[pair] - rows_left)
+                fewest_rows = min(rows_left, all_rows - rows_left)
                 is_admissible = (fewest_rows >= least_rows[pair]) & (
                     min(left, size - left) >= least_weight[pair]
                 )

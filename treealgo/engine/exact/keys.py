@@ -52,8 +52,8 @@ class Keys(Protocol):
 
     # How many keys a task should ask for.
     most_at_once: int
-    # Whether they are in order at no cost.
-    are_sorted: bool
+    # If keys must be sorted first, the code of each cell: (features, rows).
+    codes: Ints | None
 
     def open(self, entries: Entries, nodes: Ints) -> None:
         """Make ready for these nodes, and forget the others."""

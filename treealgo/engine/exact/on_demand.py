@@ -29,10 +29,10 @@ class KeysOnDemand:
     """
 
     most_at_once = 2**18
-    are_sorted = False
 
     def __init__(self, codes: Ints, bits: Ints) -> None:
         self._codes = codes
+        self.codes: Ints | None = codes
         self._bits = bits
 
     def open(self, entries: Entries, nodes: Ints) -> None:

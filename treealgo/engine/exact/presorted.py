@@ -27,7 +27,7 @@ class PresortedKeys:
     """
 
     most_at_once = 2**23
-    are_sorted = True
+    codes: Ints | None = None
 
     def __init__(
         self, keys: Ints, begin: Ints, parents: Parents | None, rows: int, threads: Threads

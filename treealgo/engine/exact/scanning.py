@@ -1,6 +1,8 @@
 """The shortcut: offers from the compiled scans, without histograms or NumPy."""
 
 from collections.abc import Callable
+from functools import cached_property, partial
+from typing import TypeAlias
 
 import numpy as np
 from attrs import frozen
@@ -15,7 +17,7 @@ from treealgo.engine.coded_tests import UNPLACED, CodedTests
 from treealgo.engine.codes import NUMERIC, Encoding
 from treealgo.engine.entries import Entries, WeightedTerms
 from treealgo.engine.exact import counting, medians, scans
-from treealgo.engine.exact.counting import WholeCounts
+from treealgo.engine.exact.counting import Unsorted, WholeCounts
 from treealgo.engine.exact.keys import Keys, Stretches, pairs_of, sizes_of_missing, sums_of_cuts
 from treealgo.engine.exact.scans import BestCuts, Rules
 from treealgo.engine.fast_paths import (
@@ -37,6 +39,7 @@ _CELLS_FOR_A_KEY = 6
 _CELLS_FOR_A_CODE = 16
 # To add a row to both sides and find their medians takes about this many steps.
 _STEPS_FOR_A_MEDIAN = 20
+_ALL = slice(None)
 
 
 @frozen(eq=False)
@@ -49,27 +52,44 @@ class Rows:
     terms: WeightedTerms
 
 
-@frozen
-class _Way:
-    """A `scan` of the stretches of some pairs, given their nodes and features."""
+@frozen(eq=False)
+class _Task:
+    """Some pairs for one thread to scan, and where it is to put their `best` cuts."""
 
-    scan: Callable[[Stretches, Ints, Ints, Rules, BestCuts], None]
-    can_subtract: bool = False
-    needs_order: bool = True
+    rows: Rows
+    node: Ints
+    feature: Ints
+    best: BestCuts
+
+    @cached_property
+    def stretches(self) -> Stretches:
+        return self.rows.keys.stretches(self.rows.positions[self.node], self.feature)
 
 
-def _any_weights(terms: WeightedTerms) -> _Way:
-    return _Way(lambda keys, node, feature, rules, best: scans.scan(keys, terms, rules, best))
+# Each of the functions that follow runs one of the kernels on a task.
+_Scan: TypeAlias = Callable[[_Task, Rules], None]
 
 
-def _by_medians(rows: Rows) -> _Way:
-    targets = medians.RankedTargets.of(rows.entries, rows.terms)
-    first_entry = rows.entries.start[rows.positions]
+def _of_any_weights(task: _Task, rules: Rules) -> None:
+    scans.scan(task.stretches, task.rows.terms, rules, task.best)
 
-    def scan(keys: Stretches, node: Ints, feature: Ints, rules: Rules, best: BestCuts) -> None:
-        medians.scan(keys, first_entry[node], targets, rules, best)
 
-    return _Way(scan)
+def _of_medians(targets: medians.RankedTargets, task: _Task, rules: Rules) -> None:
+    first_entry = task.rows.entries.start[task.rows.positions[task.node]]
+    medians.scan(task.stretches, first_entry, targets, rules, task.best)
+
+
+def _of_sorted_counts(whole: WholeCounts, task: _Task, rules: Rules) -> None:
+    counting.scan_sorted(task.stretches, task.node, whole, rules, task.best)
+
+
+def _of_tallies(whole: WholeCounts, code_counts: Ints, task: _Task, rules: Rules) -> None:
+    keys, entries, positions = task.rows.keys, task.rows.entries, task.rows.positions
+    assert keys.codes is not None
+    cells = Unsorted(
+        keys.codes, code_counts, entries.row, entries.start[positions], entries.start[positions + 1]
+    )
+    counting.scan_tallies(cells, task.node, task.feature, whole, rules, task.best)
 
 
 class Scanner:
@@ -90,7 +110,7 @@ class Scanner:
         )
         self.formula = scan_formula(self.criterion)
         self.has_missing = has_missing
-        self.may_spread = algorithm.missing.placement == "aside" and bool(has_missing.any())
+        self.sets_aside = algorithm.missing.placement == "aside" and bool(has_missing.any())
         is_served = np.zeros(len(has_missing), bool)
         if self.formula is not None:
             splitters = (splitter_for(algorithm, column) for column in encoding.columns)
@@ -110,7 +130,7 @@ class Scanner:
             n = np.arange(1.0, root_weights.sum(1).max() + 1)
             self.lookup = np.append(0, 1 / n if self.formula == scans.GINI else n * np.log2(n))
             self.has_times = root_weights.max() > 1
-        self.codes = np.array([len(codebook) for codebook in encoding.codebooks], np.int64)
+        self.code_counts = np.array([len(codebook) for codebook in encoding.codebooks], np.int64)
 
     def tallies_most(self, algorithm: Algorithm, rows: int, classes: int) -> bool:
         """Whether few keys need sorting, since the features have so few values for these rows."""
@@ -118,59 +138,51 @@ class Scanner:
             return False
         if algorithm.missing.max_surrogates or is_charged(algorithm, algorithm.numeric):
             return False  # These read every feature's keys once more, in order.
-        return 32 * int(self.codes.max(initial=0)) * classes <= rows
+        return 32 * int(self.code_counts.max(initial=0)) * classes <= rows
 
     def scan(self, search: Search, wanted: Bools, rows: Rows, threads: Threads) -> Ints:
         """See `Partition.scan`."""
         if not len(self.served) or not comes_down_to_sizes(search.stop):
             return np.flatnonzero(wanted.any(0))
         node, feature = pairs_of(wanted, self.served)
-        if self.formula == scans.ABSOLUTE:
-            expect_work(_STEPS_FOR_A_MEDIAN * int(search.nodes.rows[node].sum()))
-            self._scan(search, node, feature, rows, _by_medians(rows), threads)
-        elif (whole := self._whole_counts(search.nodes, rows.terms)) is None:
-            self._scan(search, node, feature, rows, _any_weights(rows.terms), threads)
-        else:
-            self._scan_counts(search, node, feature, rows, whole, threads)
+        whole = self._whole_counts(search.nodes, rows.terms)
+        for scan, own in self._divide(search.nodes, node, feature, rows, whole):
+            if len(own_node := node[own]):
+                best = self._run(scan, search, own_node, feature[own], rows, threads)
+                rows_of = search.rows_of if self.criterion.raw else None
+                source = _Scanned(
+                    search.nodes, rows, search.place, best, whole is not None, rows_of
+                )
+                search.add_offers(own_node, feature[own], best.score, source, tried=best.tried)
         return self.others[wanted[:, self.others].any(0)] if len(self.others) else self.others
 
-    def _scan_counts(
-        self,
-        search: Search,
-        node: Ints,
-        feature: Ints,
-        rows: Rows,
-        whole: WholeCounts,
-        threads: Threads,
-    ) -> None:
+    def _divide(
+        self, nodes: NumberedNodes, node: Ints, feature: Ints, rows: Rows, whole: WholeCounts | None
+    ) -> list[tuple[_Scan, Bools | slice]]:
         """Give each pair to the quickest scan that can take it."""
-        spread = counting.spreads(self.formula == scans.GINI, whole.counts, whole.lookup)
+        if self.formula == scans.ABSOLUTE:
+            expect_work(_STEPS_FOR_A_MEDIAN * int(nodes.rows[node].sum()))
+            targets = medians.RankedTargets.of(rows.entries, rows.terms)
+            return [(partial(_of_medians, targets), _ALL)]
+        if whole is None:
+            return [(_of_any_weights, _ALL)]
+        if rows.keys.codes is None and not self.has_missing.any():
+            return [(partial(_of_sorted_counts, whole), _ALL)]
 
-        def sweep(keys: Stretches, node: Ints, feature: Ints, rules: Rules, best: BestCuts) -> None:
-            counting.scan_sorted(keys, node, whole, spread, rules, best)
+        expect_work(int(nodes.rows[node].sum()))
+        is_complete = ~self.has_missing[feature]
+        is_tallied = is_complete & (rows.keys.codes is not None)
+        cells = self.code_counts * (whole.counts.shape[1] + _CELLS_FOR_A_CODE)
+        is_tallied &= cells[feature] <= _CELLS_FOR_A_KEY * nodes.rows[node]
+        return [
+            (partial(_of_tallies, whole, self.code_counts), is_tallied),
+            (partial(_of_sorted_counts, whole), is_complete & ~is_tallied),
+            (_of_any_weights, ~is_complete),
+        ]
 
-        def tally(keys: Stretches, node: Ints, feature: Ints, rules: Rules, best: BestCuts) -> None:
-            counting.scan_tallies(keys, node, whole, self.codes[feature], rules, best)
-
-        ways = [_Way(sweep, can_subtract=True)]
-        way = np.zeros(len(node), np.int8)
-        if not rows.keys.are_sorted:
-            cells = self.codes[feature] * (whole.counts.shape[1] + _CELLS_FOR_A_CODE)
-            way[cells <= _CELLS_FOR_A_KEY * search.nodes.rows[node]] = len(ways)
-            ways.append(_Way(tally, can_subtract=True, needs_order=False))
-        if self.has_missing.any():
-            way[self.has_missing[feature]] = len(ways)
-            ways.append(_any_weights(rows.terms))
-        for number, each in enumerate(ways):
-            own = (way == number).nonzero()[0] if len(ways) > 1 else slice(None)
-            self._scan(search, node[own], feature[own], rows, each, threads)
-
-    def _scan(
-        self, search: Search, node: Ints, feature: Ints, rows: Rows, way: _Way, threads: Threads
-    ) -> None:
-        """Scan some pairs, and put their offers in the search."""
-        if not len(node):
-            return
+    def _run(
+        self, scan: _Scan, search: Search, node: Ints, feature: Ints, rows: Rows, threads: Threads
+    ) -> BestCuts:
         nodes = search.nodes
         size = self.criterion.statistic.size(nodes.tables)
         score = np.full(len(node), -np.inf)
@@ -179,31 +191,25 @@ class Scanner:
 
         def run(some: slice) -> None:
             assert self.formula is not None
-            own = node[some]
-            stretches = rows.keys.stretches(
-                rows.positions[own], feature[some], in_order=way.needs_order
-            )
-            least = self._least_sizes(search, own, feature[some], stretches, rows.terms.weight)
-            rules = Rules(self.formula, *least, size[own], nodes.tolerance[own], join_a_side)
-            way.scan(stretches, own, feature[some], rules, BestCuts._make(a[some] for a in best))
+            task = _Task(rows, node[some], feature[some], BestCuts._make(a[some] for a in best))
+            least = self._least_sizes(search, task)
+            of_node = size[task.node], nodes.tolerance[task.node]
+            scan(task, Rules(self.formula, *least, *of_node, join_a_side))
 
         threads.map_by_size(run, nodes.rows[node], rows.keys.most_at_once)
-        rows_of = search.rows_of if self.criterion.raw else None
-        source = _Scanned(nodes, rows, search.place, best, way.can_subtract, rows_of)
-        search.add_offers(node, feature, best.score, source, tried=best.tried)
+        return best
 
-    def _least_sizes(
-        self, search: Search, node: Ints, feature: Ints, stretches: Stretches, weight: Floats
-    ) -> tuple[Floats, Floats]:
+    def _least_sizes(self, search: Search, task: _Task) -> tuple[Floats, Floats]:
         """The fewest rows and the least weight that each side of each pair's cuts may have."""
+        node, feature = task.node, task.feature
         if not acts(search.stop, "forbids"):
             none = np.zeros(len(node))
             return none, none
         nodes = search.nodes
         rows_to_cut = nodes.rows[node]
         weight_to_cut = nodes.weight[node]
-        if search.algorithm.missing.placement == "aside" and self.has_missing.any():
-            missing_rows, missing_weight = sizes_of_missing(stretches, weight)
+        if self.sets_aside and self.has_missing[feature].any():
+            missing_rows, missing_weight = sizes_of_missing(task.stretches, task.rows.terms.weight)
             rows_to_cut -= missing_rows
             weight_to_cut -= missing_weight
         is_numeric = search.encoding.role[feature] == NUMERIC
@@ -211,12 +217,14 @@ class Scanner:
 
     def _whole_counts(self, nodes: NumberedNodes, terms: WeightedTerms) -> WholeCounts | None:
         """`None` unless the weight of every entry is whole, as that of a spread one seldom is."""
-        if self.lookup is None or (self.may_spread and (terms.weight % 1).any()):
+        if self.lookup is None or (self.sets_aside and (terms.weight % 1).any()):
             return None
         # As 16 bits, the classes and the weights fit a nearer cache.
         y = terms.slot.astype(np.int16)
         times = terms.weight.astype(np.int16) if self.has_times else y[:0]
-        return WholeCounts(y, times, nodes.counts.astype(np.int64), self.lookup)
+        counts = nodes.counts.astype(np.int64)
+        spread = counting.spreads(self.formula == scans.GINI, counts, self.lookup)
+        return WholeCounts(y, times, counts, spread, self.lookup)
 
 
 def _are_whole(weights: Floats | None) -> bool:
