@@ -11,8 +11,8 @@ from treealgo.engine.exact.keys import Parents, Stretches
 
 # To sort a key takes about as long as to move this many down the tree.
 _COST_OF_SORTING = 3
-# Up to this many keys are sorted by counting the smaller ones, and more by radix.
-_FEW = 32
+# Up to this many keys are sorted by insertion, and more by radix.
+_FEW = 14
 _MOST_DIGIT_BITS = 11
 
 
@@ -57,14 +57,14 @@ def _sorted_keys(
 ) -> Ints:
     """For each pair, the keys of the entries from its `first` on, sorted by its `bits`."""
     keys = np.empty(bounds[-1], np.int64)
-    spare = np.empty(max(_FEW, (bounds[1:] - bounds[:-1]).max()), np.int64)
+    spare = np.empty((bounds[1:] - bounds[:-1]).max(), np.int64)
     cursors = np.empty(1 << _MOST_DIGIT_BITS, np.int32)
     for pair in range(len(feature)):
         stretch = keys[bounds[pair] : bounds[pair + 1]]
         differing = _gather(codes[feature[pair]], row, first[pair], stretch)
         differing &= (1 << bits[pair]) - 1
         if differing and len(stretch) <= _FEW:
-            _sort_few(stretch, spare)
+            _sort_few(stretch)
         elif differing:
             _sort_by_radix(stretch, _bit_length(differing), spare[: len(stretch)], cursors)
     return keys
@@ -83,16 +83,13 @@ def _gather(codes: Ints, row: Ints, first: int, keys: Ints) -> int:
 
 
 @helper
-def _sort_few(keys: Ints, spare: Ints) -> None:
-    """Each key's place is the number of smaller ones. That takes no branch on their values."""
-    for i in range(len(keys)):
-        spare[i] = keys[i]
-    for i in range(len(keys)):
-        key = spare[i]
-        place = 0
-        for j in range(len(keys)):
-            place += int(spare[j] < key)
-        keys[place & INDEX] = key
+def _sort_few(keys: Ints) -> None:
+    """An insertion sort. Each key passes all before it, so that no branch depends on its value."""
+    for i in range(1, len(keys)):
+        moving = keys[i]
+        for j in range(i):
+            keys[j], moving = min(keys[j], moving), max(keys[j], moving)
+        keys[i] = moving
 
 
 @helper
