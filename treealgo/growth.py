@@ -33,6 +33,7 @@ from treealgo.arrays import Array
 from treealgo.contracts import Algorithm, Splitter, Training
 from treealgo.contracts.algorithm import side_columns
 from treealgo.contracts.asking import ask
+from treealgo.contracts.criterion import ask_scores
 from treealgo.contracts.missing import ask_routes
 from treealgo.contracts.pruner import ask_pruner
 from treealgo.contracts.recipes import grown_by
@@ -53,7 +54,6 @@ from treealgo.engine.planting import for_targets_of, partition_of_roots, with_ou
 from treealgo.engine.progress import Report, Tally
 from treealgo.engine.search import BestCandidates, Search
 from treealgo.engine.shortlist import turns
-from treealgo.engine.skipping import Skipper
 from treealgo.engine.slivers import may_make_slivers, with_row_weight
 from treealgo.engine.surrogates import find_surrogates
 from treealgo.engine.table import EncodedTable, ShardedSet, training_sets
@@ -195,7 +195,6 @@ def grow_unpruned(
     """The loop. It grows a tree from each of the `roots`, whose `seeds` decide any random draws."""
     stop = algorithm.stop
     builder = Builder(roots, algorithm)
-    skipper = Skipper(algorithm.criterion)
     pending = [(roots, builder.add_roots(roots, seeds))]
 
     while pending:
@@ -211,7 +210,7 @@ def grow_unpruned(
         for nodes in rows.batches(open_nodes):  # There is one batch, unless they are very many.
             # 2. Each feature offers its best split. The offer has the criterion's score, such as
             #    C4.5's gain ratio, and also the plain gain, which is the numerator of a ratio.
-            search = best_split_per_feature(rows, nodes, algorithm, skipper)
+            search = best_split_per_feature(rows, nodes, algorithm)
             offers = search.final_offers()
 
             # 3. One offer wins. If there is none, or it is not worth making, the node is a leaf.
@@ -230,9 +229,7 @@ def grow_unpruned(
     return finish_trees(builder)
 
 
-def best_split_per_feature(
-    rows: Partition, nodes: NumberedNodes, algorithm: Algorithm, skipper: Skipper
-) -> Search:
+def best_split_per_feature(rows: Partition, nodes: NumberedNodes, algorithm: Algorithm) -> Search:
     """Step 2, for the features on the selector's shortlist at each node: usually all."""
     # Rows that go down every branch become fractions. A branch must hold more than a sliver of
     # those, so note what one whole row weighs at each node.
@@ -241,20 +238,18 @@ def best_split_per_feature(
     search = Search(nodes, rows.encoding, algorithm, rows.raw)
 
     for wanted in turns(rows, search):  # There is one turn, unless a few offers are enough.
-        # A shortcut, which changes no result. Where thresholds are ranked by Gini, entropy or
-        # squared error, as in every preset, compiled code does what `best_candidates` would.
+        # A shortcut, which changes no result. Where thresholds are ranked by an impurity of
+        # classes or by squared or absolute error, kernels do what `best_candidates` would.
         left_over = rows.scan(search, wanted)
 
         for splitter, features in search.by_splitter(left_over):
-            search_histograms = partial(best_candidates, search, splitter, skipper)
+            search_histograms = partial(best_candidates, search, splitter)
             for found in rows.histograms(features, wanted, search_histograms):  # On threads.
                 search.record(found)
     return search
 
 
-def best_candidates(
-    search: Search, splitter: Splitter, skipper: Skipper, histograms: Histograms
-) -> BestCandidates:
+def best_candidates(search: Search, splitter: Splitter, histograms: Histograms) -> BestCandidates:
     """Try the ways to split each histogram, and keep the best. The earliest wins a tie."""
     algorithm = search.algorithm
     # C4.5 ranks a feature's thresholds `by_gain`. Only the best gets a gain ratio, in
@@ -271,10 +266,9 @@ def best_candidates(
     for candidates in place_missing(proposed, histograms, algorithm.missing.placement):
         splits = leaders.as_splits(candidates)  # The class counts, or other sums, of each branch.
 
-        # A stopping rule may forbid some, as for a leaf that is too small. The rest go to
-        # `criterion.score`, but for those that a concave impurity shows to have no chance.
+        # A stopping rule may forbid some, as for a leaf that is too small. The rest are scored.
         forbidden = ask(search.stop.forbids, splits, bool) if acts(search.stop, "forbids") else None
-        leaders.update(candidates, skipper.scores(criterion, splits, forbidden))
+        leaders.update(candidates, ask_scores(criterion, splits, forbidden))
     return leaders
 
 

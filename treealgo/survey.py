@@ -16,7 +16,6 @@ from treealgo.engine.planting import for_targets_of, partition_of_roots
 from treealgo.engine.replaying import generations
 from treealgo.engine.search import Search
 from treealgo.engine.shortlist import as_features
-from treealgo.engine.skipping import Skipper
 from treealgo.engine.slivers import Fractions, may_make_slivers, with_row_weight
 from treealgo.engine.table import TrainingSets
 from treealgo.engine.values import Valuer
@@ -82,8 +81,7 @@ class Surveyor:
             if may_make_slivers(algorithm):  # To this partition, a fraction looks like a whole row.
                 entries = Entries.of_roots(sample.weights[None])
                 node = with_row_weight(node, Fractions.of(entries, self._training.weights[rows]))
-            skipper = Skipper(algorithm.criterion)
-            search = best_split_per_feature(partition, node, algorithm, skipper)
+            search = best_split_per_feature(partition, node, algorithm)
             offers = search.final_offers()
             remarks = ask_reasons(algorithm.selector, as_features(partition, search), offers)
             return [

@@ -1,7 +1,10 @@
 """How a tree is computed never shows in it: scan or NumPy, compiled or not, on any threads."""
 
+from functools import partial
+
 import numpy as np
 import pytest
+from attrs import evolve
 from hypothesis import given
 
 import treealgo as ta
@@ -9,6 +12,7 @@ from tests.properties.effort import effort
 from treealgo import threads as workers
 from treealgo.compiling import compiled
 from treealgo.engine import shards
+from treealgo.engine.exact import scanning
 from treealgo.testing import strategies
 from treealgo.testing.examples import drawn
 
@@ -68,6 +72,34 @@ def test_a_rebuilt_formula_grows_the_same_tree_of_many_hundred_nodes(name, plain
         )
     assert len(list(ta.walk(one))) > 500
     assert_same_with_scores(one, other)
+
+
+def lopsided(p):
+    return np.sqrt(p[..., 0] * p[..., 1:].sum(-1)) + np.sin(9 * p[..., -1])
+
+
+def without_the_scan(grow):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(scanning, "_MOST_SUMS", 0)
+        return grow()
+
+
+@given(strategies.tables(max_classes=5), strategies.algorithms())
+def test_the_scan_of_an_impurity_grows_the_tree_of_its_histograms(table, algorithm):
+    grow = partial(table.grow, evolve(algorithm, criterion=ta.impurity(lopsided)))
+    assert grow() == without_the_scan(grow)
+
+
+@pytest.mark.parametrize("missing", ["better_side", "own_branch", "fractional", "surrogates"])
+@pytest.mark.parametrize("stop", ["pure", "min_leaf_size(9)", "min_leaf_weight(30)"])
+def test_the_scan_of_an_impurity_keeps_to_size_limits_with_missing_values(missing, stop):
+    X, y = large_table(1500)
+    X["x2"][(y == 2) & (X["x3"] > 0)] = np.nan
+    weights = np.random.default_rng(0).choice([0.1, 1, 7], len(y))
+    algorithm = ta.cart(criterion=entropy, missing=missing, stop=stop)
+    grow = partial(ta.grow, X, y, algorithm, weights=weights)
+    with compiled(True):
+        assert_same_with_scores(grow(), without_the_scan(grow))
 
 
 @given(strategies.tables(), strategies.algorithms())

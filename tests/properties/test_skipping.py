@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import treealgo as ta
 from treealgo.compiling import compiled
-from treealgo.engine import impurity_grid, skipping
+from treealgo.engine.exact import impurity_grid, skipping
 from treealgo.testing import strategies
 
 
@@ -50,8 +50,8 @@ def odd_sizes(splits):
 
 def skip_from_the_start(patch, points):
     patch.setattr(skipping, "_POINTS", (points,))
-    patch.setattr(skipping, "_CANDIDATES_FOR_A_POINT", 1e-9)
-    patch.setattr(skipping, "_FEWEST_IN_A_BLOCK", 1)
+    patch.setattr(skipping, "_CUTS_FOR_A_POINT", 1e-9)
+    patch.setattr(skipping, "_FEWEST_IN_A_TASK", 1)
     patch.setattr(skipping, "_FEWEST_RIVALS", 0)
 
 
@@ -107,7 +107,7 @@ def test_skipping_changes_no_tree_of_long_columns(seed, function, changes, choic
     algorithm = evolve(algorithm, stop=algorithm.stop | "max_depth(4)")
     with pytest.MonkeyPatch.context() as patch, compiled(True):
         skip_from_the_start(patch, 2**12)
-        patch.setattr("treealgo.engine.histograms.BLOCK", 3000)
+        patch.setattr("treealgo.engine.exact.scanning._CELLS_FOR_NUMPY", 3000)
         assert_declaring_changes_nothing(
             lambda c: ta.grow(X, y, evolve(algorithm, criterion=c), weights=weights), function
         )

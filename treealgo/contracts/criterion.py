@@ -15,6 +15,7 @@ from treealgo.contracts.probes import probed_scale
 from treealgo.contracts.splits import Splits
 from treealgo.contracts.statistic import SMALLEST_SCALE, STATS, Statistic, classes, is_opaque
 from treealgo.errors import PolicyError
+from treealgo.model.schema import Name
 from treealgo.model.targets import by_target
 
 
@@ -171,13 +172,18 @@ class Impurity(Criterion):
         return scale
 
     def _impurity(self, tables: Floats, sizes: Floats) -> Floats:
-        result = self.of_means(tables[..., STATS] / sizes[..., None])
-        if np.shape(result) != sizes.shape:
-            raise PolicyError(
-                f"{self!r} turned shape {tables[..., STATS].shape} into {np.shape(result)}. "
-                "It must reduce the last axis and no other, as p.sum(-1) does."
-            )
-        return result
+        return ask_impurity(self, tables[..., STATS] / sizes[..., None])
+
+
+def ask_impurity(impurity: Impurity, means: Floats) -> Floats:
+    """Its `of_means`, held to the contract."""
+    result = impurity.of_means(means)
+    if np.shape(result) != means.shape[:-1]:
+        raise PolicyError(
+            f"{impurity!r} turned shape {means.shape} into {np.shape(result)}. "
+            "It must reduce the last axis and no other, as p.sum(-1) does."
+        )
+    return np.asarray(result)
 
 
 @cache
@@ -193,8 +199,12 @@ def ask_scores(criterion: Criterion, splits: Splits, forbidden: Bools | None = N
         scores = np.where(forbidden, -np.inf, scores)
     if np.isnan(scores.max(initial=0)):
         bad = int(np.isnan(scores).argmax())
-        raise PolicyError(
-            f"{criterion!r} scored NaN for a split on {splits.feature[bad]!r} whose branches hold\n"
-            f"{splits.stats[bad]}\nLook for 0/0 or 0·log(0). To forbid a split, score it -inf."
-        )
+        raise nan_error(criterion, splits.feature[bad], splits.stats[bad])
     return scores
+
+
+def nan_error(criterion: Criterion, feature: Name, stats: Floats) -> PolicyError:
+    return PolicyError(
+        f"{criterion!r} scored NaN for a split on {feature!r} whose branches hold\n"
+        f"{stats}\nLook for 0/0 or 0·log(0). To forbid a split, score it -inf."
+    )

@@ -1,4 +1,4 @@
-"""Which criteria claim to be concave functions of class proportions, and where to try that."""
+"""Which criteria are functions of class proportions, and where to try whether one is concave."""
 
 import numpy as np
 
@@ -9,16 +9,16 @@ from treealgo.contracts.statistic import classes
 from treealgo.criteria.combinators import charged
 
 
-def concave_impurity(criterion: Criterion) -> Impurity | None:
-    """The concave impurity of classes whose fall ranks candidates as the criterion does, if any.
+def class_impurity(criterion: Criterion) -> Impurity | None:
+    """The impurity of classes whose fall ranks candidates as the criterion does, if any.
 
     Of any other criterion, `concave` says nothing about the cuts of a column.
     """
     if type(criterion) is charged:  # The charge comes later, and only for the best cut.
-        return concave_impurity(criterion.criterion)
+        return class_impurity(criterion.criterion)
     if not isinstance(criterion, Impurity) or overrides(criterion, Impurity, "score"):
         return None
-    return criterion if criterion.concave and criterion.statistic == classes else None
+    return criterion if criterion.statistic == classes else None
 
 
 def spread_proportions(width: int, number: int) -> Floats:

@@ -14,10 +14,11 @@ from treealgo.arrays import Array, Bools, Floats, Ints
 from treealgo.contracts import Criterion, Splitter, Stop
 from treealgo.contracts.stop import rules_at
 from treealgo.criteria import absolute_error, charged, entropy, gini, squared_error
+from treealgo.criteria.concavity import class_impurity
 from treealgo.criteria.targets import EachTarget
 from treealgo.engine import candidates
 from treealgo.engine.codes import Codebook
-from treealgo.engine.exact.scans import ABSOLUTE, ENTROPY, GINI, SQUARES
+from treealgo.engine.exact.scans import ABSOLUTE, ANY_IMPURITY, ENTROPY, GINI, SQUARES
 from treealgo.engine.histograms import Candidates, Histograms
 from treealgo.engine.nodes import NumberedNodes
 from treealgo.engine.search import Search
@@ -75,7 +76,7 @@ def scan_formula(criterion: Criterion) -> int | None:
         return scan_formula(criterion.criterion)
     if type(criterion) is EachTarget:  # Only one scan takes several targets.
         return ABSOLUTE if scan_formula(criterion.criterion) == ABSOLUTE else None
-    return _FORMULAS.get(type(criterion))
+    return _FORMULAS.get(type(criterion), ANY_IMPURITY if class_impurity(criterion) else None)
 
 
 # Stopping rules: the least size of each side of a cut, in place of `forbids`.

@@ -13,11 +13,13 @@ from treealgo.contracts import Algorithm, Splits
 from treealgo.contracts.algorithm import splitter_for
 from treealgo.contracts.splits import Pairs
 from treealgo.contracts.stop import acts
+from treealgo.criteria.concavity import class_impurity
 from treealgo.engine.coded_tests import UNPLACED, CodedTests
 from treealgo.engine.codes import NUMERIC, Encoding
 from treealgo.engine.entries import Entries, WeightedTerms
 from treealgo.engine.exact import counting, medians, scans
 from treealgo.engine.exact.counting import Unsorted, WholeCounts
+from treealgo.engine.exact.impurities import ImpurityScan
 from treealgo.engine.exact.keys import Keys, Stretches, pairs_of, sizes_of_missing, sums_of_cuts
 from treealgo.engine.exact.scans import BestCuts, Rules
 from treealgo.engine.fast_paths import (
@@ -39,6 +41,9 @@ _CELLS_FOR_A_KEY = 6
 _CELLS_FOR_A_CODE = 16
 # To add a row to both sides and find their medians takes about this many steps.
 _STEPS_FOR_A_MEDIAN = 20
+# An impurity's scan holds the sums of all the cuts of a pair at once, up to this many for a side.
+_MOST_SUMS = 2**23
+_CELLS_FOR_NUMPY = 2**17
 _ALL = slice(None)
 
 
@@ -79,6 +84,10 @@ def _of_medians(targets: medians.RankedTargets, task: _Task, rules: Rules) -> No
     medians.scan(task.stretches, first_entry, targets, rules, task.best)
 
 
+def _of_impurity(scan: ImpurityScan, task: _Task, rules: Rules) -> None:
+    scan.scan(task.stretches, task.feature, task.rows.terms, rules, task.best)
+
+
 def _of_sorted_counts(whole: WholeCounts, task: _Task, rules: Rules) -> None:
     counting.scan_sorted(task.stretches, task.node, whole, rules, task.best)
 
@@ -109,6 +118,8 @@ class Scanner:
             algorithm.criterion.gain if algorithm.numeric.by_gain else algorithm.criterion
         )
         self.formula = scan_formula(self.criterion)
+        impurity = class_impurity(self.criterion) if self.formula == scans.ANY_IMPURITY else None
+        self.by_impurity = impurity and ImpurityScan(impurity, encoding.columns)
         self.has_missing = has_missing
         self.sets_aside = algorithm.missing.placement == "aside" and bool(has_missing.any())
         is_served = np.zeros(len(has_missing), bool)
@@ -142,7 +153,8 @@ class Scanner:
 
     def scan(self, search: Search, wanted: Bools, rows: Rows, threads: Threads) -> Ints:
         """See `Partition.scan`."""
-        if not len(self.served) or not comes_down_to_sizes(search.stop):
+        too_wide = self.by_impurity and search.nodes.rows.max() * rows.terms.width > _MOST_SUMS
+        if not len(self.served) or too_wide or not comes_down_to_sizes(search.stop):
             return np.flatnonzero(wanted.any(0))
         node, feature = pairs_of(wanted, self.served)
         whole = self._whole_counts(search.nodes, rows.terms)
@@ -164,6 +176,8 @@ class Scanner:
             expect_work(_STEPS_FOR_A_MEDIAN * int(nodes.rows[node].sum()))
             targets = medians.RankedTargets.of(rows.entries, rows.terms)
             return [(partial(_of_medians, targets), _ALL)]
+        if self.by_impurity:
+            return [(partial(_of_impurity, self.by_impurity), _ALL)]
         if whole is None:
             return [(_of_any_weights, _ALL)]
         if rows.keys.codes is None and not self.has_missing.any():
@@ -196,7 +210,12 @@ class Scanner:
             of_node = size[task.node], nodes.tolerance[task.node]
             scan(task, Rules(self.formula, *least, *of_node, join_a_side))
 
-        threads.map_by_size(run, nodes.rows[node], rows.keys.most_at_once)
+        cells, most_cells = nodes.rows[node], rows.keys.most_at_once
+        if self.by_impurity:  # Its sums should stay in the cache until NumPy has read them.
+            cells = cells + np.minimum(cells, self.code_counts[feature]) * 2 * rows.terms.width
+            most_cells = _CELLS_FOR_NUMPY
+            expect_work(int(cells.sum()))
+        threads.map_by_size(run, cells, most_cells)
         return best
 
     def _least_sizes(self, search: Search, task: _Task) -> tuple[Floats, Floats]:

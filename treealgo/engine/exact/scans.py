@@ -18,7 +18,8 @@ from treealgo.engine.entries import WeightedTerms
 from treealgo.engine.exact.keys import ENTRY, Stretches, count_known
 from treealgo.rounding import TIE
 
-GINI, ENTROPY, SQUARES, ABSOLUTE = range(4)  # The last has its own scan, in `medians`.
+# The last two have scans of their own, in `medians` and `impurities`.
+GINI, ENTROPY, SQUARES, ABSOLUTE, ANY_IMPURITY = range(5)
 # The groups that a sweep sums: the rows below a cut, those above, and each with the missing.
 BELOW, ABOVE, BELOW_JOINED, ABOVE_JOINED = range(4)
 
@@ -211,25 +212,18 @@ def _best_with_missing(
     """Try the missing values below each cut, then above it, and last alone. Adds their side."""
     count = len(known)
     whole = purities[BELOW_JOINED, count - 1]
-    missing_weight = 0.0
-    if least[1] > 0:
-        for key in missing:
-            missing_weight += weight[key & ENTRY]
-    # The side that they join needs that much less of the known rows.
-    first, last = admissible(known, weight, least)
-    helped = admissible(known, weight, (least[0] - len(missing), least[1] - missing_weight))
-
+    if_below, if_above = admissible_with_missing(known, missing, weight, least)
     best, place, tried = _best_cut(
-        known, purities[BELOW_JOINED], purities[ABOVE], (helped[0], last), whole, margin
+        known, purities[BELOW_JOINED], purities[ABOVE], if_below, whole, margin
     )
     side = 0
     gain, other, more = _best_cut(
-        known, purities[BELOW], purities[ABOVE_JOINED], (first, helped[1]), whole, margin
+        known, purities[BELOW], purities[ABOVE_JOINED], if_above, whole, margin
     )
     slack = margin + TIE * abs(gain)
     if more and gain > best + (-slack if other < place else slack):  # The lower cut wins a tie.
         best, place, side = gain, other, 1
-    can_stand_alone = first <= count and helped[0] == 0
+    can_stand_alone = if_above[0] <= count <= if_above[1]
     gain = purities[BELOW, count - 1] + alone - whole
     if can_stand_alone and gain > best + margin + TIE * abs(gain):
         best, place, side = gain, count, 1
@@ -240,6 +234,21 @@ def _best_with_missing(
 def admissible(known: Ints, weight: Array, least: tuple[float, float]) -> tuple[int, int]:
     """The first and the last place of a cut that leaves each side the `least` rows and weight."""
     return _fewest(known, False, weight, least), len(known) - _fewest(known, True, weight, least)
+
+
+@helper
+def admissible_with_missing(
+    known: Ints, missing: Ints, weight: Floats, least: tuple[float, float]
+) -> tuple[tuple[int, int], tuple[int, int]]:
+    """As `admissible`, if the `missing` keys go below the cut, and if they go above it."""
+    missing_weight = 0.0
+    if least[1] > 0:
+        for key in missing:
+            missing_weight += weight[key & ENTRY]
+    # The side that they join needs that much less of the known rows.
+    first, last = admissible(known, weight, least)
+    helped = admissible(known, weight, (least[0] - len(missing), least[1] - missing_weight))
+    return (helped[0], last), (first, helped[1])
 
 
 @helper

@@ -8,7 +8,7 @@ from treealgo.arrays import Array, Floats
 from treealgo.contracts import Algorithm, Criterion, Impurity, Splits
 from treealgo.contracts.asking import naming_errors
 from treealgo.contracts.criterion import ask_scores
-from treealgo.criteria.concavity import concave_impurity, spread_proportions
+from treealgo.criteria.concavity import class_impurity, spread_proportions
 from treealgo.testing.laws.law import ROUNDING, Inapplicable, Misdeclared, close, law, scale
 from treealgo.testing.laws.questions import batches, read_root
 from treealgo.testing.plain.candidates import every_subset, rank
@@ -75,7 +75,7 @@ def declared_concave(algorithm: Algorithm, table: Table) -> None:
         raise Inapplicable("The criterion is not declared concave.")
     if criterion.statistic.task == "classification":
         labels = labels_of(table)
-        if len(labels) > 1 and (impurity := concave_impurity(criterion)) is not None:
+        if len(labels) > 1 and (impurity := class_impurity(criterion)) is not None:
             _require_concavity(impurity, len(labels))
         table = relabelled(table, dict(zip(labels, cycle(labels[:2]))))
     root = read_root(algorithm, table)

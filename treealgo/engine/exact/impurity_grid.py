@@ -11,15 +11,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treealgo.arrays import Array, Floats, Ints, read_only
+from treealgo.arrays import Array, Floats, Ints
 from treealgo.compiling import helper, kernel
 from treealgo.contracts import Impurity
 from treealgo.criteria.concavity import spread_proportions
+from treealgo.engine.exact.mixes import Mixes
 
 # A formula may be off by this part of its largest value, as it is in single precision.
 _SLACK = 1e-6
 _SPOT_CHECKS = 2**11
-# The kernel's notes on this many candidates fit the nearest cache.
+# The kernel's notes on this many cuts fit the nearest cache.
 _CHUNK = 512
 
 
@@ -44,8 +45,8 @@ class Grid(NamedTuple):
 def tabulate(criterion: Impurity, classes: int, points: int) -> Grid | None:
     """A grid of about so many `points`, or `None` unless its floors pass a spot check.
 
-    A formula may be concave for two classes and not for three, as Rényi's of order 2 is. It may
-    also fail on proportions that no real candidate has. Neither is an error.
+    A formula may be concave for two classes and not for three, or it may fail on proportions that
+    no real cut has. Neither is an error.
     """
     steps, coordinates = _lattice(classes, points)
     on_grid = np.diff(coordinates, prepend=0, append=steps) / steps
@@ -63,7 +64,7 @@ def tabulate(criterion: Impurity, classes: int, points: int) -> Grid | None:
     impurity = np.zeros(side ** (classes - 1))
     impurity[coordinates @ strides] = at_points
     grid = Grid(impurity, strides, steps, float(np.abs(values).max()))
-    under_spots = floors(grid, spots[:, None])
+    under_spots = floors(grid, Mixes(np.ones((1, len(spots))), spots.T[None].copy()))
     return grid if (at_spots >= under_spots - grid.slack / 2).all() else None
 
 
@@ -75,29 +76,21 @@ def _lattice(classes: int, points: int) -> tuple[int, Ints]:
     return steps, np.fromiter(chain.from_iterable(ascending), np.int64).reshape(-1, axes)
 
 
-def floors(grid: Grid, sums: Floats) -> Floats:
-    """For each candidate, a floor under the total over its branches of size times impurity.
-
-    `sums` has the shape (candidates, branches, sums), and the first sums are those of the classes.
-    """
-    return _floors(grid, read_only(np.ascontiguousarray(sums.transpose(1, 2, 0))))
-
-
 @kernel
-def _floors(grid: Grid, branches: Floats) -> Floats:
+def floors(grid: Grid, mixes: Mixes) -> Floats:
+    """For each cut, a floor under the total over its sides of size times impurity."""
     values, strides, steps, _ = grid
     axes = len(strides)
-    total = np.zeros(branches.shape[2])
-    sizes = np.empty(_CHUNK)
+    total = np.zeros(mixes.sizes.shape[1])
     cells = np.empty(_CHUNK, np.uint32)
     fractions = np.empty((axes, _CHUNK))
     corners = np.empty((axes, _CHUNK), np.uint32)
     for first in range(0, len(total), _CHUNK):
         chunk = total[first : first + _CHUNK]
-        for branch in range(len(branches)):  # To iterate over the array would halve the speed.
-            sums = branches[branch]
+        for side in range(len(mixes.sizes)):  # To iterate over the array would halve the speed.
+            sizes = mixes.sizes[side, first:]
             # Only the look-ups go one by one. The processor does the rest for several at a time.
-            _locate(sums, first, strides, steps, sizes[: len(chunk)], cells, fractions)
+            _locate(mixes.shares[side], first, strides, steps, cells[: len(chunk)], fractions)
             _find_corners(cells[: len(chunk)], fractions, strides, corners)
             for i in range(len(chunk)):
                 value = values[cells[i]]
@@ -111,27 +104,22 @@ def _floors(grid: Grid, branches: Floats) -> Floats:
 
 @helper
 def _locate(
-    sums: Floats,
+    shares: Floats,
     first: int,
     strides: tuple[int, ...],
     steps: int,
-    sizes: Floats,
     cells: Array,
     fractions: Floats,
 ) -> None:
-    """Note the size of each column of `sums` from the `first`, its cell, and how far in it lies."""
-    for i in range(len(sizes)):
-        column = np.uint64(first + i)
-        size = running = cell = 0.0
-        for k in range(len(strides) + 1):
-            size += sums[k, column]
+    """Note the cell of each column of `shares` from the `first`, and how far in it lies."""
+    for i in range(len(cells)):
+        running = cell = 0.0
         for axis in range(len(strides)):
-            running += sums[axis, column]
-            coordinate = running * (steps / size)
+            running += shares[axis, np.uint64(first + i)]
+            coordinate = running * steps
             coordinate = coordinate if coordinate < steps else steps  # Even NaN stays on the grid.
             cell += np.floor(coordinate) * strides[axis]
             fractions[axis, i] = coordinate - np.floor(coordinate)
-        sizes[i] = size
         cells[i] = np.int32(cell)
 
 
