@@ -59,7 +59,7 @@ def test_keys_sorted_on_demand_give_the_tree_of_presorted_ones(mixed, algorithm,
     X = X | {"fine": np.random.default_rng(0).normal(y, 2)}
     with compiled(True):
         presorted = ta.grow(X, y, algorithm)
-        monkeypatch.setattr(partition, "searches_few_features", lambda *_: True)
+        monkeypatch.setattr(scanning, "searches_few_features", lambda *_: True)
         assert ta.grow(X, y, algorithm) == presorted
 
 
@@ -71,7 +71,7 @@ def test_a_sort_on_demand_puts_missing_values_last_for_any_number_of_codes(value
     X, y = {"x": np.append(x, [np.nan] * 50)}, np.append(y, [True] * 50)
     with compiled(True):
         presorted = ta.grow(X, y, "cart(stop=max_depth(9))")
-        monkeypatch.setattr(partition, "searches_few_features", lambda *_: True)
+        monkeypatch.setattr(scanning, "searches_few_features", lambda *_: True)
         assert ta.grow(X, y, "cart(stop=max_depth(9))") == presorted
 
 
@@ -97,7 +97,7 @@ def test_the_scans_on_whole_counts_agree_with_the_scan_of_any_weights(
         return tree, [getattr(node, "score", 0) for node in ta.walk(tree)]
 
     swept = grow()
-    monkeypatch.setattr(partition, "searches_few_features", lambda *_: True)
+    monkeypatch.setattr(scanning, "searches_few_features", lambda *_: True)
     monkeypatch.setattr(scanning, "_CELLS_FOR_A_KEY", 10**6)
     tallied = grow()
     monkeypatch.setattr(scanning, "_MOST_TIMES", 0)
@@ -105,6 +105,20 @@ def test_the_scans_on_whole_counts_agree_with_the_scan_of_any_weights(
     assert swept == (tree, pytest.approx(scores))
     assert tallied == (tree, pytest.approx(scores))
     assert len(list(ta.leaves(tree))) > 20
+
+
+@pytest.mark.parametrize("is_compiled", [False, True])
+@pytest.mark.parametrize("algorithm", ["cart", "cart(criterion=entropy, stop=min_leaf_size(3))"])
+def test_a_sparse_table_gives_the_trees_of_presorted_keys(algorithm, is_compiled, monkeypatch):
+    random = np.random.default_rng(0)
+    X = random.random((150, 12)).round(1) * (random.random((150, 12)) < 0.1)
+    y = np.digitize(X[:, :8].sum(1) + random.normal(0, 0.2, 150), [0.2, 0.7])
+    weights = random.poisson(1, (3, 150))
+    with compiled(is_compiled):
+        tallied = ta.grow_many(X, y, algorithm, weights=weights)
+        monkeypatch.setattr(scanning, "_SPARSE", 1000)
+        assert ta.grow_many(X, y, algorithm, weights=weights) == tallied
+    assert len(list(ta.leaves(tallied[0]))) > 8
 
 
 @pytest.mark.parametrize("is_compiled", [False, True])

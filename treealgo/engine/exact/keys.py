@@ -52,8 +52,6 @@ class Keys(Protocol):
 
     # How many keys a task should ask for.
     most_at_once: int
-    # If keys must be sorted first, the code of each cell: (features, rows).
-    codes: Ints | None
 
     def open(self, entries: Entries, nodes: Ints) -> None:
         """Make ready for these nodes, and forget the others."""
@@ -64,9 +62,12 @@ class Keys(Protocol):
     def of_children(self, parents: Parents) -> "Keys": ...
 
 
-def pairs_of(wanted: Bools, features: Ints) -> tuple[Ints, Ints]:
-    """The node and the feature of each wanted pair, feature by feature, which suits the caches."""
-    place, node = np.divmod(np.flatnonzero(wanted.T[features]), len(wanted))
+def pairs_of(wanted: Bools, features: Ints, *, by_node: bool = False) -> tuple[Ints, Ints]:
+    """The node and the feature of each wanted pair. Feature by feature suits the caches."""
+    if by_node:
+        node, place = np.divmod(np.flatnonzero(wanted[:, features]), len(features))
+    else:
+        place, node = np.divmod(np.flatnonzero(wanted.T[features]), len(wanted))
     return node, features[place]
 
 

@@ -32,7 +32,6 @@ class KeysOnDemand:
 
     def __init__(self, codes: Ints, bits: Ints) -> None:
         self._codes = codes
-        self.codes: Ints | None = codes
         self._bits = bits
 
     def open(self, entries: Entries, nodes: Ints) -> None:

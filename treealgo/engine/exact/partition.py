@@ -17,9 +17,10 @@ from treealgo.engine.costs import Priors
 from treealgo.engine.entries import Entries
 from treealgo.engine.exact import keys as kernels
 from treealgo.engine.exact.keys import ENTRY, Keys, Parents, Stretches, Summed, pairs_of
-from treealgo.engine.exact.on_demand import KeysOnDemand, searches_few_features
+from treealgo.engine.exact.on_demand import KeysOnDemand
 from treealgo.engine.exact.presorted import PresortedKeys
-from treealgo.engine.exact.scanning import Rows, Scanner
+from treealgo.engine.exact.scanned import Rows
+from treealgo.engine.exact.scanning import Scanner
 from treealgo.engine.exact.sorting import SortedColumns
 from treealgo.engine.histograms import BLOCK, Histograms, slices_of_load
 from treealgo.engine.limits import check_histogram
@@ -102,11 +103,9 @@ class ExactPartition:
         encoding = Encoding(sample.schema.features, columns.codebooks, sets.schemas, present)
         has_missing = columns.keys[:, -1] >> 32 == MISSING
         plain_weights = sets.weights if priors.altered is None else None
-        scanner = Scanner(algorithm, encoding, has_missing, plain_weights)
+        scanner = Scanner(algorithm, columns, encoding, has_missing, plain_weights)
         keys: Keys
-        if searches_few_features(algorithm, len(sample.features)) or scanner.tallies_most(
-            algorithm, len(sample), len(sample.schema.classes)
-        ):
+        if scanner.on_demand:
             keys = KeysOnDemand(columns.codes, np.frexp(code_counts - 1)[1].astype(np.int64))
         else:
             keys = PresortedKeys.of_roots(columns.keys, is_used, entries, threads)

@@ -27,7 +27,6 @@ class PresortedKeys:
     """
 
     most_at_once = 2**23
-    codes: Ints | None = None
 
     def __init__(
         self, keys: Ints, begin: Ints, parents: Parents | None, rows: int, threads: Threads

@@ -2,26 +2,27 @@
 
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from attrs import frozen
 
 from treealgo.arrays import Bools, Floats, Ints
 from treealgo.compiling import expect_work
-from treealgo.contracts import Algorithm, Splits
-from treealgo.contracts.algorithm import splitter_for
-from treealgo.contracts.splits import Pairs
+from treealgo.contracts import Algorithm
+from treealgo.contracts.algorithm import splitter_for, stop_of
 from treealgo.contracts.stop import acts
 from treealgo.criteria.concavity import class_impurity
-from treealgo.engine.coded_tests import UNPLACED, CodedTests
 from treealgo.engine.codes import NUMERIC, Encoding
-from treealgo.engine.entries import Entries, WeightedTerms
-from treealgo.engine.exact import counting, medians, scans
-from treealgo.engine.exact.counting import Unsorted, WholeCounts
+from treealgo.engine.entries import WeightedTerms
+from treealgo.engine.exact import counting, medians, scans, tallies
+from treealgo.engine.exact.counting import WholeCounts
 from treealgo.engine.exact.impurities import ImpurityScan
-from treealgo.engine.exact.keys import Keys, Stretches, pairs_of, sizes_of_missing, sums_of_cuts
+from treealgo.engine.exact.keys import Stretches, pairs_of, sizes_of_missing
+from treealgo.engine.exact.on_demand import searches_few_features
+from treealgo.engine.exact.scanned import Rows, Scanned
 from treealgo.engine.exact.scans import BestCuts, Rules
+from treealgo.engine.exact.sorting import SortedColumns
 from treealgo.engine.fast_paths import (
     ToCut,
     comes_down_to_sizes,
@@ -30,7 +31,7 @@ from treealgo.engine.fast_paths import (
     tries_every_cut,
 )
 from treealgo.engine.nodes import NumberedNodes
-from treealgo.engine.search import RowsOf, Search, is_charged, raw_source
+from treealgo.engine.search import Search, is_charged
 from treealgo.threads import Threads
 
 # Weights count as whole only up to this mean, which bounds the table that `WholeCounts` needs.
@@ -39,22 +40,19 @@ _MOST_TIMES = 16
 _CELLS_FOR_A_KEY = 6
 # Each code of a tally costs as much as this many cells more.
 _CELLS_FOR_A_CODE = 16
+# A thread takes on at most this many cells at a time, so that Ctrl-C is soon obeyed.
+_CELLS_TO_TALLY = 2**22
+# Tallies beat presorted keys with this many rows for each cell of the largest tally. So they do in
+# a table where at most one value in `_SPARSE` is above its column's lowest.
+_ROWS_FOR_A_CELL = 128
+_SPARSE = 8
 # To add a row to both sides and find their medians takes about this many steps.
 _STEPS_FOR_A_MEDIAN = 20
 # An impurity's scan holds the sums of all the cuts of a pair at once, up to this many for a side.
 _MOST_SUMS = 2**23
+# Its sums should stay in the cache until NumPy has read them, so a task has about this many.
 _CELLS_FOR_NUMPY = 2**17
 _ALL = slice(None)
-
-
-@frozen(eq=False)
-class Rows:
-    """What a scan reads of a batch: its nodes' `keys` and `positions`, `entries` and `terms`."""
-
-    keys: Keys
-    positions: Ints
-    entries: Entries
-    terms: WeightedTerms
 
 
 @frozen(eq=False)
@@ -92,24 +90,30 @@ def _of_sorted_counts(whole: WholeCounts, task: _Task, rules: Rules) -> None:
     counting.scan_sorted(task.stretches, task.node, whole, rules, task.best)
 
 
-def _of_tallies(whole: WholeCounts, code_counts: Ints, task: _Task, rules: Rules) -> None:
-    keys, entries, positions = task.rows.keys, task.rows.entries, task.rows.positions
-    assert keys.codes is not None
-    cells = Unsorted(
-        keys.codes, code_counts, entries.row, entries.start[positions], entries.start[positions + 1]
-    )
-    counting.scan_tallies(cells, task.node, task.feature, whole, rules, task.best)
+def _of_tallies(whole: WholeCounts, cells: tallies.Unsorted, task: _Task, rules: Rules) -> None:
+    tallies.scan(cells, task.node, task.feature, whole, rules, task.best)
+
+
+class _Share(NamedTuple):
+    """The `pairs` that go to one `scan`. Each reads so many `cells`, and a task `most_cells`."""
+
+    scan: _Scan
+    pairs: Bools | slice
+    cells: Floats
+    most_cells: int
 
 
 class Scanner:
     """Scans the features that it can, of some trees. `has_missing` says which have missing values.
 
-    `root_weights` are those of the rows in each tree, or `None` if priors alter them.
+    `root_weights` are those of the rows in each tree, or `None` if priors alter them. The scanner
+    also decides whether keys are best sorted `on_demand`, which leaves the `columns` as they are.
     """
 
     def __init__(
         self,
         algorithm: Algorithm,
+        columns: SortedColumns,
         encoding: Encoding,
         has_missing: Bools,
         root_weights: Floats | None,
@@ -143,59 +147,87 @@ class Scanner:
             self.has_times = root_weights.max() > 1
         self.code_counts = np.array([len(codebook) for codebook in encoding.codebooks], np.int64)
 
-    def tallies_most(self, algorithm: Algorithm, rows: int, classes: int) -> bool:
-        """Whether few keys need sorting, since the features have so few values for these rows."""
+        classes = len(encoding.schemas[0].classes)
+        rows = columns.keys.shape[1]
+        self.is_sparse = _SPARSE * int(columns.above_lowest.sum()) <= columns.keys.size
+        searches_few = searches_few_features(algorithm, len(has_missing))
+        self.on_demand = searches_few or self._tallies_most(algorithm, rows, classes)
+        self.columns = columns if self.on_demand else None
+
+    def _tallies_most(self, algorithm: Algorithm, rows: int, classes: int) -> bool:
+        """Whether few keys need sorting, since the features have so few values for their rows."""
         if self.lookup is None or len(self.others) or self.has_missing.any():
             return False
         if algorithm.missing.max_surrogates or is_charged(algorithm, algorithm.numeric):
             return False  # These read every feature's keys once more, in order.
-        return 32 * int(self.code_counts.max(initial=0)) * classes <= rows
+        if not comes_down_to_sizes(stop_of(algorithm)):
+            return False
+        cells = int(self.code_counts.max(initial=0)) * classes
+        return self.is_sparse or _ROWS_FOR_A_CELL * cells <= rows
 
     def scan(self, search: Search, wanted: Bools, rows: Rows, threads: Threads) -> Ints:
         """See `Partition.scan`."""
-        too_wide = self.by_impurity and search.nodes.rows.max() * rows.terms.width > _MOST_SUMS
+        nodes = search.nodes
+        too_wide = self.by_impurity and nodes.rows.max() * rows.terms.width > _MOST_SUMS
         if not len(self.served) or too_wide or not comes_down_to_sizes(search.stop):
             return np.flatnonzero(wanted.any(0))
-        node, feature = pairs_of(wanted, self.served)
-        whole = self._whole_counts(search.nodes, rows.terms)
-        for scan, own in self._divide(search.nodes, node, feature, rows, whole):
-            if len(own_node := node[own]):
-                best = self._run(scan, search, own_node, feature[own], rows, threads)
-                rows_of = search.rows_of if self.criterion.raw else None
-                source = _Scanned(
-                    search.nodes, rows, search.place, best, whole is not None, rows_of
-                )
-                search.add_offers(own_node, feature[own], best.score, source, tried=best.tried)
+        node, feature = pairs_of(wanted, self.served, by_node=self.is_sparse and self.on_demand)
+        whole = self._whole_counts(nodes, rows.terms)
+        rows_of = search.rows_of if self.criterion.raw else None
+        for share in self._divide(nodes.rows[node], feature, rows, whole):
+            own = node[share.pairs], feature[share.pairs]
+            if len(own[0]):
+                best = self._run(share, search, *own, rows, threads)
+                source = Scanned(nodes, rows, search.place, best, whole is not None, rows_of)
+                search.add_offers(*own, best.score, source, tried=best.tried)
         return self.others[wanted[:, self.others].any(0)] if len(self.others) else self.others
 
     def _divide(
-        self, nodes: NumberedNodes, node: Ints, feature: Ints, rows: Rows, whole: WholeCounts | None
-    ) -> list[tuple[_Scan, Bools | slice]]:
-        """Give each pair to the quickest scan that can take it."""
+        self, keys: Floats, feature: Ints, rows: Rows, whole: WholeCounts | None
+    ) -> list[_Share]:
+        """Give each pair, which has so many `keys`, to the quickest scan that can take it."""
+        most_keys = rows.keys.most_at_once
         if self.formula == scans.ABSOLUTE:
-            expect_work(_STEPS_FOR_A_MEDIAN * int(nodes.rows[node].sum()))
+            expect_work(_STEPS_FOR_A_MEDIAN * int(keys.sum()))
             targets = medians.RankedTargets.of(rows.entries, rows.terms)
-            return [(partial(_of_medians, targets), _ALL)]
+            return [_Share(partial(_of_medians, targets), _ALL, keys, most_keys)]
         if self.by_impurity:
-            return [(partial(_of_impurity, self.by_impurity), _ALL)]
+            cells = keys + np.minimum(keys, self.code_counts[feature]) * 2 * rows.terms.width
+            expect_work(int(cells.sum()))
+            return [_Share(partial(_of_impurity, self.by_impurity), _ALL, cells, _CELLS_FOR_NUMPY)]
         if whole is None:
-            return [(_of_any_weights, _ALL)]
-        if rows.keys.codes is None and not self.has_missing.any():
-            return [(partial(_of_sorted_counts, whole), _ALL)]
+            return [_Share(_of_any_weights, _ALL, keys, most_keys)]
+        if not self.on_demand and not self.has_missing.any():
+            return [_Share(partial(_of_sorted_counts, whole), _ALL, keys, most_keys)]
 
-        expect_work(int(nodes.rows[node].sum()))
         is_complete = ~self.has_missing[feature]
-        is_tallied = is_complete & (rows.keys.codes is not None)
         cells = self.code_counts * (whole.counts.shape[1] + _CELLS_FOR_A_CODE)
-        is_tallied &= cells[feature] <= _CELLS_FOR_A_KEY * nodes.rows[node]
-        return [
-            (partial(_of_tallies, whole, self.code_counts), is_tallied),
-            (partial(_of_sorted_counts, whole), is_complete & ~is_tallied),
-            (_of_any_weights, ~is_complete),
+        is_tallied = is_complete & self.on_demand & (cells[feature] <= _CELLS_FOR_A_KEY * keys)
+        shares = [
+            _Share(partial(_of_sorted_counts, whole), is_complete & ~is_tallied, keys, most_keys),
+            _Share(_of_any_weights, ~is_complete, keys, most_keys),
         ]
+        if self.columns and is_tallied.any():
+            read = np.minimum(keys, self.columns.above_lowest[feature])
+            expect_work(int(read.sum()))
+            scan = partial(_of_tallies, whole, self._unsorted(self.columns, rows))
+            shares.append(_Share(scan, is_tallied, read, _CELLS_TO_TALLY))
+        return shares
+
+    def _unsorted(self, columns: SortedColumns, rows: Rows) -> tallies.Unsorted:
+        start = rows.entries.start
+        return tallies.Unsorted(
+            columns.keys,
+            columns.codes,
+            self.code_counts,
+            columns.above_lowest,
+            rows.entries.row,
+            begin=start[rows.positions],
+            end=start[rows.positions + 1],
+        )
 
     def _run(
-        self, scan: _Scan, search: Search, node: Ints, feature: Ints, rows: Rows, threads: Threads
+        self, share: _Share, search: Search, node: Ints, feature: Ints, rows: Rows, threads: Threads
     ) -> BestCuts:
         nodes = search.nodes
         size = self.criterion.statistic.size(nodes.tables)
@@ -208,14 +240,9 @@ class Scanner:
             task = _Task(rows, node[some], feature[some], BestCuts._make(a[some] for a in best))
             least = self._least_sizes(search, task)
             of_node = size[task.node], nodes.tolerance[task.node]
-            scan(task, Rules(self.formula, *least, *of_node, join_a_side))
+            share.scan(task, Rules(self.formula, *least, *of_node, join_a_side))
 
-        cells, most_cells = nodes.rows[node], rows.keys.most_at_once
-        if self.by_impurity:  # Its sums should stay in the cache until NumPy has read them.
-            cells = cells + np.minimum(cells, self.code_counts[feature]) * 2 * rows.terms.width
-            most_cells = _CELLS_FOR_NUMPY
-            expect_work(int(cells.sum()))
-        threads.map_by_size(run, cells, most_cells)
+        threads.map_by_size(run, share.cells[share.pairs], share.most_cells)
         return best
 
     def _least_sizes(self, search: Search, task: _Task) -> tuple[Floats, Floats]:
@@ -250,39 +277,3 @@ def _are_whole(weights: Floats | None) -> bool:
     if weights is None or weights.max() >= 2**15 or weights.mean() > _MOST_TIMES:
         return False
     return bool((weights == weights.round()).all())
-
-
-@frozen(eq=False)
-class _Scanned:
-    """The `Source` of a scan's offers. Their tables are summed only if a policy wants them.
-
-    `place` is the search's own grid, which says where each pair is in `best`.
-    """
-
-    nodes: NumberedNodes
-    rows: Rows
-    place: Ints
-    best: BestCuts
-    can_subtract: bool
-    rows_of: RowsOf | None
-
-    def tests(self, node: Ints, feature: Ints) -> CodedTests:
-        best = self.best
-        pair = self.place[node, feature]
-        return CodedTests.cuts(feature, best.below[pair], best.above[pair], best.missing[pair])
-
-    def splits(self, node: Ints, feature: Ints) -> Splits:
-        rows = self.rows
-        pair = self.place[node, feature]
-        stretches = rows.keys.stretches(rows.positions[node], feature)
-        totals = self.nodes.tables[node] if self.can_subtract else np.zeros((0, 0))
-        tables = sums_of_cuts(stretches, self.best.below[pair], rows.terms, totals)
-        sides, aside = tables[:, :2], tables[:, 2]
-        side = self.best.missing[pair]
-        joined = np.flatnonzero(side != UNPLACED)
-        sides[joined, side[joined]] += aside[joined]
-        aside[joined] = 0
-        pairs = Pairs(self.nodes, node.view(), feature.view(), sides[:, 0] + sides[:, 1], aside)
-        each = np.arange(len(node))
-        raw = raw_source(self.rows_of, pairs, each, lambda i: self.tests(node[i], feature[i]))
-        return Splits(sides, pairs, each, raw)

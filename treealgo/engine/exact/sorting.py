@@ -12,7 +12,7 @@ from treealgo.compiling import INDEX, expect_work, helper, kernel
 from treealgo.data.cells import Cells
 from treealgo.data.sample import Sample
 from treealgo.engine.codes import MISSING, Codebook, codes_present
-from treealgo.engine.exact.keys import ENTRY
+from treealgo.engine.exact.keys import ENTRY, count_up_to
 from treealgo.threads import Threads
 
 # Short columns are sorted together, in blocks of this many cells.
@@ -35,6 +35,11 @@ class SortedColumns:
     def codes(self) -> Ints:
         """The code of each cell, of the same shape."""
         return _codes_of_rows(self.keys)
+
+    @cached_property
+    def above_lowest(self) -> Ints:
+        """How many rows of each feature have another code than 0. Few of a sparse one do."""
+        return _count_above_lowest(self.keys)
 
     def codes_present(self, is_used: Bools, feature: int) -> Bools:
         """Which codes of a feature each tree has, given the rows that it uses."""
@@ -173,6 +178,14 @@ def _codes_of_rows(keys: Ints) -> Ints:
         for key in keys[column]:
             codes[column, key & ENTRY] = key >> 32
     return codes
+
+
+@kernel
+def _count_above_lowest(keys: Ints) -> Ints:
+    counts = np.empty(len(keys), np.int64)
+    for column in range(len(keys)):
+        counts[column] = keys.shape[1] - count_up_to(keys[column], 0)
+    return counts
 
 
 @helper
