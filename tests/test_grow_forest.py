@@ -202,3 +202,27 @@ def test_ctrl_c_stops_a_group_that_another_thread_is_in_the_middle_of(small_grou
 def test_a_bad_argument_is_named_with_its_cure(name, value):
     with pytest.raises(ta.ArgumentError, match=rf"^{name} is .*\. Give "):
         ta.grow_forest(X, Y, **{name: value})
+
+
+def test_an_algorithm_that_draws_features_already_is_not_given_a_second_draw(small_groups):
+    forest = ta.grow_forest(X, Y, trees=4, features=2)
+    assert ta.grow_forest(X, Y, forest.algorithm, trees=4, features=2) == forest
+    assert ta.grow_forest(X, Y, forest.algorithm, trees=4, features=3) == forest
+    assert (
+        ta.grow_forest(X, Y, "cart(selector=subsample(3, seed=0))", trees=4, features=2) == forest
+    )
+
+
+def test_an_error_says_whether_the_table_or_a_draw_is_at_fault():
+    rare = {"x": range(30)}, ["a"] * 29 + ["b"]
+    with pytest.raises(ta.ArgumentError, match="on the rows that it drew. class_weight"):
+        ta.grow_forest(*rare, ta.cart(class_weight={"a": 0, "b": 1}), trees=20)
+    with pytest.raises(ta.ArgumentError, match="^(?!A tree could not).*'z'"):
+        ta.grow_forest(*rare, ta.cart(leaf=ta.leaf_models.monotonic({"z": 1})), trees=2)
+
+
+def test_rows_of_weight_0_do_not_hide_that_none_is_out_of_bag():
+    table = {"x": range(6)}
+    forest = ta.grow_forest(table, list("aabbab"), trees=2, replace=False, weights=[0, *[1] * 5])
+    with pytest.raises(ta.ArgumentError, match="Every tree drew every row"):
+        ta.predict(forest, table, out_of_bag=True)

@@ -5,15 +5,16 @@ takes, and the draws of features are the work of the selector `subsample`.
 """
 
 import math
-from collections.abc import Mapping, Sequence
-from numbers import Integral, Real
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from attrs import evolve, frozen
 
-from treealgo.contracts import Algorithm
+from treealgo.contracts import Algorithm, Selector
 from treealgo.contracts.algorithm import side_columns
+from treealgo.counts import features_to_draw, rows_to_draw, whole_number
 from treealgo.data.arguments import read_weights
 from treealgo.data.kinds import KindChoice
 from treealgo.data.sample import Sample, read_sample
@@ -22,7 +23,7 @@ from treealgo.engine.planting import with_output
 from treealgo.engine.progress import Progress, Report, Tally
 from treealgo.engine.table import EncodedTable, TrainingSets, trees_at_once
 from treealgo.engine.weighing import apply_class_weights_and_priors
-from treealgo.errors import ArgumentError
+from treealgo.errors import ArgumentError, DataError
 from treealgo.growth import grow_trees
 from treealgo.leaf_models.choosing import leaf_of
 from treealgo.model.forest import Bagging, Forest
@@ -30,11 +31,10 @@ from treealgo.model.schema import Name
 from treealgo.model.tree import Tree
 from treealgo.prediction.bags import record_bagging
 from treealgo.selection import subsample
+from treealgo.stopping import max_depth
 from treealgo.threads import Threads
 
 FeatureCount: TypeAlias = Literal["sqrt", "log2"] | int | float | None
-
-_RULES_OF_THUMB = {"sqrt": math.sqrt, "log2": math.log2}
 
 
 def grow_forest(
@@ -121,7 +121,8 @@ class ForestPlan:
             grown = grow_trees(
                 table, self.algorithm, weights, seeds=seeds, threads=spare, progress=report
             )
-            return list(grown)
+            with self._naming_the_draw():
+                return list(grown)
 
         with Threads(threads) as pool:
             spare = max(1, pool.count // len(groups))  # Few groups share out the other threads.
@@ -134,6 +135,19 @@ class ForestPlan:
     def forest(self, trees: Sequence[Tree]) -> Forest:
         """The forest of all the groups' trees, in order."""
         return record_bagging(Forest(trees), self.bagging, self.sample)
+
+    @contextmanager
+    def _naming_the_draw(self) -> Iterator[None]:
+        """A draw may lack what the table has, such as a second arm of a trial."""
+        try:
+            yield
+        except (ArgumentError, DataError) as error:
+            root_only = evolve(self.algorithm, stop=max_depth(0), prune=())
+            next(grow_trees(self.sample, root_only, threads=1))  # The table may be at fault itself.
+            raise type(error)(
+                f"A tree could not grow on the rows that it drew. {error} If the draw left out "
+                "some rare rows, let each tree draw more, or take every row without replacement."
+            ) from error
 
 
 def plan_forest(
@@ -148,17 +162,18 @@ def plan_forest(
     unused: Sequence[int] = (),
 ) -> ForestPlan:
     """As `grow_forest`, for an encoded table. Its `unused` rows are no longer in the `sample`."""
-    _require_whole("trees", trees, least=1)
-    _require_whole("seed", seed, least=0)
+    trees = whole_number("trees", trees, 1)
+    seed = whole_number("seed", seed, 0)
     if not isinstance(replace, bool | np.bool_):
         raise ArgumentError(f"replace is {replace!r:.80}. Give True or False.")
 
-    if (drawn := _features_to_draw(features, len(sample.features))) < len(sample.features):
-        algorithm = evolve(algorithm, selector=subsample(drawn, seed=0, then=algorithm.selector))
+    among = len(sample.features)
+    if (drawn := features_to_draw("features", features, among)) < among:
+        algorithm = evolve(algorithm, selector=_drawing(algorithm.selector, drawn, among))
     seeds = np.random.PCG64([seed, algorithm.seed]).random_raw(trees) >> np.uint64(16)
     bagging = Bagging(
         rows=len(sample) + len(unused),
-        size=_rows_to_draw(rows, len(sample)),
+        size=rows_to_draw("rows", rows, len(sample)),
         replace=bool(replace),
         seeds=tuple(seeds.tolist()),
         unused=tuple(unused),
@@ -176,40 +191,9 @@ def _groups(trees: int, at_once: int) -> list[range]:
     return [range(trees * i // count, trees * (i + 1) // count) for i in range(count)]
 
 
-def _features_to_draw(features: FeatureCount, among: int) -> int:
-    if features is None:
-        return among
-    if isinstance(features, str) and features in _RULES_OF_THUMB:
-        return max(1, int(_RULES_OF_THUMB[features](max(among, 1))))
-    if _is_count(features):
-        return int(features)
-    if _is_share(features):
-        return max(1, int(features * among))
-    raise ArgumentError(
-        f"features is {features!r:.80}. Give a count of at least 1, a share up to 1.0, 'sqrt', "
-        "'log2', or None for all."
-    )
-
-
-def _rows_to_draw(rows: int | float, among: int) -> int:
-    if _is_share(rows):
-        return max(1, round(rows * among))
-    if _is_count(rows) and rows <= among:
-        return int(rows)
-    raise ArgumentError(
-        f"rows is {rows!r:.80}. Give a share up to 1.0, or a count from 1 to the {among:,} rows "
-        "that have weight."
-    )
-
-
-def _is_count(value: Any, least: int = 1) -> bool:
-    return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least
-
-
-def _is_share(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, Integral) and 0 < float(value) <= 1
-
-
-def _require_whole(name: str, value: Any, *, least: int) -> None:
-    if not _is_count(value, least):
-        raise ArgumentError(f"{name} is {value!r:.80}. Give a whole number of at least {least}.")
+def _drawing(selector: Selector, drawn: int, among: int) -> Selector:
+    """The selector, with at most so many features `drawn` at each node."""
+    if type(selector) is not subsample:
+        return subsample(drawn, seed=0, then=selector)
+    # A draw within a draw would count features that make no offer, and so close nodes early.
+    return selector if selector.enough(among) <= drawn else evolve(selector, features=drawn)

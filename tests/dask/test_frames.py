@@ -243,3 +243,10 @@ def test_a_warning_of_prediction_says_that_it_counts_one_partition():
     tree = ta.grow({"x": [1.0, 2.0]}, ["a", "b"])
     with pytest.warns(ta.TreeAlgoWarning, match="In one partition.*all 2 rows"):
         treealgo.dask.predict(tree, frame_of({"x": [1.0, 2.0]}, {"x": [np.nan] * 2})).compute()
+
+
+def test_a_forest_predicts_a_frame_as_it_does_a_table():
+    table = pd.DataFrame({"x": np.arange(30) % 7, "c": list("uvw") * 10, "same": 0})
+    forest = ta.grow_forest(table, list("aabab") * 6, trees=5)
+    predicted = treealgo.dask.predict(forest, dd.from_pandas(table[["x", "c"]], 3))
+    assert predicted.compute().tolist() == ta.predict(forest, table).tolist()

@@ -170,3 +170,33 @@ def test_a_warm_start_adds_the_trees_of_a_larger_forest(capsys):
 def test_a_bad_parameter_is_named(model, message):
     with pytest.raises(ta.ArgumentError, match=message):
         model.set_params(max_depth=1, random_state=0).fit(NUMBERS, LABELS)
+
+
+LINE = np.arange(40)[:, None]
+HALVES = np.arange(40) // 20
+
+
+def test_warm_start_refuses_other_targets():
+    model = ForestClassifier(3, warm_start=True, random_state=0).fit(LINE, HALVES)
+    with pytest.raises(ta.ArgumentError, match="same table and targets"):
+        model.set_params(n_estimators=4).fit(LINE, 1 - HALVES)
+
+
+def test_a_fit_that_fails_leaves_the_earlier_model_whole():
+    model = ForestClassifier(3, random_state=0).fit(LINE, HALVES)
+    with pytest.raises(ta.ArgumentError, match="max_samples"):
+        model.set_params(max_samples=99).fit(LINE.repeat(2, 1), np.array(["z", "a"])[HALVES])
+    assert model.predict([[0], [39]]).tolist() == [0, 1]
+
+
+def test_rows_of_weight_0_are_not_scored_out_of_bag():
+    is_wrong = np.isin(np.arange(40), [0, 1, 2, 38, 39])
+    X = LINE + 100 * HALVES[:, None]
+    model = ForestClassifier(30, oob_score=True, random_state=0)
+    assert model.fit(X, HALVES ^ is_wrong, sample_weight=1 - is_wrong).oob_score_ == 1
+
+
+@pytest.mark.parametrize(("name", "value"), [("oob_score", "f1"), ("class_weight", np.ones(2))])
+def test_a_parameter_of_the_wrong_type_is_named(name, value):
+    with pytest.raises(ta.ArgumentError, match=f"^{name} is"):
+        ForestClassifier(2, **{name: value}).fit(LINE, HALVES)

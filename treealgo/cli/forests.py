@@ -1,5 +1,6 @@
 """Forests at the command line: what the options ask for, and the summary that describes one."""
 
+import warnings
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -11,10 +12,10 @@ from treealgo.cli.evaluation import evaluation_text, own_judge
 from treealgo.cli.reading.frames import Frame
 from treealgo.cli.scores import importances_text
 from treealgo.contracts import Algorithm
-from treealgo.errors import ArgumentError
+from treealgo.errors import ArgumentError, TreeAlgoWarning
 from treealgo.model.forest import Forest
 from treealgo.model.tree import leaf_count
-from treealgo.prediction.bags import bagging_of
+from treealgo.prediction.bags import Bags, bagging_of
 from treealgo.wording.values import count_text, leaves_text, name_text
 
 if TYPE_CHECKING:
@@ -92,13 +93,11 @@ def forest_text(forest: Forest, frame: Frame | None = None) -> str:
 
 def _out_of_bag(forest: Forest, frame: Frame) -> str:
     judge = own_judge(forest)
-    bagging = bagging_of(forest)
-    is_scored = np.zeros(bagging.rows, bool)
-    for tree in range(len(forest.trees)):
-        is_scored |= bagging.counts(tree) == 0
-    is_scored &= frame.row_weights() > 0
-    if not is_scored.any():
-        raise ArgumentError("Every tree drew every row. Grow more trees.")
-    predicted = ta.predict(forest, frame.X, out_of_bag=True)
+    is_in_all = Bags.of(bagging_of(forest)).is_in_all
+    is_scored = ~is_in_all & (frame.row_weights() > 0)
+    with warnings.catch_warnings(action="ignore", category=TreeAlgoWarning):  # Of the other rows.
+        predicted = ta.predict(forest, frame.X, out_of_bag=True)
     scores = evaluation_text(forest, judge, frame.only(is_scored), predicted[is_scored])
-    return f"Out-of-bag scores, on {count_text(int(is_scored.sum()), 'row')}:\n{scores}"
+    rows = count_text(int(is_scored.sum()), "row")
+    drawn = f" (every tree drew the other {is_in_all.sum():,})" if is_in_all.any() else ""
+    return f"Out-of-bag scores, on {rows}{drawn}:\n{scores}"

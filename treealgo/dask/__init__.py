@@ -14,6 +14,7 @@ from treealgo.engine.progress import Progress
 from treealgo.engine.table import ShardedSet
 from treealgo.errors import ArgumentError, needs_extra
 from treealgo.growth import grow_trees
+from treealgo.model.forest import Forest, trees_of
 from treealgo.model.schema import Column, Name
 from treealgo.model.targets import output_names
 from treealgo.model.tree import Tree, features_read
@@ -58,14 +59,14 @@ def grow(
     return tree
 
 
-def predict(tree: Tree, X: dd.DataFrame) -> dd.Series | dd.DataFrame:
+def predict(tree: Tree | Forest, X: dd.DataFrame) -> dd.Series | dd.DataFrame:
     """As `treealgo.predict`, but lazy: a series with the index and the partitions of `X`.
 
     For a vector or several targets it is a frame, with a column for each entry or target.
     """
     _require_frame(X, "predict")
     meta = _predict_partition(X._meta, tree)  # An absent column is an error now, not on a worker.
-    tested = features_read(tree)
+    tested = frozenset().union(*map(features_read, trees_of(tree)))
     features = X[[column.name for column in tree.schema.features if column.name in tested]]
     predictions: dd.Series | dd.DataFrame = features.map_partitions(
         _predict_partition, delayed(tree, traverse=False), meta=meta
@@ -73,7 +74,9 @@ def predict(tree: Tree, X: dd.DataFrame) -> dd.Series | dd.DataFrame:
     return predictions
 
 
-def _predict_partition(partition: pd.DataFrame, tree: Tree) -> "pd.Series[Any] | pd.DataFrame":
+def _predict_partition(
+    partition: pd.DataFrame, tree: Tree | Forest
+) -> "pd.Series[Any] | pd.DataFrame":
     values = predict_rows(tree, evolve(read_table(partition), is_partition=True), threads=1)
     schema = tree.schema
     types = list(map(_label_type, schema.targets)) if schema.output.kind == "class" else None

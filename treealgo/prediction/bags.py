@@ -64,10 +64,10 @@ class Bags:
             is_drawn = bagging.counts(tree) > 0
             bits[tree // 8] |= is_drawn * np.uint8(1 << tree % 8)
             is_in_all &= is_drawn
-        if is_in_all.all():
+        if is_in_all.sum() == bagging.rows - len(bagging.unused):
             raise ArgumentError(
                 "Every tree drew every row, so none is out of bag. "
-                "Grow the forest with replace=True, or with fewer `rows`."
+                "Grow more trees, with replace=True or with fewer `rows`."
             )
         return cls(trees, bits, is_in_all)
 

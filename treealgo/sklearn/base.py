@@ -69,12 +69,17 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
           sparse matrix of shape (rows, targets).
         - `sample_weight`: the weight of each row, or one weight for all.
         """
-        table = read_table(checked_table(self, X, reset=True))
-        if np.isscalar(sample_weight):
-            sample_weight = np.full(table.rows or 0, sample_weight)
-        algorithm = base_algorithm(self)
-        self._columns = table.names
-        self._grow(self._read(table, y, sample_weight, algorithm), algorithm)
+        before = dict(vars(self))
+        try:
+            table = read_table(checked_table(self, X, reset=True))
+            if np.isscalar(sample_weight):
+                sample_weight = np.full(table.rows or 0, sample_weight)
+            algorithm = base_algorithm(self)
+            self._columns = table.names
+            self._grow(self._read(table, y, sample_weight, algorithm), algorithm)
+        except BaseException:  # An earlier model must not be left with the new labels and columns.
+            self.__dict__ = before
+            raise
         return self
 
     def apply(self, X: Any) -> Ints:

@@ -1,6 +1,7 @@
 """`ForestClassifier` and `ForestRegressor`."""
 
 import sys
+import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from numbers import Integral
@@ -80,16 +81,22 @@ class ForestEstimator(Estimator):
             self.forest_: Forest = set_bagging(forest, self.forest_.bagging)
 
     def _grow(self, data: Data, algorithm: Algorithm) -> None:
+        if not (isinstance(self.oob_score, bool | np.bool_) or callable(self.oob_score)):
+            raise ArgumentError(
+                f"oob_score is {self.oob_score!r:.80}. Give True, False, or a metric's function."
+            )
         if self.oob_score and not self.bootstrap:
             raise ArgumentError("oob_score needs bootstrap=True, or no row is out of bag.")
         plan = forest_plan(self, data, algorithm)
+        y_checksum = zlib.crc32(data.y.tobytes())
         kept: tuple[Tree, ...] = ()
         if self.warm_start and self.__sklearn_is_fitted__():
             kept = self.forest_.trees
-            plan = _continuing(plan, self.forest_)
+            plan = _continuing(plan, self.forest_, has_same_y=y_checksum == self._y_checksum)
         forest = plan.forest([*kept, *self._new_trees(plan)])
         self._check_output(forest, algorithm)
         self.forest_ = forest
+        self._y_checksum: int = y_checksum
 
         for name in _OUT_OF_BAG:
             self.__dict__.pop(name, None)
@@ -125,7 +132,7 @@ class ForestEstimator(Estimator):
         return self.oob_score if callable(self.oob_score) else default
 
 
-def _continuing(plan: ForestPlan, forest: Forest) -> ForestPlan:
+def _continuing(plan: ForestPlan, forest: Forest, *, has_same_y: bool) -> ForestPlan:
     """The plan, with the trees of a forest that has grown already in place of its first."""
     done = len(forest.trees)
     if len(plan.bagging.seeds) < done:
@@ -134,10 +141,12 @@ def _continuing(plan: ForestPlan, forest: Forest) -> ForestPlan:
             "that have grown. Ask for at least as many, or set warm_start=False."
         )
     earlier = bagging_of(forest)
-    if not _has_grown_on(forest, evolve(plan, bagging=evolve(plan.bagging, seeds=earlier.seeds))):
+    as_before = evolve(plan, bagging=evolve(plan.bagging, seeds=earlier.seeds))
+    if not (has_same_y and _has_grown_on(forest, as_before)):
         raise ArgumentError(
-            "warm_start adds trees on the same table, with the same bootstrap and max_samples, "
-            "and one of those has changed. Set warm_start=False to grow a new forest."
+            "warm_start adds trees on the same table and targets, under the same names and with "
+            "the same bootstrap and max_samples. One of those has changed. "
+            "Set warm_start=False to grow a new forest."
         )
     bagging = evolve(plan.bagging, seeds=earlier.seeds + plan.bagging.seeds[done:])
     groups = [range(max(each.start, done), each.stop) for each in plan.groups if each.stop > done]
@@ -198,7 +207,7 @@ class ForestClassifier(Classifier, ForestEstimator):
     def _score_out_of_bag(self, data: Data) -> None:
         shares = predict_proba(self.forest_, data.table, threads=self._threads(), out_of_bag=True)
         self.oob_decision_function_ = self._by_target(shares)
-        known = _is_known(shares)
+        known = _is_known(shares) & data.used
         self.oob_score_ = self._metric(_accuracy)(data.y[known], self._best(shares[known]))
 
 
@@ -227,7 +236,7 @@ class ForestRegressor(Regressor, ForestEstimator):
                 "Give oob_score a function of the true and the predicted values."
             )
         self.oob_prediction_ = values
-        known = _is_known(values)
+        known = _is_known(values) & data.used
         self.oob_score_ = self._metric(r2_score)(data.y[known], values[known])
 
 

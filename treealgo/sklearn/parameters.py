@@ -12,6 +12,7 @@ from sklearn.utils import check_random_state
 from treealgo import stopping
 from treealgo.arrays import Floats, Ints
 from treealgo.contracts import Algorithm, Criterion, LeafModel, Stop
+from treealgo.counts import features_to_draw, is_share, rows_to_draw, whole_number
 from treealgo.criteria import entropy, poisson_deviance, weighted_sum
 from treealgo.data.cells import read_cells
 from treealgo.data.checks import check_weights
@@ -72,7 +73,7 @@ def tree_plan(estimator: Any, data: Data, algorithm: Algorithm) -> tuple[Sample,
 def forest_plan(estimator: Any, data: Data, algorithm: Algorithm) -> ForestPlan:
     """The same for a forest."""
     class_weight = getattr(estimator, "class_weight", None)
-    if class_weight == "balanced_subsample":
+    if isinstance(class_weight, str) and class_weight == "balanced_subsample":
         algorithm = _balancing_each_tree(algorithm, data)
     else:
         data, algorithm = _class_weighted(data, algorithm, class_weight)
@@ -146,7 +147,7 @@ def _class_weights(class_weight: Any, labels: Sequence[Any], codes: Ints) -> Flo
 
     scikit-learn's own function may take the label "1" for the number, and refuses an absent class.
     """
-    if class_weight is None or class_weight == "balanced":
+    if isinstance(class_weight, str | None) and class_weight in (None, "balanced"):
         counts = np.bincount(codes, minlength=len(labels))
         balanced: Floats = len(codes) / (np.count_nonzero(counts) * np.maximum(counts, 1))
         return balanced if class_weight else np.ones(len(labels))
@@ -227,54 +228,28 @@ def _rules(estimator: Any, rows: int) -> list[Stop]:
     return rules
 
 
-def _features(estimator: Any, width: int) -> int:
-    match estimator.max_features:
-        case None:
-            return width
-        case "sqrt":
-            return max(1, math.isqrt(width))
-        case "log2":
-            return max(1, width.bit_length() - 1)
-        case share if _is_share(share):
-            return max(1, int(share * width))
-    return _whole(estimator, "max_features", 1, ", a share up to 1.0, 'sqrt' or 'log2'")
-
-
 def _rows_to_draw(estimator: Any, rows: int) -> int:
     if not isinstance(estimator.bootstrap, bool | np.bool_):
         raise ArgumentError(f"bootstrap is {estimator.bootstrap!r:.80}. Give True or False.")
-    match estimator.max_samples:
-        case None:
-            return rows
-        case _ if not estimator.bootstrap:
-            raise ArgumentError("max_samples needs bootstrap=True. Set that, or drop max_samples.")
-        case share if _is_share(share):
-            return max(1, round(float(share) * rows))
-        case count if isinstance(count, Integral) and 1 <= int(count) <= rows:
-            return int(count)
-    raise ArgumentError(
-        f"max_samples is {estimator.max_samples!r:.80}. Give a share up to 1.0, or a count from 1 "
-        f"to the {rows:,} rows that have weight."
-    )
+    if estimator.max_samples is None:
+        return rows
+    if not estimator.bootstrap:
+        raise ArgumentError("max_samples needs bootstrap=True. Set that, or drop max_samples.")
+    return rows_to_draw("max_samples", estimator.max_samples, rows)
+
+
+def _features(estimator: Any, width: int) -> int:
+    return features_to_draw("max_features", estimator.max_features, width)
 
 
 def _rows(estimator: Any, name: str, least: int, rows: int) -> int:
-    if _is_share(share := getattr(estimator, name)):
+    if is_share(share := getattr(estimator, name)):
         return math.ceil(float(share) * rows)
     return _whole(estimator, name, least, ", or a share up to 1.0")
 
 
-def _is_share(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, Integral) and 0 < float(value) <= 1
-
-
 def _whole(estimator: Any, name: str, least: int, others: str = "") -> int:
-    value = getattr(estimator, name)
-    if not isinstance(value, Integral) or int(value) < least:
-        raise ArgumentError(
-            f"{name} is {value!r:.80}. Give a whole number of at least {least}{others}."
-        )
-    return int(value)
+    return whole_number(name, getattr(estimator, name), least, others)
 
 
 def _number(estimator: Any, name: str, most: float = math.inf) -> float:

@@ -29,7 +29,7 @@ _IDLE = ("n_jobs", "threads", "verbose", "warm_start", "oob_score")
 
 def read_contestant(name: str, given: Any, seed: int) -> Contestant:
     """A forest is copied, with every policy and seed settled, so that its trials can be cached."""
-    if not hasattr(given, "fit"):
+    if not (hasattr(given, "fit") or isinstance(given, Forest)):
         return Algorithm.of(given)
     if type(given) not in (ForestClassifier, ForestRegressor):  # A subclass may fit otherwise.
         raise ArgumentError(
