@@ -215,9 +215,9 @@ def test_an_algorithm_that_draws_features_already_is_not_given_a_second_draw(sma
 
 def test_an_error_says_whether_the_table_or_a_draw_is_at_fault():
     rare = {"x": range(30)}, ["a"] * 29 + ["b"]
-    with pytest.raises(ta.ArgumentError, match="on the rows that it drew. class_weight"):
+    with pytest.raises(ta.ArgumentError, match=r"on the rows that it drew\. class_weight"):
         ta.grow_forest(*rare, ta.cart(class_weight={"a": 0, "b": 1}), trees=20)
-    with pytest.raises(ta.ArgumentError, match="^(?!A tree could not).*'z'"):
+    with pytest.raises(ta.ArgumentError, match=r"^(?!A tree could not).*'z'"):
         ta.grow_forest(*rare, ta.cart(leaf=ta.leaf_models.monotonic({"z": 1})), trees=2)
 
 
