@@ -22,7 +22,8 @@ def test_a_forest_is_summarised_saved_and_used(run):
     accuracy = (predicted == table["species"][predicted.index]).mean()
     size, scores, _, importances = result.out.split("\n\n")
     assert size.startswith("Forest for species: 5 trees, with ")
-    assert scores.startswith(f"Out-of-bag scores, on {len(predicted)} rows:\n")
+    others = f"every tree drew the other {len(table) - len(predicted)}"
+    assert scores.startswith(f"Out-of-bag scores, on {len(predicted)} rows ({others}):\n")
     assert scores.splitlines()[1].split() == ["accuracy", f"{accuracy:.4f}"]
     assert importances.splitlines()[1].split()[0] == next(iter(ta.importances(forest)))
     assert "Saved the forest" in result.err
@@ -45,7 +46,7 @@ def test_a_saved_forest_keeps_how_its_columns_were_written(run, write):
 def test_a_forest_that_has_no_row_out_of_bag_is_still_summarised(run, write):
     result = run("grow --target y --trees 2", write("x,y\n1,a\n"))
     assert result.status == 0
-    assert "no out-of-bag scores. Every tree drew every row." in result.out
+    assert "no out-of-bag scores. Every tree drew every row" in result.out
 
 
 def test_a_forest_has_the_same_folds_in_grow_and_beside_its_tree_in_compare(run):

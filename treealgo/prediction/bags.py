@@ -67,7 +67,7 @@ class Bags:
         if is_in_all.sum() == bagging.rows - len(bagging.unused):
             raise ArgumentError(
                 "Every tree drew every row, so none is out of bag. "
-                "Grow more trees, with replace=True or with fewer `rows`."
+                "Grow more trees, or let each draw fewer rows."
             )
         return cls(trees, bits, is_in_all)
 
