@@ -97,9 +97,9 @@ def text():
     X, y, X_test, y_test = as_sparse = cases.messages()
     dense = X.toarray(), y, X_test.toarray(), y_test
     classifier = DecisionTreeClassifier(random_state=0)
-    for form, theirs in (("sparse", as_sparse), ("dense", dense)):
+    for form, theirs, repeats in (("sparse", as_sparse, 5), ("dense", dense, 1)):
         name = f"TF-IDF, {X.shape[0]:,} × {X.shape[1]:,}, against {form}"
-        versus(name, dense, "cart", classifier, repeats=3, theirs=theirs)
+        versus(name, dense, "cart", classifier, repeats=repeats, theirs=theirs)
 
 
 def public():

@@ -76,7 +76,9 @@ def scan_formula(criterion: Criterion) -> int | None:
         return scan_formula(criterion.criterion)
     if type(criterion) is EachTarget:  # Only one scan takes several targets.
         return ABSOLUTE if scan_formula(criterion.criterion) == ABSOLUTE else None
-    return _FORMULAS.get(type(criterion), ANY_IMPURITY if class_impurity(criterion) else None)
+    if type(criterion) in _FORMULAS:
+        return _FORMULAS[type(criterion)]
+    return None if class_impurity(criterion) is None else ANY_IMPURITY
 
 
 # Stopping rules: the least size of each side of a cut, in place of `forbids`.

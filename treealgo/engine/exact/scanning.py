@@ -1,4 +1,4 @@
-"""The shortcut: offers from the compiled scans, without histograms or NumPy."""
+"""The shortcut: offers without histograms, from the quickest compiled scan for each pair."""
 
 from collections.abc import Callable
 from functools import cached_property, partial
@@ -122,8 +122,11 @@ class Scanner:
             algorithm.criterion.gain if algorithm.numeric.by_gain else algorithm.criterion
         )
         self.formula = scan_formula(self.criterion)
-        impurity = class_impurity(self.criterion) if self.formula == scans.ANY_IMPURITY else None
-        self.by_impurity = impurity and ImpurityScan(impurity, encoding.columns)
+        self.by_impurity = None
+        if self.formula == scans.ANY_IMPURITY:
+            impurity = class_impurity(self.criterion)
+            assert impurity is not None
+            self.by_impurity = ImpurityScan(impurity, encoding.columns)
         self.has_missing = has_missing
         self.sets_aside = algorithm.missing.placement == "aside" and bool(has_missing.any())
         is_served = np.zeros(len(has_missing), bool)
