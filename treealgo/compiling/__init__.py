@@ -66,7 +66,10 @@ def prefetch(array: Array, row: int) -> None:
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
-    """Mark a function to be compiled when that pays. Call it with positional arguments."""
+    """Mark a function to be compiled when that pays. Call it with positional arguments.
+
+    It must not return a named tuple: numba crashes if Ctrl-C arrives while it makes one.
+    """
     machine_code: Callable[P, R] | None = None
     _files.add(function.__code__.co_filename)
 

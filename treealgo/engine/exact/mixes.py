@@ -35,9 +35,21 @@ class Mixes(NamedTuple):
         return Mixes(self.sizes.take(chosen, -1), self.shares.take(chosen, -1))
 
 
-@kernel
 def list_cuts(stretches: Stretches, weight: Floats, rules: Rules, tried: Ints) -> Cuts:
     """Also sets `tried` to 0 for each pair that has a cut, even one that is not admissible."""
+    return Cuts(*_list_cuts(stretches, weight, rules, tried))
+
+
+def mixes_of(stretches: Stretches, cuts: Cuts, terms: WeightedTerms) -> tuple[Mixes, Mixes]:
+    """Those of both sides of each cut, and that of the rows which each pair's cuts divide."""
+    sides, whole = _sum_cuts(stretches, cuts, terms)
+    return Mixes(_normalise(sides), sides), Mixes(_normalise(whole), whole)
+
+
+@kernel
+def _list_cuts(
+    stretches: Stretches, weight: Floats, rules: Rules, tried: Ints
+) -> tuple[Ints, Ints, Ints, Ints]:
     keys, begin, end = stretches
     most = 2 * (end - begin).sum()
     pairs = np.empty(len(begin), np.int64)
@@ -61,7 +73,7 @@ def list_cuts(stretches: Stretches, weight: Floats, rules: Rules, tried: Ints) -
             pairs[listed] = pair
             listed += 1
             start[listed] = count
-    return Cuts(pairs[:listed], start[: listed + 1], place[:count], side[:count])
+    return pairs[:listed], start[: listed + 1], place[:count], side[:count]
 
 
 @helper
@@ -97,8 +109,7 @@ def _list_with_missing(
 
 
 @kernel
-def mixes_of(stretches: Stretches, cuts: Cuts, terms: WeightedTerms) -> tuple[Mixes, Mixes]:
-    """Those of both sides of each cut, and that of the rows which each pair's cuts divide."""
+def _sum_cuts(stretches: Stretches, cuts: Cuts, terms: WeightedTerms) -> tuple[Floats, Floats]:
     pairs, start, _, side = cuts
     bins = _bins(stretches, cuts, terms)
     sums = np.empty((2, terms.width, len(side)))
@@ -119,7 +130,7 @@ def mixes_of(stretches: Stretches, cuts: Cuts, terms: WeightedTerms) -> tuple[Mi
                 for cut in range(first, first + count):
                     sums[side[cut], k, cut] += bins[k, first_bin + count + 1]
             whole[0, k, i] = sums[0, k, first] + sums[1, k, first]
-    return _as_mixes(sums), _as_mixes(whole)
+    return sums, whole
 
 
 @helper
@@ -144,9 +155,9 @@ def _bins(stretches: Stretches, cuts: Cuts, terms: WeightedTerms) -> Floats:
     return bins
 
 
-@helper
-def _as_mixes(sums: Floats) -> Mixes:
-    """The sums become the shares."""
+@kernel
+def _normalise(sums: Floats) -> Floats:
+    """Turn sums into shares, in place. Returns the sizes."""
     sides, classes, groups = sums.shape
     sizes = np.zeros((sides, groups))
     for side in range(sides):
@@ -156,4 +167,4 @@ def _as_mixes(sums: Floats) -> Mixes:
         for k in range(classes):
             for group in range(groups):
                 sums[side, k, group] /= sizes[side, group]
-    return Mixes(sizes, sums)
+    return sizes
