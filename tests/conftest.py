@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, settings
 
 settings.register_profile(
     "seeded",
-    max_examples=25 * int(os.environ.get("TREEALGO_EXAMPLES", "1")),
+    max_examples=round(25 * float(os.environ.get("TREEALGO_EXAMPLES", "1"))),
     derandomize=True,
     database=None,
     deadline=None,

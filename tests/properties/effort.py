@@ -8,6 +8,6 @@ from hypothesis import settings
 def effort(examples, *case):
     """Options for a check. The count grows with the profile's, and each case has its own tables."""
     return {
-        "examples": examples * settings().max_examples // 25,
+        "examples": max(1, round(examples * settings().max_examples / 25)),
         "seed": crc32(repr(case).encode()),
     }

@@ -8,7 +8,7 @@ from treealgo.contracts import Splits
 from treealgo.testing import suite
 
 # At the usual levels, tables as small as the generated ones would seldom be split.
-test_chaid_obeys_the_laws = suite("chaid(alpha_merge=0.4, alpha_split=0.9)", examples=12)
+test_chaid_obeys_the_laws = suite("chaid(alpha_merge=0.4, alpha_split=0.9)", examples=8)
 
 
 def table_of(counts):

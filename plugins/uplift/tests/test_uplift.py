@@ -6,8 +6,8 @@ import treealgo as ta
 from treealgo.contracts import Splits
 from treealgo.testing import suite
 
-test_uplift_obeys_the_laws = suite("uplift")
-test_min_arm_obeys_the_laws = suite("min_arm(1)", within="cart(criterion=uplift)")
+test_uplift_obeys_the_laws = suite("uplift", examples=12)
+test_min_arm_obeys_the_laws = suite("min_arm(1)", within="cart(criterion=uplift)", examples=12)
 
 # Income moves the outcome most, and the same way in both arms. The treatment helps only the young.
 rng = np.random.default_rng(0)
