@@ -14,10 +14,10 @@ from treealgo.engine.progress import Progress
 from treealgo.engine.table import ShardedSet
 from treealgo.errors import ArgumentError, needs_extra
 from treealgo.growth import grow_trees
-from treealgo.model.forest import Forest, trees_of
+from treealgo.model.forest import Forest, read_by_any_tree
 from treealgo.model.schema import Column, Name
 from treealgo.model.targets import output_names
-from treealgo.model.tree import Tree, features_read
+from treealgo.model.tree import Tree
 from treealgo.prediction.predict import predict as predict_rows
 from treealgo.splitters import random_cuts, threshold
 
@@ -66,7 +66,7 @@ def predict(tree: Tree | Forest, X: dd.DataFrame) -> dd.Series | dd.DataFrame:
     """
     _require_frame(X, "predict")
     meta = _predict_partition(X._meta, tree)  # An absent column is an error now, not on a worker.
-    tested = frozenset().union(*map(features_read, trees_of(tree)))
+    tested = read_by_any_tree(tree)
     features = X[[column.name for column in tree.schema.features if column.name in tested]]
     predictions: dd.Series | dd.DataFrame = features.map_partitions(
         _predict_partition, delayed(tree, traverse=False), meta=meta

@@ -10,7 +10,7 @@ from attrs import evolve, field, frozen
 from treealgo.arrays import Ints
 from treealgo.errors import ArgumentError
 from treealgo.model.nodes import AnyNode
-from treealgo.model.schema import Column, Costs, Schema
+from treealgo.model.schema import Column, Costs, Name, Schema
 from treealgo.model.tree import Tree, depth, derived, features_read, leaf_count, require_tree
 from treealgo.model.versions import FORMAT_VERSION, require_known_version
 from treealgo.model.withholding import is_withheld, withhold_text, without_levels
@@ -142,6 +142,11 @@ def trees_of(model: Tree | Forest) -> tuple[Tree, ...]:
     return model.trees if isinstance(model, Forest) else (model,)
 
 
+def read_by_any_tree(model: Tree | Forest) -> frozenset[Name]:
+    """The features that a test or a surrogate reads, in any of the trees."""
+    return frozenset().union(*(derived(tree, features_read) for tree in trees_of(model)))
+
+
 def derived_from(forest: Forest, compute: Callable[[Forest], T]) -> T:
     """`compute(forest)`, worked out once and kept as long as the forest is."""
     if compute not in forest._derived:
@@ -158,8 +163,7 @@ def with_costs(schema: Schema, costs: Costs) -> Schema:
 
 def saved_forest_schema(forest: Forest) -> Schema:
     """The schema as it is saved: without the values of text columns that no tree reads."""
-    read = frozenset().union(*(derived(tree, features_read) for tree in forest.trees))
-    return withhold_text(forest.schema, read)
+    return withhold_text(forest.schema, read_by_any_tree(forest))
 
 
 def _shared(schemas: Sequence[Schema]) -> Schema:
