@@ -155,6 +155,7 @@ class Scanner:
         self.is_sparse = _SPARSE * int(columns.above_lowest.sum()) <= columns.keys.size
         searches_few = searches_few_features(algorithm, len(has_missing))
         self.on_demand = searches_few or self._tallies_most(algorithm, rows, classes)
+        # Presorted keys may outgrow these and replace them, so they must not be kept alive here.
         self.columns = columns if self.on_demand else None
 
     def _tallies_most(self, algorithm: Algorithm, rows: int, classes: int) -> bool:
@@ -200,17 +201,19 @@ class Scanner:
             return [_Share(partial(_of_impurity, self.by_impurity), _ALL, cells, _CELLS_FOR_NUMPY)]
         if whole is None:
             return [_Share(_of_any_weights, _ALL, keys, most_keys)]
+        sweep = partial(_of_sorted_counts, whole)
         if not self.on_demand and not self.has_missing.any():
-            return [_Share(partial(_of_sorted_counts, whole), _ALL, keys, most_keys)]
+            return [_Share(sweep, _ALL, keys, most_keys)]
 
         is_complete = ~self.has_missing[feature]
+        of_incomplete = _Share(_of_any_weights, ~is_complete, keys, most_keys)
+        if self.columns is None:
+            return [_Share(sweep, is_complete, keys, most_keys), of_incomplete]
+
         cells = self.code_counts * (whole.counts.shape[1] + _CELLS_FOR_A_CODE)
-        is_tallied = is_complete & self.on_demand & (cells[feature] <= _CELLS_FOR_A_KEY * keys)
-        shares = [
-            _Share(partial(_of_sorted_counts, whole), is_complete & ~is_tallied, keys, most_keys),
-            _Share(_of_any_weights, ~is_complete, keys, most_keys),
-        ]
-        if self.columns and is_tallied.any():
+        is_tallied = is_complete & (cells[feature] <= _CELLS_FOR_A_KEY * keys)
+        shares = [_Share(sweep, is_complete & ~is_tallied, keys, most_keys), of_incomplete]
+        if is_tallied.any():
             read = np.minimum(keys, self.columns.above_lowest[feature])
             expect_work(int(read.sum()))
             scan = partial(_of_tallies, whole, self._unsorted(self.columns, rows))
