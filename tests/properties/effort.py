@@ -2,12 +2,12 @@
 
 from zlib import crc32
 
-from hypothesis import settings
+from hypothesis import core, settings
 
 
 def effort(examples, *case):
     """Options for a check. The count grows with the profile's, and each case has its own tables."""
     return {
         "examples": max(1, round(examples * settings().max_examples / 25)),
-        "seed": crc32(repr(case).encode()),
+        "seed": crc32(repr(case).encode(), core.global_force_seed or 0),
     }
