@@ -4,7 +4,7 @@ import os
 import sqlite3
 from contextlib import closing
 from datetime import date, timedelta
-from functools import cache
+from functools import cache, partial
 
 import duckdb
 import numpy as np
@@ -31,27 +31,26 @@ _POSTGRES_TYPES = {
 
 
 def run_python(tree, columns):
-    module = {}
-    exec(ta.to_python(tree), module)
+    exec(ta.to_python(tree), module := {})
     return [module["predict"](row) for row in rows_of(columns)]
 
 
-def run_sqlite(tree, columns, storage=None, label=None, query="SELECT {} FROM t ORDER BY position"):
+def run_sqlite(tree, columns, storage=None, query="SELECT {} FROM t ORDER BY position", **options):
     table = _table(columns, storage)
     rows = [[in_sqlite(cell) for cell in row.values()] for row in table.to_pylist()]
     with closing(sqlite3.connect(":memory:")) as database:
         database.execute(f"CREATE TABLE t ({', '.join(map(_quoted, table.column_names))})")
         database.executemany(f"INSERT INTO t VALUES ({', '.join('?' * table.num_columns)})", rows)
-        return [row[0] for row in database.execute(query.format(ta.to_sql(tree, label=label)))]
+        return [row[0] for row in database.execute(query.format(ta.to_sql(tree, **options)))]
 
 
-def run_duckdb(tree, columns, storage=None, label=None):
+def run_duckdb(tree, columns, storage=None, **options):
     _duckdb().register("t", _table(columns, storage))
-    query = f"SELECT {ta.to_sql(tree, dialect='duckdb', label=label)} AS answer FROM t"
+    query = f"SELECT {ta.to_sql(tree, dialect='duckdb', **options)} AS answer FROM t"
     return pa.table(_duckdb().sql(query))["answer"].to_pylist()
 
 
-def run_postgres(tree, columns, storage=None, label=None):
+def run_postgres(tree, columns, storage=None, **options):
     database, table = postgres(), _table(columns, storage)
     fields = [f"{_quoted(each.name)} {_POSTGRES_TYPES[str(each.type)]}" for each in table.schema]
     with database.transaction(force_rollback=True), database.cursor() as cursor:
@@ -59,7 +58,7 @@ def run_postgres(tree, columns, storage=None, label=None):
         with cursor.copy("COPY t FROM STDIN") as copy:
             for row in table.to_pylist():
                 copy.write_row(list(row.values()))
-        expression = ta.to_sql(tree, dialect="postgres", label=label)
+        expression = ta.to_sql(tree, dialect="postgres", **options)
         cursor.execute(f"SELECT {expression} FROM t ORDER BY position")
         return [row[0] for row in cursor]
 
@@ -73,17 +72,38 @@ RUNNERS = {
 
 
 def assert_equals_predict(engine, tree, columns, storage=None):
-    """Python gives a row's values at once. SQL is asked for the first two and for the last."""
-    expected = ta.predict(tree, _as_fetched(engine, columns, storage or {}))
-    names = output_names(tree.schema)
+    """The export gives what `predict`, `predict_proba` and `apply` give."""
+    X = _as_fetched(engine, columns, storage or {})
     if engine == "python":
-        rows = expected.tolist()
-        assert run_python(tree, columns) == (list(map(tuple, rows)) if names else rows)
+        _assert_module_agrees(tree, X)
         return
+    run = partial(RUNNERS[engine], tree, columns, storage)
+    expected = ta.predict(tree, X)
+    names = output_names(tree.schema)
     by_label = list(zip(names, expected.T, strict=True)) if names else [(None, expected)]
-    for label, values in by_label[:2] + by_label[2:][-1:]:
-        got = RUNNERS[engine](tree, columns, storage, label)
-        _assert_same_in_sql(engine, tree, got, values.tolist())
+    for label, values in by_label[:2] + by_label[2:][-1:]:  # The first two, and the last.
+        _assert_same_in_sql(engine, tree, run(label=label), values.tolist())
+    nodes = ta.apply(tree, X).tolist()
+    assert run(output="node") == nodes
+    if tree.schema.output.kind == "class":
+        position = sum(nodes) % len(tree.classes)  # One class, which varies from case to case.
+        got = run(output="probability", label=tree.classes[position])
+        rounding = 1e-14 if spreads(tree) else 0
+        np.testing.assert_allclose(got, ta.predict_proba(tree, X)[:, position], 0, rounding)
+
+
+def _assert_module_agrees(tree, X):
+    exec(ta.to_python(tree), module := {})
+    rows = list(rows_of(X))
+    expected = ta.predict(tree, X).tolist()
+    if output_names(tree.schema):
+        expected = list(map(tuple, expected))
+    assert list(map(module["predict"], rows)) == expected
+    assert list(map(module["apply"], rows)) == ta.apply(tree, X).tolist()
+    if tree.schema.output.kind == "class":
+        shares = ta.predict_proba(tree, X).tolist()
+        expected = [list(zip(tree.classes, each, strict=True)) for each in shares]
+        assert [list(module["predict_proba"](row).items()) for row in rows] == expected
 
 
 def _assert_same_in_sql(engine, tree, got, expected):

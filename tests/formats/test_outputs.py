@@ -124,3 +124,28 @@ def test_the_python_module_names_the_entries():
 def test_sql_needs_a_label_just_where_there_are_several_values(y, label, message):
     with pytest.raises(ta.ArgumentError, match=message):
         ta.to_sql(ta.grow({"x": [1, 2]}, y), label=label)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"output": "probability"}, "label=. Choose from: 'no', 'yes'"),
+        ({"output": "probability", "label": "Yes"}, "Did you mean 'yes'"),
+        ({"output": "probabilities"}, "Did you mean 'probability'"),
+        ({"output": "node", "label": "yes"}, "Drop label"),
+        ({"label": "yes"}, 'ask for output="probability"'),
+    ],
+)
+def test_sql_gives_the_probability_of_just_the_class_that_is_named(options, message):
+    with pytest.raises(ta.ArgumentError, match=message):
+        ta.to_sql(ta.grow({"x": [1, 2]}, ["no", "yes"]), **options)
+
+
+@pytest.mark.parametrize("changes", [REGRESSION, {"leaf": size}], ids=str)
+def test_a_tree_of_numbers_exports_no_probabilities(changes):
+    tree = ta.grow({"x": [1, 2]}, [0, 1], ta.cart(**changes))
+    with pytest.raises(ta.ArgumentError, match="no class probabilities"):
+        ta.to_sql(tree, output="probability", label=1)
+    exec(ta.to_python(tree), module := {})
+    with pytest.raises(ValueError, match="no class probabilities"):
+        module["predict_proba"]({"x": 1})

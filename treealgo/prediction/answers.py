@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from attrs import evolve
 
 from treealgo.arrays import Array, Floats, Ints
-from treealgo.model.nodes import AnyNode
+from treealgo.errors import ArgumentError
+from treealgo.model.forest import Forest
+from treealgo.model.nodes import AnyNode, Fork
 from treealgo.model.schema import Schema
 from treealgo.model.targets import best_classes, class_shares, class_slices
-from treealgo.model.tree import Tree, derived, node_arrays, parents
+from treealgo.model.tree import Tree, derived, fold, node_arrays, parents
 from treealgo.rounding import at_most
 
 
@@ -23,6 +26,27 @@ def branch_shares(children: Sequence[AnyNode]) -> list[float]:
     """The part of a spread row that each child gets."""
     total = sum(child.weight for child in children)
     return [child.weight / total if total else 1 / len(children) for child in children]
+
+
+def without_spreading(tree: Tree) -> Tree:
+    """The tree in which a row that would be spread takes the heaviest branch, as in `apply`."""
+
+    def rerouted(node: AnyNode, children: list[AnyNode]) -> AnyNode:
+        if not isinstance(node, Fork):
+            return node
+        branch = heaviest(branch_shares(children))
+        missing = branch if node.missing == "spread" else node.missing
+        unseen = branch if node.unseen == "spread" else node.unseen
+        return evolve(node, children=tuple(children), missing=missing, unseen=unseen)
+
+    return Tree(fold(tree, rerouted), tree.schema)
+
+
+def require_probabilities(model: Tree | Forest, cure: str) -> None:
+    if (output := model.schema.output).kind != "class":
+        noun = type(model).__name__.lower()
+        what = f"{noun} whose leaves give {output.model}" if model.classes else f"regression {noun}"
+        raise ArgumentError(f"A {what} has no class probabilities. {cure}")
 
 
 def answers(tree: Tree) -> Floats:

@@ -13,11 +13,16 @@ from treealgo.data.cells import Cells
 from treealgo.data.matching import read_features
 from treealgo.data.sample import Sample
 from treealgo.data.tables import read_table
-from treealgo.errors import ArgumentError
 from treealgo.model.arrays import SPREAD
 from treealgo.model.forest import Forest, derived_from
 from treealgo.model.tree import Tree, derived
-from treealgo.prediction.answers import answers, decide, heaviest, predictions
+from treealgo.prediction.answers import (
+    answers,
+    decide,
+    heaviest,
+    predictions,
+    require_probabilities,
+)
 from treealgo.prediction.bags import Bags, bagging_of, require_training_table
 from treealgo.prediction.descent import ABSTAINS, CHILD, MISSING, UNSEEN, blend, descend
 from treealgo.prediction.doubts import warn_of_doubts, warn_of_empty_columns
@@ -74,10 +79,8 @@ def predict_proba(
     >>> ta.predict_proba(tree, {"x": [1, 2]}).tolist()
     [[0.5, 0.5], [0.0, 1.0]]
     """
-    if isinstance(tree, Tree | Forest) and (output := tree.schema.output).kind != "class":
-        noun = type(tree).__name__.lower()
-        what = f"{noun} whose leaves give {output.model}" if tree.classes else f"regression {noun}"
-        raise ArgumentError(f"A {what} has no class probabilities. Use `predict`.")
+    if isinstance(tree, Tree | Forest):
+        require_probabilities(tree, cure="Use `predict`.")
     if out_of_bag:
         return _out_of_bag(_average, tree, X, threads)
     return _read_rows(_average if isinstance(tree, Forest) else _probabilities, tree, X, threads)

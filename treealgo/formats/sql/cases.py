@@ -5,12 +5,14 @@ the number of leaves. If that is still too much, the work is staged: one CASE fi
 a subtree, and another, around it, goes on from there.
 """
 
+from collections.abc import Sequence
+
 from attrs import frozen
 
 from treealgo.formats.sql.routes import Router
 from treealgo.model.arrays import route_code
-from treealgo.model.nodes import AnyNode, Fork, Route
-from treealgo.model.tree import Tree, fold
+from treealgo.model.nodes import Fork, Route
+from treealgo.model.tree import Tree, child_numbers, derived, walk
 
 
 @frozen(eq=False)
@@ -28,31 +30,15 @@ class _Case:
     continued: int | None
 
 
-def nested_cases(tree: Tree, position: int, router: Router) -> str:
-    """The value at this position of the prediction, or NULL for a row that must be spread."""
-    is_class = tree.schema.output.kind == "class"
-
-    def translate(node: AnyNode, below: list[_Case | str]) -> _Case | str:
-        value = node.prediction[position] if isinstance(node.prediction, tuple) else node.prediction
-        own = router.dialect.literal(value if is_class else float(value))
-        if not isinstance(node, Fork):
-            return own
-        results: dict[Route, _Case | str] = {
-            **dict(enumerate(below)),
-            "stay": own,
-            "spread": "NULL",
-        }
-        if len(routes := router.routes(node)) == 1:
-            return below[0]
-        if node.surrogates and len(below) > 2:  # Or the surrogates would repeat for each branch.
-            subject = router.route_taken(node)
-            whens = [str(route_code(route)) for route in routes]
-        else:
-            subject = ""
-            whens = list(router.predicates(node).values())
-        return _make_case(subject, whens, [results[route] for route in routes])
-
-    top = fold(tree, translate)
+def nested_cases(tree: Tree, values: Sequence[str], router: Router) -> str:
+    """Of the `values` of all nodes, that of the one where a row ends, or NULL if it is spread."""
+    children = derived(tree, child_numbers)
+    translated: list[_Case | str] = list(values)
+    for number, node in reversed(list(enumerate(walk(tree)))):  # Children come before parents.
+        if isinstance(node, Fork):
+            below = [translated[child] for child in children[number]]
+            translated[number] = _fork_case(node, values[number], below, router)
+    top = translated[0]
     stages: list[list[_Case | str]] = []
     while isinstance(top, _Case) and top.depth > router.dialect.case_depth:
         if len(stages) + 1 == router.dialect.stages:
@@ -65,6 +51,19 @@ def nested_cases(tree: Tree, position: int, router: Router) -> str:
             lines += _arm(f"WHEN {number} THEN", subtree)
         lines.append("END")
     return "\n".join(lines)
+
+
+def _fork_case(fork: Fork, own: str, below: list[_Case | str], router: Router) -> _Case | str:
+    results: dict[Route, _Case | str] = {**dict(enumerate(below)), "stay": own, "spread": "NULL"}
+    if len(routes := router.routes(fork)) == 1:
+        return below[0]
+    if fork.surrogates and len(below) > 2:  # Or the surrogates would repeat for each branch.
+        subject = router.route_taken(fork)
+        whens = [str(route_code(route)) for route in routes]
+    else:
+        subject = ""
+        whens = list(router.predicates(fork).values())
+    return _make_case(subject, whens, [results[route] for route in routes])
 
 
 def _make_case(subject: str, whens: list[str], results: list[_Case | str]) -> _Case:

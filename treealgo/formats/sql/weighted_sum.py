@@ -33,14 +33,17 @@ class _Term:
     states: int
 
 
-def weighted_sum(tree: Tree, position: int, router: Router) -> str:
-    """The value at this position of the prediction: a number, or the label of one target."""
+def weighted_sum(tree: Tree, values: Floats, router: Router) -> str:
+    """The mean of the `values` of the nodes where a row ends, weighted by its part in each."""
+    return _Adder(tree, router).total(values, _PLAIN_STATES)
+
+
+def weighted_vote(tree: Tree, position: int, router: Router) -> str:
+    """The class that such a mean of probabilities comes to, for the target at this position."""
     dialect = router.dialect
     schema = tree.schema
     values = derived(tree, answers)
     adder = _Adder(tree, router)
-    if schema.output.kind != "class":
-        return adder.total(values[:, position], _PLAIN_STATES)
     votes = schema.costs.votes(values[:, class_slices(schema.targets)[position]]).T
     labels = [dialect.literal(label) for label in schema.targets[position].levels]
     if len(labels) == 2:

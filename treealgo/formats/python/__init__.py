@@ -10,96 +10,28 @@ from typing import Any
 
 import numpy as np
 
-from treealgo.formats import python_readers as readers
+from treealgo.arrays import Floats
+from treealgo.formats.python import interface, readers
 from treealgo.model.conditions import Among, Between, Intervals, Known, Surrogate, Test, Threshold
 from treealgo.model.nodes import Fork, Route
-from treealgo.model.schema import Column, Name, Schema
-from treealgo.model.targets import class_slices, output_names
+from treealgo.model.schema import Column, Name
+from treealgo.model.targets import output_names
 from treealgo.model.tree import Tree, all_tests, child_numbers, derived, walk
-from treealgo.prediction.answers import answers, branch_shares
+from treealgo.prediction.answers import answers, branch_shares, heaviest
 from treealgo.prediction.flat import columns_read
-from treealgo.rounding import VOTE_TOLERANCE
 from treealgo.wording.routes import arms, splits
 
 __all__ = ["to_python"]
-
-_OPENING = '''\
-"""A decision tree. Call `predict` with a dict that has a value, or None, for each of FEATURES."""
-
-import collections.abc
-import datetime
-import decimal
-import numbers
-import re
-
-
-def predict(row):
-    row = {name: _read(name, row[name]) for name in FEATURES}
-'''
-
-_DESCEND = """\
-    node = 0
-    while node in FORKS and (child := FORKS[node](row)) != node:
-        node = child
-    return PREDICTIONS[node]
-"""
-
-_SPREAD = """\
-    ends, pending, spread = [], [(0, 1.0)], False
-    while pending:
-        node, part = pending.pop()
-        target = FORKS[node](row) if node in FORKS else node
-        if isinstance(target, dict):
-            pending += [(child, part * share) for child, share in target.items()]
-            spread = True
-        elif target == node:
-            ends.append((node, part))
-        else:
-            pending.append((target, part))
-    return _blend(ends) if spread else PREDICTIONS[node]
-"""
-
-_BLEND_NUMBERS = """\
-def _blend(ends):
-    total = 0.0
-    for node, part in ends:
-        total += part * PREDICTIONS[node]
-    return total
-"""
-
-_BLEND_VECTORS = """\
-def _blend(ends):
-    totals = [0.0] * len(OUTPUTS)
-    for node, part in ends:
-        totals = [total + part * value for total, value in zip(totals, PREDICTIONS[node])]
-    return tuple(totals)
-"""
-
-_BLEND_CLASSES = f"""\
-def _blend(ends):
-    votes = [sum(part * VOTES[node][k] for node, part in ends) for k in range(len(CLASSES))]
-    enough = max(votes) - {VOTE_TOLERANCE}
-    return next(label for label, vote in zip(CLASSES, votes) if vote >= enough)
-"""
-
-_BLEND_TARGETS = f"""\
-def _blend(ends):
-    labels = []
-    for t, classes in enumerate(CLASSES):
-        votes = [sum(part * VOTES[node][t][k] for node, part in ends) for k in range(len(classes))]
-        enough = max(votes) - {VOTE_TOLERANCE}
-        labels.append(next(label for label, vote in zip(classes, votes) if vote >= enough))
-    return tuple(labels)
-"""
 
 
 def to_python(tree: Tree) -> str:
     """Write a tree as a Python module that imports only the standard library.
 
-    The module's `predict(row)` takes a dict, with `None` or NaN for a missing value, and gives
-    what treealgo's `predict` gives that row. For a vector or several targets that is a tuple, and
-    the module's `OUTPUTS` names its entries. A value of the wrong kind raises `ValueError`. Save
-    the text as UTF-8.
+    The module has `predict(row)`, `predict_proba(row)` and `apply(row)`, which give what
+    treealgo's functions of those names give that row. A row is a dict, with `None` or NaN for a
+    missing value, and a value of the wrong kind raises `ValueError`. Probabilities come as a dict
+    by class. The prediction of a vector or of several targets is a tuple, whose entries the
+    module's `OUTPUTS` names. Save the text as UTF-8.
 
     - `tree`: the tree to write. It may have any depth.
 
@@ -107,6 +39,8 @@ def to_python(tree: Tree) -> str:
     >>> exec(ta.to_python(ta.grow({"x": [1, 2]}, ["no", "yes"])), module)
     >>> module["predict"]({"x": 5})
     'yes'
+    >>> module["predict_proba"]({"x": 5}), module["apply"]({"x": 5})
+    ({'no': 0.0, 'yes': 1.0}, 2)
     """
     children = derived(tree, child_numbers)
     is_class = tree.schema.output.kind == "class"
@@ -116,10 +50,8 @@ def to_python(tree: Tree) -> str:
     ranked = {test.feature for test in all_tests(tree) if _is_by_rank(test, columns[test.feature])}
     spreads = any("spread" in (fork.missing, fork.unseen) for fork in forks.values())
 
-    functions = [_OPENING + (_SPREAD if spreads else _DESCEND)]
+    functions = interface.sources(tree.schema, spreads)
     functions += readers.sources(columns.values())
-    if spreads:
-        functions.append(_blend(tree.schema))
     functions += [_function(n, fork, children[n], columns) for n, fork in forks.items()]
     tables = {
         **_reading_tables(list(columns.values())),
@@ -133,30 +65,39 @@ def to_python(tree: Tree) -> str:
     lines = [line for name, entries in tables.items() for line in _table(name, entries)]
     if names := output_names(tree.schema):
         lines.append(f"OUTPUTS = {_literal(names)}")
-    if spreads and is_class:
-        lines += _vote_tables(tree)
+    if spreads:
+        lines += _table("HEAVIEST", _heaviest_children(forks, children))
+    if is_class:
+        lines += _class_tables(tree, spreads)
     return "\n\n".join([*functions, "\n".join(lines)]) + "\n"
 
 
-def _blend(schema: Schema) -> str:
-    """The function that makes one prediction of the nodes where a spread row ends."""
-    if schema.output.kind == "class":
-        return _BLEND_TARGETS if len(schema.targets) > 1 else _BLEND_CLASSES
-    return _BLEND_VECTORS if schema.output.kind == "vector" else _BLEND_NUMBERS
-
-
-def _vote_tables(tree: Tree) -> list[str]:
-    """The classes, and each node's vote for each. Several targets each have a list of their own."""
-    targets = tree.schema.targets
+def _class_tables(tree: Tree, spreads: bool) -> list[str]:
+    """The classes, each node's probabilities, and its votes for the class of a spread row."""
+    costs = tree.schema.costs
     probabilities = derived(tree, answers)
-    classes = [list(target.levels) for target in targets]
-    votes = [tree.schema.costs.votes(probabilities[:, t]).tolist() for t in class_slices(targets)]
-    is_single = len(targets) == 1
-    by_node = votes[0] if is_single else zip(*votes, strict=True)
-    return [
-        f"CLASSES = {_literal(classes[0] if is_single else classes)}",
-        *_table("VOTES", {str(number): repr(each) for number, each in enumerate(by_node)}),
-    ]
+    lines = [f"CLASSES = {_literal(list(tree.classes))}"]
+    lines += _table("PROBABILITIES", _without_zeros(probabilities))
+    if spreads and costs.loss is None:
+        lines.append("VOTES = PROBABILITIES")
+    elif spreads:
+        lines += _table("VOTES", _without_zeros(costs.votes(probabilities)))
+    return lines
+
+
+def _without_zeros(figures: Floats) -> dict[str, str]:
+    """Each node's figures, by the position of the class. Most leaves have few of the classes."""
+    return {
+        str(number): repr({int(k): float(each[k]) for k in np.flatnonzero(each)})
+        for number, each in enumerate(figures)
+    }
+
+
+def _heaviest_children(forks: dict[int, Fork], children: list[list[int]]) -> dict[str, str]:
+    return {
+        str(number): str(children[number][heaviest(branch_shares(fork.children))])
+        for number, fork in forks.items()
+    }
 
 
 def _reading_tables(columns: list[Column]) -> dict[str, dict[str, str]]:
