@@ -18,6 +18,7 @@ from treealgo import (
     splitters,
     stopping,
 )
+from treealgo.analysis.cp_table import cp_table
 from treealgo.analysis.diff import diff
 from treealgo.analysis.explain import explain
 from treealgo.analysis.importance import importances
@@ -54,7 +55,7 @@ from treealgo.model.conditions import (
 from treealgo.model.forest import Forest
 from treealgo.model.nodes import Fork, Leaf
 from treealgo.model.tree import Tree, depth, fold, leaves, paths, walk
-from treealgo.post_pruning import cp_table, prune
+from treealgo.post_pruning import prune
 from treealgo.prediction.predict import apply, predict, predict_proba
 from treealgo.presets import c45, cart, id3, j48, rpart
 from treealgo.render.graphs import to_dot, to_mermaid

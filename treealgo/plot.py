@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from treealgo.analysis import importance
+from treealgo.analysis.cp_table import cp_table
 from treealgo.contracts import Algorithm
 from treealgo.errors import ArgumentError, needs_extra
 from treealgo.model.forest import Forest
 from treealgo.model.tree import Tree
-from treealgo.post_pruning import cp_table
 from treealgo.pruning import Subtree
+from treealgo.pruning.validated import smallest_within
 from treealgo.render.cards import FAINT, PALETTE
 from treealgo.render.typeset import wrap
 from treealgo.wording.values import leaves_text, name_text, percent_text
@@ -103,9 +104,9 @@ def _draw_validation(ax: Axes, steps: list[Subtree]) -> None:
     sizes = [step.leaves for step in steps]
     errors = [step.xerror or 0 for step in steps]
     standard_errors = [step.xstd or 0 for step in steps]
-    best = errors.index(min(errors))
+    best = steps.index(smallest_within(0, steps))
     limit = errors[best] + standard_errors[best]
-    chosen = next(i for i, error in enumerate(errors) if error <= limit)
+    chosen = steps.index(smallest_within(1, steps))
     ax.plot(sizes, errors, "s-", color=PALETTE[1], markersize=4, label="cross-validated")
     ax.errorbar(sizes, errors, standard_errors, fmt="none", color=PALETTE[1], linewidth=0.8)
     ax.axhline(limit, color=FAINT, linestyle=":", linewidth=1, label="best + 1 standard error")

@@ -1,7 +1,6 @@
-"""Pruning a tree that is already grown, and the table of its subtrees."""
+"""Pruning a tree that is already grown."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 from attrs import evolve
@@ -17,10 +16,8 @@ from treealgo.errors import ArgumentError
 from treealgo.growth import training_for
 from treealgo.leaf_models.choosing import leaf_of
 from treealgo.model.tree import Tree, require_tree
-from treealgo.pruning import Subtree, complexity_pass, cross_validated
-from treealgo.pruning.complexity import weakest_links
 
-__all__ = ["cp_table", "prune"]
+__all__ = ["prune"]
 
 
 def prune(
@@ -46,57 +43,19 @@ def prune(
     require_tree(tree)
     steps = pruners(pruner)
     if algorithm is not None or any(map(_needs_training_rows, steps)):
-        grown_by = _algorithm(tree, algorithm)
+        grown_by = pruning_algorithm(tree, algorithm)
     else:
         grown_by = tree.algorithm
-    sample = _sample(tree, X, y, weights, grown_by)
+    sample = pruning_sample(tree, X, y, weights, grown_by)
     for step in steps:
-        training = None if sample is None else _training(sample, grown_by, step)
+        training = None if sample is None else pruning_training(sample, grown_by, step)
         tree = prune_further(tree, step, training)
         grown_by = grown_by and evolve(grown_by, prune=(*grown_by.prune, step))
     return tree
 
 
-def cp_table(
-    tree: Tree,
-    X: Any = None,
-    y: Any = None,
-    *,
-    weights: Any = None,
-    folds: int = 10,
-    seed: int = 0,
-    loss: str | None = None,
-    algorithm: Algorithm | str | None = None,
-) -> tuple[Subtree, ...]:
-    """The nested subtrees of a `tree`, from the root alone to the largest, as rpart lists them.
-
-    They are those of `complexity_pass` if that pruned the tree, and otherwise of `cost_complexity`.
-
-    - `X`, `y`, `weights`: the training rows, as for `grow`. Given those, each subtree also has the
-      risk that `cross_validated` finds for it. `y` may be left out if it is a column of `X`.
-    - `folds`, `seed`: the number of folds of that cross-validation, and what draws them.
-    - `loss`: "brier", "log_loss" or "misclassification", in place of the leaf model's loss. The
-      subtrees are then those of `cost_complexity` by that loss.
-    - `algorithm`: the one that grew a loaded tree, if its recipe names an unknown policy.
-
-    >>> tree = ta.grow({"x": [1, 2, 3, 4]}, ["a", "a", "a", "b"])
-    >>> [(row.cp, row.splits, row.rel_error) for row in ta.cp_table(tree)]
-    [(1.0, 0, 1.0), (0.0, 1, 0.0)]
-    """
-    grown_by = _algorithm(tree, algorithm)
-    validation = cross_validated(folds=folds, seed=seed, loss=loss)
-    steps = grown_by.prune if grown_by else ()
-    passes = [each.complexities for each in steps if isinstance(each, complexity_pass)]
-    exact = partial(weakest_links, asker="cp_table", loss=validation.loss)
-    complexities = passes[-1] if passes and loss is None else exact
-    if (sample := _sample(tree, X, y, weights, grown_by)) is None:
-        return complexities(tree).subtrees()[::-1]
-    earlier = [each for each in steps if not isinstance(each, cross_validated)]
-    training = _training(sample, grown_by and evolve(grown_by, prune=earlier), validation)
-    return validation.appraised(tree, training, complexities)[::-1]
-
-
-def _algorithm(tree: Tree, given: Algorithm | str | None) -> Algorithm | None:
+def pruning_algorithm(tree: Tree, given: Algorithm | str | None) -> Algorithm | None:
+    """The `given` algorithm or the tree's own, which must have the tree's leaf model."""
     algorithm = algorithm_of(tree, given)
     model = tree.schema.output.model
     if algorithm and model and (other := leaf_of(algorithm)._name) != model:
@@ -112,7 +71,10 @@ def _needs_training_rows(pruner: Pruner) -> bool:
     return pruner.needs_rows and not reserves_rows(pruner)
 
 
-def _sample(tree: Tree, X: Any, y: Any, weights: Any, algorithm: Algorithm | None) -> Sample | None:
+def pruning_sample(
+    tree: Tree, X: Any, y: Any, weights: Any, algorithm: Algorithm | None
+) -> Sample | None:
+    """The rows that were given, if any, read as the tree's own were."""
     if X is None and y is None and weights is None:
         return None
     if X is None:
@@ -121,7 +83,8 @@ def _sample(tree: Tree, X: Any, y: Any, weights: Any, algorithm: Algorithm | Non
     return read_sample_like(tree.schema, X, y, weights=weights, side=side)
 
 
-def _training(sample: Sample, algorithm: Algorithm | None, pruner: Pruner) -> Training:
+def pruning_training(sample: Sample, algorithm: Algorithm | None, pruner: Pruner) -> Training:
+    """What the pruner is shown of those rows."""
     if not reserves_rows(pruner):  # These are training rows, so growth's rules hold.
         sample = as_training_rows(sample, algorithm)
     if algorithm is None:

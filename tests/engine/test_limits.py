@@ -42,7 +42,7 @@ def small_limit(monkeypatch):
 
 @pytest.mark.parametrize("algorithm", ["c45", "id3(missing=fractional)"])
 def test_gaps_spread_over_thousands_of_branches_are_refused(algorithm):
-    with pytest.raises(ta.DataError, match=r"gap in column 'c0' \(10,000 levels\).*own_branch"):
+    with pytest.raises(ta.DataError, match=r"lack column 'c0' \(10,000 levels\).*own_branch"):
         ta.grow(*levelled(100_000, 10_000, gaps=0.2), algorithm)
 
 

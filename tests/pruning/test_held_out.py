@@ -167,3 +167,21 @@ def test_the_choice_does_not_depend_on_the_scale_of_y_or_of_the_weights():
 def test_pure_noise_is_pruned_to_the_root():
     X, _ = noisy(0)
     assert size(ta.grow(X, noisy(1)[1], ta.cart(prune=cross_validated(folds=5)))) == 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_printed_cp_table_marks_the_subtrees_that_cross_validation_picks(seed):
+    random = np.random.default_rng(seed)
+    X = random.random((150, 2))
+    y = X.sum(1) + random.normal(0, 0.2, 150) > 1
+    tree = ta.grow(X, y)
+    table = ta.cp_table(tree, X, y)
+    heading, *lines = str(table).splitlines()
+    assert heading.split() == ["cp", "splits", "leaves", "rel_error", "xerror", "xstd"]
+    for index, (line, row) in enumerate(zip(lines, table, strict=True)):
+        figures = [index, row.cp, row.splits, row.leaves, row.rel_error, row.xerror, row.xstd]
+        assert list(map(float, line.split()[:7])) == approx(figures, abs=1e-4)
+    for mark, standard_errors in [("least xerror", 0), ("within one xstd", 1)]:
+        [marked] = [row for line, row in zip(lines, table, strict=True) if mark in line]
+        picked = ta.prune(tree, cross_validated(standard_errors=standard_errors), X, y)
+        assert marked.tree.root.children and ta.diff(marked.tree, picked)[:] == ()

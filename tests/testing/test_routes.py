@@ -49,7 +49,7 @@ def test_a_fractional_tree_fails_if_its_gap_row_was_not_spread(taken, recorded, 
 def test_a_fork_that_saw_no_gap_must_still_record_the_route_of_its_policy(policy):
     table = {"x": [1, 2, 3, 4, 5]}, list("aaabb")
     tree = ta.grow(*table, stump(policy))
-    with pytest.raises(AssertionError, match="gives a gap the route 1"):
+    with pytest.raises(AssertionError, match="gives a missing value the route 1"):
         check_tree(evolve(tree, root=evolve(tree.root, missing=1)), *table)
 
 

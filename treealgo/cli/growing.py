@@ -8,6 +8,7 @@ from typer import Option
 
 import treealgo as ta
 from treealgo.cli import options
+from treealgo.cli.advice import advice_for_grow, is_large_and_unpruned
 from treealgo.cli.forests import check_forest_format, forest_options, forest_to_race
 from treealgo.cli.notation import Notation
 from treealgo.cli.reading.frames import read_training
@@ -57,6 +58,7 @@ def grow(
     seed: options.Seed = 0,
     format: options.Format = None,
     dialect: options.Dialect = None,
+    sql_output: options.SqlOutput = None,
     label: options.Label = None,
     output: options.Output = None,
     save: options.Save = None,
@@ -79,8 +81,9 @@ def grow(
     check_output(output, file, save)
     chosen = variant(algorithm, criterion, leaf, stop or [], prune)
     form = format or format_for(output)
+    sql: dict[str, Any] = {"dialect": dialect, "sql_output": sql_output, "label": label}
     if forest := forest_options(trees, features):
-        check_forest_format(form, dialect=dialect, label=label)
+        check_forest_format(form, **sql)
     frame = read_training(
         file,
         notation,
@@ -104,7 +107,7 @@ def grow(
             kinds=frame.kinds,
             progress=(lambda now: show(now.settled)) if show else None,
         )
-    deliver(with_spellings(model, frame), form, output, save, frame, dialect=dialect, label=label)
+    deliver(with_spellings(model, frame), form, output, save, frame, **sql)
     if folds is not None:
         source = frame.sheet.source
         contestant = forest_to_race(chosen, **forest) if forest else chosen
@@ -113,6 +116,8 @@ def grow(
         # What a program will read must stay whole.
         is_prose = format in (None, "text", "rules", "importances") or output is not None
         (emit if is_prose and "-" not in (str(save), str(output)) else note)(f"\n{text}")
+    if is_large_and_unpruned(model, form):
+        note(advice_for_grow(model, is_scored=folds is not None))
 
 
 @options.reads_tables
@@ -126,6 +131,7 @@ def prune(
     ],
     format: options.Format = None,
     dialect: options.Dialect = None,
+    sql_output: options.SqlOutput = None,
     label: options.Label = None,
     output: options.Output = None,
     save: options.Save = None,
@@ -149,4 +155,5 @@ def prune(
             raise ArgumentError(f"{pruner!r} needs rows. Name their file after the tree's.")
     pruned = ta.prune(grown, pruners, **read_rows(grown, file, notation, target, weights))
     note(f"Pruning kept {leaf_count(pruned)} of {leaves_text(leaf_count(grown))}.")
-    deliver(pruned, format or format_for(output), output, save, dialect=dialect, label=label)
+    sql: dict[str, Any] = {"dialect": dialect, "sql_output": sql_output, "label": label}
+    deliver(pruned, format or format_for(output), output, save, **sql)

@@ -54,8 +54,15 @@ Format: TypeAlias = Annotated[
 Dialect: TypeAlias = Annotated[
     Literal["sqlite", "duckdb", "postgres"] | None, Option(help="For sql. By default, sqlite.")
 ]
+SqlOutput: TypeAlias = Annotated[
+    Literal["prediction", "probability", "node"] | None,
+    Option(help="For sql: what it gives for a row. By default, the prediction."),
+]
 Label: TypeAlias = Annotated[
-    str | None, Option(metavar="NAME", help="For sql: which target, or which entry of a vector.")
+    str | None,
+    Option(
+        metavar="NAME", help="For sql: the class of a probability, a target or a vector's entry."
+    ),
 ]
 Output: TypeAlias = Annotated[
     Path | None, Option(metavar="PATH", help="Write the result here, not to standard output.")

@@ -20,9 +20,10 @@ from treealgo.contracts.algorithm import side_columns
 from treealgo.contracts.recipes import algorithm_of
 from treealgo.errors import ArgumentError, FormatError, suggest
 from treealgo.model.forest import Forest, set_bagging, trees_of, with_costs
-from treealgo.model.schema import Column, Name, Value
+from treealgo.model.schema import Column, Name
 from treealgo.model.targets import output_names, schema_of
 from treealgo.model.tree import Tree, derived, features_read, relabelled
+from treealgo.prediction.answers import require_probabilities
 from treealgo.wording.values import value_text
 
 _FORMAT_OF_ENDING = {".py": "python", ".mmd": "mermaid"} | {
@@ -131,21 +132,47 @@ def render(model: Tree | Forest, format: str, training: Frame | None = None, **o
         check_forest_format(format, **options)
         if format == "text":
             return forest_text(model, training)
-    others: dict[str, Any] = {"rules": ta.rules, "importances": importances_text}
+    others: dict[str, Any] = {"rules": ta.rules, "importances": importances_text, "sql": _sql}
     write = others.get(format) or getattr(ta, f"to_{format}")
     options = {name: value for name, value in options.items() if value is not None}
     if strays := options.keys() - inspect.signature(write).parameters.keys():
         raise ArgumentError(f"--{min(strays).replace('_', '-')} does not apply to {format} output.")
-    if format == "sql" and (names := output_names(model.schema)):
-        options["label"] = _name_written_as(options.get("label"), names)
     return str(write(model, **options))
 
 
-def _name_written_as(text: str | None, names: Sequence[Value]) -> Value:
-    """The names of a vector's entries may be numbers or times, and an option is always text."""
+def class_text(label: Any) -> str:
+    """With several targets, a class is a pair of a target and a label."""
+    return f"{label[0]}={label[1]}" if isinstance(label, tuple) else str(label)
+
+
+def _sql(
+    tree: Tree, dialect: Any = "sqlite", sql_output: Any = "prediction", label: str | None = None
+) -> str:
+    """`to_sql`, given the options as the command line has them."""
+    names: Sequence[Any] = ()
+    if sql_output == "probability":
+        require_probabilities(tree, cure="Drop --sql-output.")
+        names = tree.classes
+    elif sql_output == "prediction":
+        names = output_names(tree.schema)
+    if not names and label is not None:
+        raise ArgumentError(
+            f"The tree has one {sql_output} for a row. Drop --label, or to name a class, "
+            "give --sql-output probability."
+        )
+    named = _name_written_as(label, names) if names else None
+    return ta.to_sql(tree, dialect, output=sql_output, label=named)
+
+
+def _name_written_as(text: str | None, names: Sequence[Any]) -> Any:
+    """Classes and the names of entries may be numbers or times, and an option is always text."""
+    choices = [class_text(name) if isinstance(name, tuple) else name for name in names]
     if text is None:
         raise ArgumentError(
-            "The tree predicts several values for a row, and an SQL expression gives one. "
-            f"Name it with --label. {suggest('', names)}"
+            "The tree gives several values for a row, and an SQL expression gives one. "
+            f"Name it with --label. {suggest('', choices)}"
         )
-    return next((name for name in names if text in (str(name), value_text(name))), text)
+    spellings = {spell(name): name for spell in (value_text, class_text) for name in names}
+    if text not in spellings:
+        raise ArgumentError(f"The tree predicts no {text!r:.80}. {suggest(text, choices)}")
+    return spellings[text]

@@ -7,12 +7,14 @@ from typer import Option
 
 import treealgo as ta
 from treealgo.cli import options
+from treealgo.cli.advice import advice_for_show, is_large_and_unpruned
 from treealgo.cli.evaluation import evaluation_text, judged_side, own_judge
 from treealgo.cli.notation import Notation
 from treealgo.cli.reading.frames import Frame, find_all, read_like
 from treealgo.cli.reading.summary import summary
 from treealgo.cli.terminal import check_output, csv_text, emit, note
 from treealgo.cli.trees import (
+    class_text,
     features_needed,
     format_for,
     load,
@@ -25,6 +27,7 @@ from treealgo.data.kinds import cell_at
 from treealgo.errors import ArgumentError
 from treealgo.model.forest import Forest
 from treealgo.model.targets import by_target, output_names
+from treealgo.prediction.answers import require_probabilities
 from treealgo.wording.values import value_text
 
 
@@ -36,6 +39,9 @@ def predict(
     probabilities: Annotated[
         bool, Option("--probabilities", help="Add a column for each class.")
     ] = False,
+    nodes: Annotated[
+        bool, Option("--nodes", help="Add the number of the node where each row ends.")
+    ] = False,
     keep: Annotated[
         list[str] | None, Option(metavar="COLUMNS", help="Copy these from FILE, such as id,name.")
     ] = None,
@@ -45,18 +51,15 @@ def predict(
     """Predict each row of a table, as CSV.
 
     A vector, or several targets, get a column for each entry or target.
+    Node numbers are those that `explain --node` takes. A forest has a column of them for each tree.
 
     Example:
-      treealgo predict tree.json penguins.csv --keep island --probabilities
+      treealgo predict tree.json penguins.csv --keep island --probabilities --nodes
     """
     check_output(output, file, tree)
     grown = load(tree, file)
-    if probabilities and (predicts := grown.schema.output).kind != "class":
-        noun = type(grown).__name__.lower()
-        what = (
-            f"{noun} whose leaves give {predicts.model}" if grown.classes else f"regression {noun}"
-        )
-        raise ArgumentError(f"A {what} has no class probabilities. Drop --probabilities.")
+    if probabilities:
+        require_probabilities(grown, cure="Drop --probabilities.")
     frame = read_like(file, notation, grown.schema, only=features_needed(grown))
     kept = find_all(frame.sheet, keep or [])
     note(summary(frame))
@@ -67,7 +70,13 @@ def predict(
     columns += zip(headings or ["prediction"], values, strict=True)
     if probabilities:
         shares = ta.predict_proba(grown, X).T.tolist()
-        columns += zip(map(_probability_heading, grown.classes), shares, strict=True)
+        headings = [f"p({class_text(label)})" for label in grown.classes]
+        columns += zip(headings, shares, strict=True)
+    if nodes and isinstance(grown, Forest):
+        ends = ta.apply(grown, X).T.tolist()
+        columns += [(f"node({number})", each) for number, each in enumerate(ends)]
+    elif nodes:
+        columns.append(("node", ta.apply(grown, X).tolist()))
     emit(csv_text(zip(*([name, *cells] for name, cells in columns), strict=True)), output)
 
 
@@ -113,6 +122,7 @@ def show(
         int | None, Option(min=0, metavar="N", help="Fold what is deeper, in text and pictures.")
     ] = None,
     dialect: options.Dialect = None,
+    sql_output: options.SqlOutput = None,
     label: options.Label = None,
     output: options.Output = None,
     target: options.OtherTarget = None,
@@ -137,7 +147,10 @@ def show(
         rows: dict[str, Any] = {"target": target, "weights": weights}  # To be refused, if given.
     else:
         rows = read_rows(grown, file, notation, target, weights)
-    emit(render(grown, chosen, max_depth=max_depth, dialect=dialect, label=label, **rows), output)
+    sql: dict[str, Any] = {"dialect": dialect, "sql_output": sql_output, "label": label}
+    emit(render(grown, chosen, max_depth=max_depth, **sql, **rows), output)
+    if max_depth is None and is_large_and_unpruned(grown, chosen):
+        note(advice_for_show(grown))
 
 
 @options.reads_tables
@@ -181,11 +194,6 @@ def explain(
     cells = {name: parsed.cells for name, parsed in frame.columns.items()}
     values = {name: None if c.gaps()[row - 1] else cell_at(c, row - 1) for name, c in cells.items()}
     emit(str(ta.explain(grown, row=values)), output)
-
-
-def _probability_heading(label: Any) -> str:
-    """With several targets, a class is a pair of a target and a label."""
-    return f"p({label[0]}={label[1]})" if isinstance(label, tuple) else f"p({label})"
 
 
 def _features(frame: Frame) -> Any:

@@ -191,7 +191,7 @@ def plain_levels(name: Name, levels: Sequence[Any]) -> tuple[Value, ...]:
     is_plain = all(sort_of(type(level)) for level in levels)
     cells = _from_objects(name, levels if is_plain else list(map(str, levels)))
     if cells.gaps().any():
-        raise DataError(f"The levels of column {name!r} include a gap. Leave it out of them.")
+        raise DataError(f"The levels of column {name!r} include a missing value. Leave it out.")
     plain = tuple(decode(cells.column, cells.values))
     if len(set(plain)) < len(plain):
         raise DataError(f"Column {name!r} has categories that read as the same level. Rename them.")

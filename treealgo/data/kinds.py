@@ -169,5 +169,5 @@ def _wrong_kind(cells: Cells, column: Column, row: int) -> DataError:
     wanted = f"levels such as {column.levels[0]!r}" if column.levels else f"{column.kind} values"
     return DataError(
         f"Column {column.name!r} should hold {wanted}, and row {row} holds "
-        f"{cell_at(cells, row)!r:.60}. Convert the column, and mark gaps with None."
+        f"{cell_at(cells, row)!r:.60}. Convert the column, and mark missing values with None."
     )

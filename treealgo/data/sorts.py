@@ -45,7 +45,8 @@ def common_sort(name: Name, cells: Sequence[Any], types: set[type]) -> str:
             f"{sort} ({cells[row]!r:.60} in row {row})" for sort, row in sorted(first.items())
         )
         raise DataError(
-            f"Column {name!r} mixes {examples}. Convert it to one kind, and mark gaps with None."
+            f"Column {name!r} mixes {examples}. "
+            "Convert it to one kind, and mark missing values with None."
         )
     return next(iter(first), "number")
 

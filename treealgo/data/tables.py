@@ -116,7 +116,8 @@ def _from_columns(columns: Mapping[Any, Any]) -> Table:
         short, long = min(lengths), max(lengths)
         raise DataError(
             f"The columns of X differ in length: {lengths[long]!r} has {long} values and "
-            f"{lengths[short]!r} has {short}, so row {short} is incomplete. Mark gaps with None."
+            f"{lengths[short]!r} has {short}, so row {short} is incomplete. "
+            "Mark missing values with None."
         )
     return Table(_check_names(list(columns)), next(iter(lengths), None), columns.__getitem__)
 
@@ -135,7 +136,7 @@ def _from_rows(rows: Sequence[Any]) -> Table:
         if len(row) != len(rows[0]):
             raise DataError(
                 f"Row {number} of X has {len(row)} cells and row 0 has {len(rows[0])}. "
-                "Mark gaps with None."
+                "Mark missing values with None."
             )
     names = tuple(range(len(rows[0]) if rows else 0))
     return Table(names, len(rows), lambda name: [row[name] for row in rows], positional=True)

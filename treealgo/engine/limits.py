@@ -35,7 +35,7 @@ _EMPTY_BRANCH_BYTES = 200
 # Pruners work on copies of the sums of every node.
 _PRUNED_SUM_BYTES = 32
 
-_FEWER_PARTS = "Fill the gaps, merge rare levels, or use missing='own_branch'."
+_FEWER_PARTS = "Fill in the missing values, merge rare levels, or use missing='own_branch'."
 
 
 @define(eq=False)
@@ -101,7 +101,7 @@ class Footprint:
             held = waiting() + parts.sum()
         if excess := self._excess(held * _ENTRY_BYTES):
             raise DataError(
-                f"Rows with a gap in {self._culprit(tests, parts)} go down every branch, and the "
+                f"Rows that lack {self._culprit(tests, parts)} go down every branch, and the "
                 f"rows now have {self.parts:,} such parts. {excess} {_FEWER_PARTS}"
             )
 
@@ -152,7 +152,8 @@ def check_keys(entries: int, rows: int, features: int) -> None:
     """These entries are about to be searched, so each gets a key in every sorted column."""
     if excess := _excess(entries * (_ENTRY_BYTES + features * _KEY_BYTES), rows, features):
         raise DataError(
-            f"Rows with gaps go down every branch, which leaves {entries:,} parts of rows to "
+            f"Rows with missing values go down every branch, "
+            f"which leaves {entries:,} parts of rows to "
             f"search in {features:,} columns. {excess} {_FEWER_PARTS}"
         )
 

@@ -1,6 +1,6 @@
 """Cross-validation of the cost-complexity path."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 import numpy as np
@@ -64,10 +64,8 @@ class cross_validated(Pruner, Extensible):
         if len(path) == 1:
             return found.pruned(0, repr(self))
         risk, deviation = self._risks(path, training, judge, complexities)
-        slack = TIE * max(risk[-1], -risk.min())
-        best = np.flatnonzero(risk <= risk.min() + slack)[-1]
-        enough = risk[best] + self.standard_errors * deviation[best] + slack
-        return found.pruned(path[np.flatnonzero(risk <= enough)[-1]].alpha, repr(self))
+        chosen = _last_within(self.standard_errors, risk, deviation)
+        return found.pruned(path[chosen].alpha, repr(self))
 
     def appraised(
         self, tree: Tree, training: Training, complexities: Callable[[Tree], Complexities]
@@ -119,6 +117,22 @@ class cross_validated(Pruner, Extensible):
         mean = risk / weights.sum()
         variance = square - 2 * mean * cross + mean**2 * (weights @ weights)
         return risk * unit * scale, np.sqrt(np.maximum(variance, 0)) * unit * scale
+
+
+def smallest_within(standard_errors: float, subtrees: Iterable[Subtree]) -> Subtree:
+    """Of some cross-validated subtrees, the one that `cross_validated` would pick."""
+    path = sorted(subtrees, key=lambda each: each.alpha)
+    risk = np.array([each.xerror for each in path])
+    deviation = np.array([each.xstd or 0.0 for each in path])
+    return path[_last_within(standard_errors, risk, deviation)]
+
+
+def _last_within(standard_errors: float, risk: Floats, deviation: Floats) -> int:
+    """The last place on a path whose risk is within so many standard errors of the least."""
+    slack = TIE * max(risk[-1], -risk.min())
+    best = np.flatnonzero(risk <= risk.min() + slack)[-1]
+    enough = risk[best] + standard_errors * deviation[best] + slack
+    return int(np.flatnonzero(risk <= enough)[-1])
 
 
 def _fold_trees(training: Training, fold_of_row: Ints) -> Iterator[tuple[Tree, Sample]]:

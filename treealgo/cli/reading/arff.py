@@ -100,7 +100,7 @@ def _row(tokens: list[str], zeros: list[str], formats: dict[int, str], place: st
     if len(cells) != len(zeros):
         raise DataError(
             f"{place} has {len(cells)} values for {len(zeros)} attributes. "
-            "Write ? for a gap, and put quotes round a value that holds spaces."
+            "Write ? for a missing value, and put quotes around a value that holds spaces."
         )
     for position, pattern in formats.items():
         cells[position] = cells[position] and _iso(cells[position], pattern, place)

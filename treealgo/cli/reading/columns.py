@@ -296,7 +296,7 @@ def _option(spelling: Spelling) -> str:
 
 
 def _cure(cell: Texts, wanted: str) -> str:
-    as_gap = f"If it marks a gap, pass --missing {cell[0].as_py()!r:.60}."
+    as_gap = f"If it marks a missing value, pass --missing {cell[0].as_py()!r:.60}."
     if wanted == "a date":
         return f"If all are written so, pass --date-format, such as '%d/%m/%Y'. {as_gap}"
     units = numbers.units_of(cell, Notation(), Spelling())

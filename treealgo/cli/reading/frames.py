@@ -181,7 +181,7 @@ def _read(
             warn(
                 f"Left out {count_text(int(gaps.sum()), 'row')} in which {target!r} is missing, "
                 f"the first on {sheet.place(gaps.argmax())}. "
-                "If a class was taken for a gap, pass --not-missing."
+                "If a class was taken for a missing value, pass --not-missing."
             )
             sheet = sheet.only(~gaps)
             columns = _taken(columns, ~gaps)

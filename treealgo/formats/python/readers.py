@@ -10,7 +10,7 @@ from treealgo.model.schema import Column
 
 _SHARED = '''\
 def _read(name, value):
-    """A value in the form that the forks compare, and any gap as None."""
+    """A value in the form that the forks compare, and any missing value as None."""
     if (value := _plain(value)) is None:
         return None
     if not isinstance(value, (str, int, float, datetime.date, datetime.timedelta)):
@@ -51,7 +51,7 @@ def _plain(value):
 def _wrong_kind(name, value):
     return ValueError(
         f"Column {name!r} should hold {WANTED[name]}, and row 0 holds {value!r:.60}. "
-        "Convert the column, and mark gaps with None."
+        "Convert the column, and mark missing values with None."
     )
 
 
@@ -63,7 +63,7 @@ def _checked(name, value, types):
 
 _PARSED = '''\
 def _parsed(name, value, parse):
-    """Text as the value that it spells. Blank text is a gap."""
+    """Text as the value that it spells. Blank text is a missing value."""
     if not isinstance(value, str):
         return value
     try:

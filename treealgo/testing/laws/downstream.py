@@ -6,12 +6,13 @@ from typing import Any
 from attrs import evolve
 
 from treealgo import edits, stopping
+from treealgo.analysis.cp_table import cp_table
 from treealgo.analysis.explain import explain
 from treealgo.analysis.importance import importances
 from treealgo.contracts import Algorithm, Nodes
 from treealgo.errors import TreeAlgoWarning
 from treealgo.model.tree import Tree
-from treealgo.post_pruning import cp_table, prune
+from treealgo.post_pruning import prune
 from treealgo.testing.laws.comparing import require_same
 from treealgo.testing.laws.law import law
 from treealgo.testing.laws.questions import read_root

@@ -31,14 +31,14 @@ def fault_in_routes(fork: Fork, rows: Subset, recounted: bool) -> str | None:
     were_placed = policy.placement != "aside" and -1 in rows.bin(fork.test.feature)
     recorded = {"an unseen level": fork.unseen}
     if not were_placed:
-        recorded["a gap"] = fork.missing
+        recorded["a missing value"] = fork.missing
     for what, route in recorded.items():
         is_same_kind = (route == "spread") == ("spread" in fallbacks)
         if not (is_same_kind if recounted else route in fallbacks):
             return f"gives {what} the route {route!r}, and {policy!r} gives it {fallbacks[0]!r}"
 
     if were_placed and not (fork.missing != "spread" if recounted else _is_best_place(fork, rows)):
-        return f"gives gaps the route {fork.missing!r}, where {policy!r} would not place them"
+        return f"sends missing values to {fork.missing!r}, where {policy!r} would not place them"
     return None
 
 

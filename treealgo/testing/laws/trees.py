@@ -70,7 +70,7 @@ def partition_completeness(tree: Tree, root: Subset) -> None:
         count = len(fork.children)
         if count < 2 or count != conditions + (fork.missing == conditions):
             raise AssertionError(
-                f"{fork} has {conditions} conditions and gaps go to {fork.missing}."
+                f"{fork} has {conditions} conditions and missing values go to {fork.missing}."
             )
         routes = [fork.missing, fork.unseen, *(to for s in fork.surrogates for to in s.branches)]
         if strays := set(routes) - {"spread", "stay", *range(count)}:
