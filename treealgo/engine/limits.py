@@ -152,9 +152,8 @@ def check_keys(entries: int, rows: int, features: int) -> None:
     """These entries are about to be searched, so each gets a key in every sorted column."""
     if excess := _excess(entries * (_ENTRY_BYTES + features * _KEY_BYTES), rows, features):
         raise DataError(
-            f"Rows with missing values go down every branch, "
-            f"which leaves {entries:,} parts of rows to "
-            f"search in {features:,} columns. {excess} {_FEWER_PARTS}"
+            f"Rows with missing values go down every branch, which leaves {entries:,} parts of "
+            f"rows to search in {features:,} columns. {excess} {_FEWER_PARTS}"
         )
 
 
