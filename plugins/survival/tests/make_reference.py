@@ -16,7 +16,7 @@ CASES = {
     "heavy censoring": ({"seen": 0.15}, {}),
     "missing values": ({"missing": 0.15}, {}),
     "whole weights": ({"weights": [1, 2, 3]}, {}),
-    "light weights": ({"weights": [0.25, 0.5, 1.75]}, {}),
+    "fractional weights": ({"weights": [0.25, 0.5, 2.75]}, {}),
     "other sizes": ({}, {"min_samples_split": 15, "min_samples_leaf": 2}),
 }
 

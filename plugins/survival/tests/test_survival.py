@@ -43,6 +43,12 @@ def test_the_curves_are_those_of_scikit_survival(case):
     np.testing.assert_allclose(ta.predict(tree, table), expected, atol=1e-9)
 
 
+def test_weights_that_sum_to_one_give_the_unweighted_curves():
+    algorithm = survival(stop="max_depth(2)")
+    light = ta.grow(X, TIME, algorithm, weights=np.full(len(TIME), 1 / len(TIME)))
+    np.testing.assert_allclose(ta.predict(light, X), ta.predict(ta.grow(X, TIME, algorithm), X))
+
+
 @pytest.mark.parametrize(
     ("time", "event", "leaves"),
     [

@@ -58,14 +58,17 @@ class log_rank(Criterion):
 
     def score(self, splits: Splits) -> Floats:
         branches = splits.weights.shape[1]
-        return np.concatenate([self._test(rows, branches) for rows in splits.raw()])
+        return np.concatenate(
+            [self._test(rows, branches, splits.case_weight) for rows in splits.raw()]
+        )
 
     def scale(self, nodes: Nodes) -> Floats:
-        return np.sqrt(nodes.weight)
+        return np.sqrt(nodes.weight / nodes.root.case_weight)
 
-    def _test(self, rows: RawRows, branches: int) -> Floats:
+    def _test(self, rows: RawRows, branches: int, case_weight: float) -> Floats:
         """The statistic of each of some candidates, which share their node and feature."""
-        weights = rows.weights * (rows.branch[0] >= 0)  # Rows that are set aside do not count.
+        patients = rows.weights / case_weight
+        weights = patients * (rows.branch[0] >= 0)  # Rows that are set aside do not count.
         is_seen = read_events(rows, self.event)
         _, events, at_risk, first = count_risk_sets(rows.y, is_seen, weights)
 

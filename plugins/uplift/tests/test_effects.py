@@ -43,6 +43,13 @@ def test_cross_validation_keeps_a_planted_effect_and_cuts_a_null_tree(task, trea
     assert ta.depth(ta.grow(*trial(task, 0, treated=treated), uplift_tree(task=task))) == 0
 
 
+def test_weights_that_sum_to_one_find_the_same_effects():
+    X, y = trial("classification", 0.5, rows=1000)
+    light = ta.grow(X, y, uplift_tree(), weights=np.full(1000, 1e-3))
+    assert ta.depth(light) > 0
+    assert gains(light, X) == pytest.approx(gains(ta.grow(X, y, uplift_tree()), X))
+
+
 class only_reserves(honest):
     def prune(self, tree, training):
         return tree

@@ -92,6 +92,8 @@ class effect_variance(OnEffects):
 class min_arm(Stop):
     """Pass over a candidate that leaves a branch with less `weight` than this in either arm.
 
+    Weights with a mean under 1 count as if they were scaled to a mean of 1.
+
     >>> min_arm(2).forbids(ta.contracts.Splits.of([[[2, 0, 0, 1], [1, 1, 1, 1]]]))
     array([ True])
     """
@@ -106,5 +108,5 @@ class min_arm(Stop):
 
     def forbids(self, splits: Splits) -> NDArray[np.bool_]:
         arms = Arms if splits.nodes.counts.size else NumericArms  # Only classes have counts.
-        lightest: Floats = arms.weights(splits.stats).min((1, 2))
+        lightest: Floats = arms.weights(splits.stats).min((1, 2)) / splits.case_weight
         return lightest < self.weight * (1 - 1e-10)
