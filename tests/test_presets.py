@@ -79,6 +79,7 @@ def test_the_uncertainty_coefficient_chooses_as_information_gain_does():
         (ta.cart, {"loss": [[1, 1], [1, 0]]}, "diagonal"),
         (ta.cart, {"loss": [[0, 1]]}, "a row for each"),
         (ta.id3, {"max_depth": 1}, r"give stop='max_depth\("),
+        (ta.c45, {"max_bins": 8}, r"give numeric='threshold\(max_bins="),
         (ta.cart, {"class_weight": "even"}, "for each class"),
         (ta.cart, {"class_weight": [0, 0]}, "zero for every class"),
     ],

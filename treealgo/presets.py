@@ -173,8 +173,12 @@ def rpart(
 def _with(algorithm: Algorithm, changes: dict[str, Any]) -> Algorithm:
     parts = fields_dict(Algorithm)
     for name in changes.keys() - parts.keys():
-        as_rule = f"It is a stopping rule, so give stop='{name}(...)'."
-        cure = as_rule if name in stopping.__all__ else suggest(name, parts)
+        if name in stopping.__all__:
+            cure = f"It is a stopping rule, so give stop='{name}(...)'."
+        elif name in fields_dict(threshold):
+            cure = f"It belongs to a splitter, so give numeric='threshold({name}=...)'."
+        else:
+            cure = suggest(name, parts)
         raise ArgumentError(f"An algorithm has no part {name!r}. {cure}")
     if (stop := changes.pop("stop", None)) is not None:
         changes["stop"] = algorithm.stop | stop

@@ -67,7 +67,9 @@ def growth():
     regressor = DecisionTreeRegressor(max_depth=12, random_state=0)
     versus("100,000 × 20, regression to depth 12", cases.numbers(100_000), regression, regressor)
     weights, gappy = np.random.default_rng(0).uniform(0.5, 2, 100_000), cases.with_gaps(data, 0.1)
-    versus("100,000 × 20, weights and 10% gaps", gappy, "cart", classifier, weights=weights)
+    versus(
+        "100,000 × 20, weights and 10% missing values", gappy, "cart", classifier, weights=weights
+    )
 
 
 def custom():
@@ -349,9 +351,9 @@ def scaling():
         ("classes × 10", "cart", {}, {"classes": 30}),
         ("levels 12 to 120, `cart`", "cart", {"levels": 12}, {"levels": 120}),
         ("levels 12 to 120, `c45`", "c45", {"levels": 12}, {"levels": 120}),
-        ("no gaps to 30%, `c45`", "c45", {}, {"gaps": 0.3}),
+        ("missing values from 0 to 30%, `c45`", "c45", {}, {"gaps": 0.3}),
         (
-            "rows 2,000 to 20,000, `c45` with 30% gaps",
+            "rows 2,000 to 20,000, `c45` with 30% missing values",
             "c45",
             {"gaps": 0.3, "rows": 2_000},
             {"gaps": 0.3},
