@@ -6,7 +6,7 @@ from pytest import approx
 
 import treealgo as ta
 from tests.pruning.samples import forks, noisy, size, taken
-from treealgo.edits import cut, refit, replace, subtree
+from treealgo.edits import cut, refit, rename, replace, subtree
 from treealgo.model.tree import relabelled
 
 X, Y = noisy(0)
@@ -118,3 +118,40 @@ def test_a_tree_3000_deep_is_edited():
     path = max((path for path, _ in ta.paths(tree)), key=len)
     assert size(cut(tree, path[:-1])) == 2999
     assert (ta.predict(refit(tree, data[0], 1 - data[1]), data[0]) == 1 - data[1]).all()
+
+
+@pytest.mark.parametrize("algorithm", ["cart", "c45", "rpart(minsplit=4)"])
+def test_renaming_gives_the_model_that_grows_under_those_names(algorithm):
+    table = {"a": [1, 2, None, 4, 5, 6] * 3, "b": list("ppqqrr") * 3, "c": [3, 1, 2, 6, 5, 4] * 3}
+    y = list("xxyzzy") * 3
+    names = ["b", "a", "size"]
+    renamed = dict(zip(names, table.values(), strict=True))
+    tree = ta.grow(table, y, algorithm)
+    assert rename(tree, np.array(names)) == ta.grow(renamed, y, algorithm)
+    assert rename(tree, {"a": "b", "b": "a", "c": "size"}) == rename(tree, names)
+    assert rename(tree, names).algorithm == tree.algorithm
+    forest = rename(ta.grow_forest(table, y, algorithm, trees=20), names)
+    expected = ta.grow_forest(renamed, y, algorithm, trees=20)
+    assert (forest, forest.bagging) == (expected, expected.bagging)
+
+
+def test_names_may_include_those_of_columns_that_were_left_out():
+    rows = [[f"id {row}", row] for row in range(100)]
+    with pytest.warns(ta.TreeAlgoWarning):
+        tree = ta.grow(rows, [0] * 50 + [1] * 50)
+    assert rename(tree, ["id", "size"]).root.test.feature == "size"
+
+
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [
+        (["one"], "1 entries.*2 features"),
+        (["same", "same"], "2 features would be named 'same'"),
+        ({"agee": "years"}, "Did you mean 'age'"),
+        ("ab", "Give a list"),
+        ([None, "b"], "text or an integer"),
+    ],
+)
+def test_bad_names_are_refused(names, message):
+    with pytest.raises(ta.ArgumentError, match=message):
+        rename(ta.grow({"age": [1, 2], "size": [1, 1]}, ["a", "b"]), names)

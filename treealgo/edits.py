@@ -3,12 +3,14 @@
 A *path* lists the branches that lead from the root to a node, as `paths` gives them.
 """
 
-from collections.abc import Sequence
-from typing import Any
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 from attrs import evolve
 
+from treealgo.arrays import objects
 from treealgo.contracts import Algorithm
 from treealgo.contracts.algorithm import side_columns
 from treealgo.contracts.pruner import THEN, noted
@@ -17,17 +19,29 @@ from treealgo.data.matching import read_sample_like
 from treealgo.data.sample import Sample
 from treealgo.engine.planting import with_output
 from treealgo.engine.weighing import as_training_rows
-from treealgo.errors import ArgumentError
+from treealgo.errors import ArgumentError, suggest
 from treealgo.leaf_models.choosing import leaf_of
-from treealgo.model.conditions import Groups, Test
+from treealgo.model.conditions import Groups, Surrogate, Test
+from treealgo.model.forest import Forest, set_bagging, with_costs
 from treealgo.model.nodes import AnyNode, Fork, Leaf, with_children
 from treealgo.model.schema import Column, Name, Schema
-from treealgo.model.tree import Tree, all_tests, fold, node_arrays, relabelled, require_tree, walk
+from treealgo.model.tree import (
+    Tree,
+    all_tests,
+    fold,
+    node_arrays,
+    relabelled,
+    require_tree,
+    tree_of_arrays,
+    walk,
+)
 from treealgo.model.withholding import in_withheld_order, is_withheld
 from treealgo.pruning.recount import class_totals, recount
 from treealgo.rounding import TIE
 
-__all__ = ["cut", "refit", "replace", "subtree"]
+__all__ = ["cut", "refit", "rename", "replace", "subtree"]
+
+Model = TypeVar("Model", Tree, Forest)
 
 
 def subtree(tree: Tree, path: Sequence[int]) -> Tree:
@@ -116,6 +130,73 @@ def refit(
     tree = relabelled(tree, schema=evolve(sample.schema, output=tree.schema.output))
     result = recount(tree, sample, criterion, leaf, every_node, "refit")
     return noted(result, f"refitted on {len(sample)} rows")
+
+
+def rename(tree: Model, names: Iterable[Name] | Mapping[Name, Name]) -> Model:
+    """Return the tree or forest with other names for its features.
+
+    `names` has one for each column in order, as a pipeline's `get_feature_names_out()` gives them,
+    or is a dict from some of the old names to new ones. A policy that names features, such as
+    `monotonic`, keeps the old names, so give `refit` or `prune` an `algorithm` with the new.
+
+    >>> tree = ta.grow([[1, 5], [2, 5]], ["a", "b"])
+    >>> ta.edits.rename(tree, ["age", "size"]).root.test
+    Threshold(feature='age', value=1.5, comparison='<=')
+    """
+    if not isinstance(tree, Forest):
+        require_tree(tree)
+    new = _new_names(tree.schema, names)
+    features = tuple(evolve(column, name=new[column.name]) for column in tree.schema.features)
+    schema = evolve(tree.schema, features=features)
+    if isinstance(tree, Forest):
+        forest = Forest([_renamed(each, new, schema) for each in tree.trees])
+        return set_bagging(forest, tree.bagging)
+    return _renamed(tree, new, schema)
+
+
+def _new_names(schema: Schema, names: Any) -> dict[Name, Name]:
+    """The new name of every feature, by its old one."""
+    old = [column.name for column in schema.features]
+    if isinstance(names, Mapping):
+        for name in names.keys() - set(old):
+            raise ArgumentError(f"The tree has no feature {name!r}. {suggest(name, old)}")
+        names = [names.get(name, name) for name in old]
+    if isinstance(names, str | set | frozenset) or not isinstance(names, Iterable):
+        raise ArgumentError(f"names is {names!r:.80}. Give a list, or a dict from old to new.")
+    new = [name.item() if isinstance(name, np.generic) else name for name in names]
+    if len(new) == len(old) + len(schema.left_out):
+        new = [name for position, name in enumerate(new) if position not in schema.left_out]
+    if len(new) != len(old):
+        raise ArgumentError(
+            f"names has {len(new)} entries, and the tree has {len(old)} features. Give one for "
+            "each. After a pipeline, they are `pipeline[:-1].get_feature_names_out()`."
+        )
+    for name in new:
+        if type(name) not in (str, int):
+            raise ArgumentError(f"names holds {name!r:.80}. Give text or an integer for each.")
+    for name, count in Counter(new).items():
+        if count > 1:
+            raise ArgumentError(f"{count} features would be named {name!r}. Rename all but one.")
+    return dict(zip(old, new, strict=True))
+
+
+def _renamed(tree: Tree, new: Mapping[Name, Name], schema: Schema) -> Tree:
+    """Plain thresholds know their features by position, so only the other tests change."""
+
+    def test(old: Test) -> Test:
+        return evolve(old, feature=new[old.feature])
+
+    def surrogates(old: Sequence[Surrogate]) -> tuple[Surrogate, ...]:
+        return tuple(evolve(each, test=test(each.test)) for each in old)
+
+    arrays = node_arrays(tree)
+    arrays = evolve(
+        arrays,
+        other_test=objects(old and test(old) for old in arrays.other_test),
+        surrogates=objects(map(surrogates, arrays.surrogates)),
+    )
+    own = with_costs(schema, tree.schema.costs)
+    return tree_of_arrays(arrays, own, tree.recipe, tree._algorithm)
 
 
 def _changes_leaves(tree: Tree, algorithm: Algorithm) -> bool:

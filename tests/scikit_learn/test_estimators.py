@@ -7,12 +7,12 @@ import polars as pl
 import pytest
 from scipy import sparse
 from sklearn.base import clone
-from sklearn.compose import make_column_transformer
+from sklearn.compose import ColumnTransformer, make_column_transformer
 from sklearn.datasets import make_classification, make_regression
 from sklearn.ensemble import AdaBoostClassifier, AdaBoostRegressor, BaggingClassifier
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils.estimator_checks import (
     check_dataframe_column_names_consistency,
@@ -20,7 +20,7 @@ from sklearn.utils.estimator_checks import (
 )
 
 import treealgo as ta
-from treealgo.sklearn import TreeClassifier, TreeRegressor
+from treealgo.sklearn import ForestClassifier, TreeClassifier, TreeRegressor
 
 PENGUINS = Path(__file__).parents[2] / "docs/examples/penguins.csv"
 
@@ -257,3 +257,22 @@ def test_a_sparse_matrix_too_large_to_make_dense_is_refused_in_fit_but_not_in_pr
 def test_an_estimator_in_place_of_its_tree_is_told_of_the_attribute():
     with pytest.raises(ta.ArgumentError, match=r"`\.tree_`"):
         ta.to_svg(TreeClassifier().fit([[0], [1]], [0, 1]))
+
+
+@pytest.mark.parametrize("estimator", [TreeClassifier(), ForestClassifier(9, random_state=0)])
+def test_features_get_their_names_after_a_column_transformer_in_either_way(estimator):
+    X = pd.DataFrame({"colour": ["red", "blue", "grey"] * 4, "size": range(12)})
+    y = ["yes", "no", "no"] * 4
+
+    def fitted(output, is_sparse):
+        encoder = OneHotEncoder(sparse_output=is_sparse)
+        steps = [("one", encoder, ["colour"])]
+        columns = ColumnTransformer(steps, remainder="passthrough", sparse_threshold=1)
+        pipeline = make_pipeline(columns, clone(estimator)).set_output(transform=output)
+        last = pipeline.fit(X, y)[-1]
+        return getattr(last, "tree_", None) or last.forest_, columns
+
+    named, _ = fitted("pandas", is_sparse=False)
+    numbered, columns = fitted("default", is_sparse=True)
+    assert next(iter(ta.importances(named))) == "one__colour_red"
+    assert ta.edits.rename(numbered, columns.get_feature_names_out()) == named
