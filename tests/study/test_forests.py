@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import load_iris
+from sklearn.preprocessing import StandardScaler
 
 import treealgo as ta
 from treealgo.sklearn import ForestClassifier, ForestRegressor, TreeClassifier
@@ -71,8 +72,9 @@ def test_the_cache_tells_forests_apart_by_all_that_changes_their_trees(tmp_path)
 @pytest.mark.parametrize(
     ("other", "message"),
     [
-        (TreeClassifier(), "is a TreeClassifier"),
-        (ForestClassifier(kinds={0: "categorical"}), "Dataset"),
+        (ta.grow(X, y), "has grown already"),
+        (TreeClassifier, "an instance"),
+        (StandardScaler(), "neither a classifier nor a regressor"),
         (ForestRegressor(), "a study for each task"),
     ],
 )

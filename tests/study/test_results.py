@@ -9,6 +9,7 @@ from scipy import stats
 import treealgo as ta
 from treealgo.study.diagram import draw
 from treealgo.study.results import assemble
+from treealgo.study.scorers import Metric
 from treealgo.study.significance import cliques, holm
 from treealgo.study.trial import Outcome, Trial
 
@@ -24,7 +25,7 @@ def study_of(**accuracies):
             for name, scores in accuracies.items()
             for number, score in enumerate(scores)
         ],
-        ["accuracy", "leaves"],
+        [Metric("accuracy", higher_is_better=True), Metric("leaves", higher_is_better=False)],
     )
 
 

@@ -15,7 +15,7 @@ from treealgo.data.matching import read_features
 from treealgo.data.tables import read_table
 from treealgo.errors import ArgumentError, DataError, FormatError, warn
 from treealgo.model.forest import Forest, trees_of
-from treealgo.model.schema import Column, Name, Schema
+from treealgo.model.schema import Column, Schema
 from treealgo.model.tree import Tree, derived, node_arrays
 from treealgo.prediction.answers import answers
 from treealgo.prediction.predict import apply

@@ -46,7 +46,7 @@ class Split(NamedTuple):
         return isinstance(self.fork.missing, int) and not self.fork.surrogates
 
 
-class NodeRefusal(Exception):  # noqa: N818
+class NodeRefusal(Exception):
     """Why a node cannot be converted. Whoever knows which tree it is in makes the error."""
 
     def __init__(self, node: int, reason: str) -> None:

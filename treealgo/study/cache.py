@@ -9,7 +9,6 @@ from pathlib import Path
 
 import joblib
 
-from treealgo.data.sample import Sample
 from treealgo.errors import ArgumentError
 from treealgo.study.trial import Outcome, Trial
 
@@ -28,9 +27,9 @@ class Cache:
                 "Give another path."
             ) from error
 
-    def load(self, digest: str, sample: Sample, trials: Sequence[Trial]) -> dict[Trial, Outcome]:
+    def load(self, digest: str, data: object, trials: Sequence[Trial]) -> dict[Trial, Outcome]:
         """The saved outcomes among one algorithm's trials. The others can then be saved."""
-        shared = joblib.hash((digest, sample))
+        shared = joblib.hash((digest, data))
         saved = {}
         for trial in trials:
             key = self._keys[trial] = shared, joblib.hash(trial.test)

@@ -6,23 +6,29 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from attrs import evolve
 from toolz import unique
 
 from treealgo.contracts.algorithm import side_columns
+from treealgo.data.sample import Sample
 from treealgo.errors import ArgumentError, DataError, warn
+from treealgo.study.baselines import Baseline
 from treealgo.study.cache import Cache
 from treealgo.study.contestants import Contestant, algorithm_in, read_contestant
-from treealgo.study.datasets import Dataset, encode, held_out, row_numbers
+from treealgo.study.datasets import Dataset, encode, held_out, raw_features, row_numbers
+from treealgo.study.held_out import HeldOut
 from treealgo.study.jobs import Job, run_jobs
 from treealgo.study.metrics import choose_metrics
 from treealgo.study.results import Study, assemble
+from treealgo.study.scorers import Metric, MetricChoice, name_metrics
 from treealgo.study.trial import Outcome, Trial
 
 
 def compare(
-    algorithms: Mapping[str, Contestant | str] | Sequence[str],
+    algorithms: Mapping[str, Any] | Sequence[str],
     datasets: Mapping[str, tuple[Any, Any] | Dataset],
     *,
+    metrics: MetricChoice | Sequence[MetricChoice] | Mapping[str, MetricChoice] | None = None,
     folds: int = 10,
     repeats: int = 1,
     seed: int = 0,
@@ -32,17 +38,20 @@ def compare(
 ) -> Study:
     """Cross-validate every algorithm on the same stratified folds of every data set.
 
-    - `algorithms`: by name, or a list of registered names. All classify, or all regress. To race
-      a forest, give a `ForestClassifier` or `ForestRegressor` in place of an `Algorithm`.
+    - `algorithms`: by name, or a list of registered names. All classify, or all regress. In
+      place of an `Algorithm`, give any scikit-learn estimator, such as a pipeline or a forest.
     - `datasets`: by name, each a pair `(X, y)` as `grow` takes them, or a `Dataset`.
+    - `metrics`: more scores, in a list or by name, of which the first becomes the default. Each is
+      the name of one of scikit-learn's scorers, a scorer, or a function of `y_true` and `y_pred`.
+      If its second parameter is named `y_proba`, a function gets probabilities.
     - `folds`, `repeats`, `seed`: as `n_splits`, `n_repeats` and `random_state` in scikit-learn's
-      `RepeatedStratifiedKFold`. The seed also serves a forest that has no `random_state`.
+      `RepeatedStratifiedKFold`. The seed also serves an estimator that has no `random_state`.
     - `n_jobs`: as in joblib, whose current back end runs the trials.
     - `cache`: a folder that keeps each finished trial, so that a study can resume or be extended.
     - `progress`: whether to count trials on standard error, or a function of done and total.
 
-    Trees that estimate the target are scored by accuracy or RMSE. Any others, such as those of
-    effects or curves, are scored by their leaf models' loss, which must be the same for all.
+    By default, models that estimate the target are scored by accuracy or RMSE. Trees of effects or
+    curves are scored by their leaf models' loss, which must then be the same for all.
 
     A trial that raises does not end the study: it draws a warning, and is listed in `failures`.
 
@@ -57,21 +66,27 @@ def compare(
     if not (n_jobs is None or (isinstance(n_jobs, int | np.integer) and n_jobs)):
         raise ArgumentError(f"n_jobs is {n_jobs!r:.80}. Give a number of workers, or -1 for all.")
     contestants = _read_contestants(algorithms, seed)
-    jobs = [
-        job
-        for name, data in _read_datasets(datasets).items()
-        for job in _plan_jobs(name, data, contestants, folds, repeats, seed)
-    ]
-    metrics = choose_metrics(jobs)
-    trials = [trial for job in jobs for trial in job.trials]
+    asked = name_metrics(metrics)
+    jobs: list[Job] = []
+    tables = {}
+    for name, data in _read_datasets(datasets).items():
+        own = list(_plan_jobs(name, data, contestants, folds, repeats, seed))
+        if asked or any(isinstance(job.contestant, Baseline) for job in own):
+            tables[name] = raw_features(data, own[0].sample)
+        jobs += [
+            evolve(job, X=tables[name]) if isinstance(job.contestant, Baseline) else job
+            for job in own
+        ]
+    columns = choose_metrics(jobs, asked, tables)
+    trials = {trial: job.sample for job in jobs for trial in job.trials}
     outcomes: dict[Trial, Outcome] = {}
     for trial, outcome in run_jobs(jobs, n_jobs, None if cache is None else Cache(cache)):
-        outcomes[trial] = outcome
+        outcomes[trial] = _scored(outcome, columns, tables.get(trial.dataset), trials[trial], trial)
         if callable(progress):
             progress(len(outcomes), len(trials))
         elif progress:
             _show_progress(len(outcomes), len(trials))
-    study = assemble([(trial, outcomes[trial]) for trial in trials], metrics)
+    study = assemble([(trial, outcomes[trial]) for trial in trials], columns)
     for failure in study.failures.drop_duplicates("algorithm").itertuples():
         warn(
             f"{failure.algorithm!r} failed on {failure.dataset!r}; see the study's `failures`. "
@@ -105,6 +120,23 @@ def _plan_jobs(
             for number, test in enumerate(tests)
         ]
         yield Job(contestant, sample, trials)
+
+
+def _scored(
+    outcome: Outcome, metrics: Sequence[Metric], X: Any, sample: Sample, trial: Trial
+) -> Outcome:
+    """The outcome with the metrics that the user asked for. If one raises, the trial fails."""
+    asked = {metric.name: metric.score for metric in metrics if metric.score}
+    if not asked or outcome.output is None:
+        return outcome
+    held = HeldOut.of(X, sample, trial.test, outcome.answers, outcome.output.kind)
+    scores = dict(outcome.scores)
+    for name, score in asked.items():
+        try:
+            scores[name] = float(score(held))
+        except Exception as error:
+            return Outcome(error=f"The metric {name!r} raised {Outcome.failed(error).error}")
+    return evolve(outcome, scores=scores)
 
 
 def _show_progress(done: int, total: int) -> None:

@@ -28,11 +28,15 @@ _GROUP_CELLS = 5_000_000
 
 @frozen(eq=False)
 class Job:
-    """All the trials of one contestant on one data set."""
+    """All the trials of one contestant on one data set.
+
+    `X` has the sample's rows as the user gave them, if the contestant is a baseline.
+    """
 
     contestant: Contestant
     sample: Sample
     trials: Sequence[Trial]
+    X: Any = None
 
 
 def run_jobs(
@@ -54,13 +58,13 @@ def run_jobs(
                     "of its functions, and of the modules that they name."
                 )
         sources.update(files)
-        saved = cache.load(digest, job.sample, job.trials) if cache and digest else {}
+        saved = cache.load(digest, (job.sample, job.X), job.trials) if cache and digest else {}
         yield from saved.items()
         waiting = [trial for trial in job.trials if trial not in saved]
         parcel = _Parcel(partial(identity, job.contestant))
         for group in partition_all(_group_size(len(waiting), job, n_jobs), waiting):
             tests = [trial.test for trial in group]
-            tasks.append(joblib.delayed(_run_group)(len(groups), parcel, job.sample, tests))
+            tasks.append(joblib.delayed(_run_group)(len(groups), parcel, job.sample, job.X, tests))
             groups.append(group)
 
     # joblib keeps its processes, and the modules that they imported, until `initargs` changes.
@@ -80,7 +84,7 @@ def run_jobs(
 
 def _group_size(trials: int, job: Job, n_jobs: int | None) -> int:
     """How many trees grow together: as many as fit, but each worker gets a share."""
-    if not isinstance(job.contestant, Algorithm):  # A forest is a group in itself.
+    if not isinstance(job.contestant, Algorithm):  # An estimator's fit is a group in itself.
         return 1
     share = math.ceil(trials / (joblib.effective_n_jobs(n_jobs) or 1))
     fitting = _GROUP_CELLS // (len(job.sample) * (len(job.sample.features) + 1))
@@ -88,13 +92,13 @@ def _group_size(trials: int, job: Job, n_jobs: int | None) -> int:
 
 
 def _run_group(
-    number: int, parcel: "_Parcel", sample: Sample, tests: Sequence[Ints]
+    number: int, parcel: "_Parcel", sample: Sample, X: Any, tests: Sequence[Ints]
 ) -> tuple[int, list[Outcome]]:
     try:
         contestant = parcel.open()
     except Exception as error:
         return number, [Outcome.failed(error)] * len(tests)
-    return number, run_trials(contestant, sample, tests)
+    return number, run_trials(contestant, sample, X, tests)
 
 
 @frozen(eq=False, getstate_setstate=False)

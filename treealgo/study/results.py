@@ -1,6 +1,6 @@
 """What a study found: the table of trials, and the views and tests of it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,24 +13,26 @@ from treealgo.model.schema import Column, Output, plain_output
 from treealgo.model.targets import by_target, class_slices, schema_of
 from treealgo.prediction.scores import confusion_matrix
 from treealgo.study import significance
-from treealgo.study.metrics import HIGHER_IS_BETTER
+from treealgo.study.scorers import Metric
 from treealgo.study.trial import Outcome, Trial
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _KEYS = ["dataset", "algorithm", "repeat", "fold"]
+# An infinite score ranks as this, which can still be subtracted from another.
+_HUGE = 1e300
 
 
 @frozen(eq=False, repr=False)
 class Study:
     """The result of `compare`. `table` has a row for each data set, algorithm, repeat and fold.
 
-    In every method, `metric` is a column of `table`: by default accuracy, or for regression RMSE,
-    or the leaf model's loss where the trees do not estimate the target. `algorithm` and `dataset`
-    are names that `compare` was given. Ranks and tests leave out an algorithm that failed, unless
-    all failed on that data set. The tests follow Demšar (2006), "Statistical comparisons of
-    classifiers over multiple data sets".
+    In every method, `metric` is a column of `table`: by default the first of the `metrics` that
+    `compare` was given, or else accuracy, RMSE or the leaf model's loss. `algorithm` and `dataset`
+    are names that it was given. Ranks and tests know which way each metric is better, and leave
+    out an algorithm that failed, unless all failed on that data set. The tests follow Demšar
+    (2006), "Statistical comparisons of classifiers over multiple data sets".
 
     >>> from treealgo.study import compare
     >>> steps = {"x": [1, 2, 3, 4, 11, 12, 13, 14]}, list("aaaabbbb")
@@ -46,6 +48,7 @@ class Study:
 
     table: pd.DataFrame
     _trials: Sequence[tuple[Trial, Outcome]]
+    _higher_is_better: Collection[str] = ("accuracy", "balanced_accuracy", "auc")
 
     def __repr__(self) -> str:
         sizes = self.table.nunique()
@@ -122,12 +125,28 @@ class Study:
                     "row": trial.rows[trial.test],
                     "fold": trial.fold,
                     **_columns("actual", trial.y[trial.test], trial.targets),
-                    **_columns("predicted", outcome.predicted, trial.targets, outcome.output),
+                    **_columns(
+                        "predicted", outcome.answers.predicted, trial.targets, outcome.output
+                    ),
                 }
             )
             for trial, outcome in self._finished(algorithm, dataset)
         ]
         return pd.concat(parts).sort_values(["repeat", "row"], ignore_index=True)
+
+    def probabilities(self, algorithm: str, dataset: str) -> pd.DataFrame:
+        """The out-of-fold probability of each class, in the same rows as `predictions`.
+
+        With several targets, each class is a pair of a target and a label.
+        """
+        trials = self._finished(algorithm, dataset)
+        parts = [outcome.answers.probabilities for _, outcome in trials]
+        if len(given := [part for part in parts if part is not None]) < len(parts):
+            raise ArgumentError(f"{algorithm!r} gives no probabilities. Use `predictions`.")
+        rows = np.concatenate([trial.test for trial, _ in trials])
+        repeats = np.concatenate([np.full(len(trial.test), trial.repeat) for trial, _ in trials])
+        classes = pd.Index(list(schema_of((), trials[0][0].targets).classes), tupleize_cols=False)
+        return pd.DataFrame(np.concatenate(given)[np.lexsort([rows, repeats])], columns=classes)
 
     def confusion(self, algorithm: str, dataset: str) -> pd.DataFrame:
         """How many held-out rows of each class got each prediction, summed over the repeats.
@@ -142,7 +161,9 @@ class Study:
             raise ArgumentError(f"{algorithm!r} predicts no classes. Use `predictions`.")
         first = [own.start for own in class_slices(trial.targets)]
         actual = np.concatenate([trial.y[trial.test] + first for trial, _ in trials]).ravel()
-        predicted = np.concatenate([outcome.predicted + first for _, outcome in trials]).ravel()
+        predicted = np.concatenate(
+            [outcome.answers.predicted + first for _, outcome in trials]
+        ).ravel()
         counts = confusion_matrix(actual, predicted, np.ones(len(actual)), len(classes)).astype(int)
         labels = pd.Index(classes, tupleize_cols=False)
         return pd.DataFrame(counts, labels.rename("actual"), labels.rename("predicted"))
@@ -180,7 +201,8 @@ class Study:
                 f"No algorithm has a {self._metric(metric)} for every data set. "
                 "See `failures`, and leave out the data sets at fault."
             )
-        return means if self._metric(metric) in HIGHER_IS_BETTER else -means
+        means = means.clip(-_HUGE, _HUGE)
+        return means if self._metric(metric) in self._higher_is_better else -means
 
     def _testable(self, metric: str | None, test: str, algorithms: int) -> pd.DataFrame:
         merits = self._merits(metric)
@@ -192,16 +214,18 @@ class Study:
         return merits
 
 
-def assemble(trials: Sequence[tuple[Trial, Outcome]], metrics: Sequence[str]) -> Study:
+def assemble(trials: Sequence[tuple[Trial, Outcome]], metrics: Sequence[Metric]) -> Study:
+    names = [metric.name for metric in metrics]
     rows = [
         (
             *(getattr(trial, key) for key in _KEYS),
-            *(outcome.scores.get(metric, np.nan) for metric in metrics),
+            *(outcome.scores.get(name, np.nan) for name in names),
             outcome.error,
         )
         for trial, outcome in trials
     ]
-    return Study(pd.DataFrame(rows, columns=[*_KEYS, *metrics, "error"]), trials)
+    table = pd.DataFrame(rows, columns=[*_KEYS, *names, "error"])
+    return Study(table, trials, [metric.name for metric in metrics if metric.higher_is_better])
 
 
 def _columns(
