@@ -5,7 +5,7 @@ A *path* lists the branches that lead from the root to a node, as `paths` gives 
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from attrs import evolve
@@ -22,7 +22,7 @@ from treealgo.engine.weighing import as_training_rows
 from treealgo.errors import ArgumentError, suggest
 from treealgo.leaf_models.choosing import leaf_of
 from treealgo.model.conditions import Groups, Surrogate, Test
-from treealgo.model.forest import Forest, set_bagging, with_costs
+from treealgo.model.forest import Forest, set_bagging, trees_of, with_costs
 from treealgo.model.nodes import AnyNode, Fork, Leaf, with_children
 from treealgo.model.schema import Column, Name, Schema
 from treealgo.model.tree import (
@@ -41,7 +41,7 @@ from treealgo.rounding import TIE
 
 __all__ = ["cut", "refit", "rename", "replace", "subtree"]
 
-Model = TypeVar("Model", Tree, Forest)
+Model = TypeVar("Model", bound=Tree | Forest)
 
 
 def subtree(tree: Tree, path: Sequence[int]) -> Tree:
@@ -148,10 +148,9 @@ def rename(tree: Model, names: Iterable[Name] | Mapping[Name, Name]) -> Model:
     new = _new_names(tree.schema, names)
     features = tuple(evolve(column, name=new[column.name]) for column in tree.schema.features)
     schema = evolve(tree.schema, features=features)
-    if isinstance(tree, Forest):
-        forest = Forest([_renamed(each, new, schema) for each in tree.trees])
-        return set_bagging(forest, tree.bagging)
-    return _renamed(tree, new, schema)
+    trees = [_renamed(each, new, schema) for each in trees_of(tree)]
+    renamed = set_bagging(Forest(trees), tree.bagging) if isinstance(tree, Forest) else trees[0]
+    return cast(Model, renamed)
 
 
 def _new_names(schema: Schema, names: Any) -> dict[Name, Name]:

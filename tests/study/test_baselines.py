@@ -100,7 +100,7 @@ def test_weights_reach_the_fit_or_the_trial_fails():
 
 @pytest.mark.parametrize(
     ("table", "fault"),
-    [(X, "text.* in .'island'"), (X.select_dtypes("number"), "missing values in .'bill_length")],
+    [(X, "text.* in 'island'"), (X.select_dtypes("number"), "missing values in 'bill_length")],
 )
 def test_a_baseline_that_cannot_read_the_table_is_told_the_cure(table, fault):
     rivals = {"tree": "cart", "bayes": GaussianNB()}

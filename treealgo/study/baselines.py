@@ -15,12 +15,13 @@ from sklearn.pipeline import Pipeline
 from treealgo.arrays import Array, Floats, Ints
 from treealgo.data.sample import Sample, Task
 from treealgo.errors import ArgumentError, DataError
-from treealgo.model.schema import Column
+from treealgo.model.schema import Column, Name
 from treealgo.model.targets import by_target, class_slices, side_by_side
 from treealgo.study.datasets import labels_of, take_rows
 
 # How scikit-learn, NumPy and pandas complain of a cell that is no finite number.
 _NOT_A_NUMBER = re.compile(r"could not convert|contains NaN|float\(\) argument|DType|dtype|cast ")
+_NAMES_SHOWN = 4
 
 
 @frozen(eq=False)
@@ -119,9 +120,9 @@ def explaining_raw_cells(sample: Sample) -> Iterator[None]:
         others = [c.column.name for c in cells if c.column.kind not in ("numeric", "boolean")]
         incomplete = [c.column.name for c in cells if c.gaps().any()]
         faults = [
-            *[f"text, categories or times in {others!r:.120}"] * bool(others),
+            *[f"text, categories or times in {_some(others)}"] * bool(others),
             *["text in a column that the trees leave out"] * bool(sample.schema.left_out),
-            *[f"missing values in {incomplete!r:.120}"] * bool(incomplete),
+            *[f"missing values in {_some(incomplete)}"] * bool(incomplete),
         ]
         if not faults:
             raise
@@ -130,6 +131,11 @@ def explaining_raw_cells(sample: Sample) -> Iterator[None]:
             "estimator in a pipeline, after a ColumnTransformer with a OneHotEncoder for text and "
             f"a SimpleImputer for missing values. It said: {str(error).splitlines()[0]}"
         ) from error
+
+
+def _some(names: list[Name]) -> str:
+    more = f" and {len(names) - _NAMES_SHOWN} more" * (len(names) > _NAMES_SHOWN)
+    return ", ".join(map(repr, names[:_NAMES_SHOWN])) + more
 
 
 def _weight_argument(estimator: Any) -> str:

@@ -74,6 +74,7 @@ def raw_features(data: Dataset, sample: Sample) -> Any:
         return not any(are_equal(table.cells(name), target) for target in given.targets)
 
     names = list(filter(is_feature, table.names))
+    X: Any
     if isinstance(data.X, np.ndarray) and table.positional:
         X = data.X[:, np.array(names, int)]
     elif isinstance(frame := nw.from_native(data.X, pass_through=True), nw.DataFrame):

@@ -141,6 +141,8 @@ def _try(name: str, score: Score, dataset: str, held: HeldOut) -> float:
         cure = "Choose one that suits the target"
         if "sample_weight" in str(error):
             cure = "The data set has weights, so choose one that takes sample_weight"
+        elif isinstance(error, AttributeError):
+            cure = "A scorer gets a stand-in for the model, so use only its predictions"
         raise ArgumentError(
             f"The metric {name!r} cannot score {dataset!r}. {cure}. It said: {error}"
         ) from error
@@ -215,11 +217,13 @@ def _one_against_the_rest(held: HeldOut, *, by_size: bool = False, decide: bool 
     (classes,) = held.classes
     if len(np.unique(held.actual)) < 2:
         return math.nan
-    if len(classes) == 2:
-        scores = held.decisions if decide and held.decisions is not None else held.chances()
+    is_binary = len(classes) == 2
+    if decide and held.decisions is not None and (is_binary or held.probabilities is None):
+        scores = held.decisions
+    else:
+        scores = held.chances()
+    if is_binary:
         return float(theirs.roc_auc_score(held.actual, scores, **held.weighting))
-    only_decides = decide and held.probabilities is None and held.decisions is not None
-    scores = held.decisions if only_decides else held.chances()
     is_member = held.actual[:, None] == classes
     present = is_member.any(0)
     average = "weighted" if by_size else "macro"
