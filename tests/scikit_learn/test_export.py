@@ -19,7 +19,7 @@ import treealgo as ta
 from treealgo.sklearn import ForestClassifier, TreeClassifier, from_sklearn, to_sklearn
 from treealgo.testing import strategies
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*the estimator refuses missing values")
+pytestmark = pytest.mark.filterwarnings("ignore:.*(refuses missing values|has more digits)")
 
 IRIS, SPECIES = load_iris(return_X_y=True, as_frame=True)
 SPECIES = SPECIES.map({0: "setosa", 1: "versicolor", 2: "virginica"})
@@ -99,6 +99,16 @@ def test_each_comparison_keeps_its_sides_and_its_missing_values(comparison, valu
     tree = ta.grow([[0], [3]], ["a", "b"])
     tree = ta.Tree(evolve(tree.root, test=ta.Threshold(0, value, comparison)), tree.schema)
     assert_same(tree, to_sklearn(tree), np.array([[0], [value], [3], [np.nan]]))
+
+
+@pytest.mark.filterwarnings("error")
+def test_scaled_whole_numbers_lie_on_thresholds_and_so_need_their_rows():
+    X = (np.arange(40.0)[:, None] - 3.3) / 7
+    tree = ta.grow(X[::2], [0, 1] * 10)
+    with pytest.warns(ta.TreeAlgoWarning, match="Node 0 cuts 0.*Pass your rows"):
+        to_sklearn(tree)
+    assert_same(tree, to_sklearn(tree, X), X)
+    assert to_sklearn(ta.grow(IRIS, SPECIES)).score(IRIS, SPECIES) == 1
 
 
 def test_neighbours_in_float32_stay_apart():

@@ -38,6 +38,7 @@ from treealgo.sklearn.nodes import (
     their_tree,
     values_of,
 )
+from treealgo.sklearn.thresholds import has_midpoints, is_short
 
 # More than the rounding of a forest's sums, and far less than any difference that matters.
 _TILT = 1e-13
@@ -55,6 +56,7 @@ def to_sklearn(model: Tree | Forest | Estimator, X: Any = None) -> Any:
     - `X`: rows that must come out the same. scikit-learn rounds values to float32, so it cannot
       follow a threshold that parts two values which agree in about seven digits. With `X`, the
       model is refused if that, or a missing value, would send any of these rows another way.
+      Without it, a threshold between values that has more digits than that draws a warning.
 
     >>> from treealgo.sklearn import to_sklearn
     >>> theirs = to_sklearn(ta.grow([[1], [2], [3]], ["a", "b", "b"]))
@@ -122,6 +124,7 @@ def _convert_trees(
     tilt = _TILT if _needs_tilt(model) else 0
     members = []
     stray = None  # The first fork whose missing values scikit-learn cannot follow, in words.
+    doubt = None  # The same for a threshold that only the rows can settle.
     for number, tree in enumerate(trees):
         place = number if isinstance(model, Forest) else None
         try:
@@ -135,12 +138,32 @@ def _convert_trees(
         except NodeRefusal as refusal:
             raise refusal.error(place) from None
         members.append(_estimator(nodes, tree.schema, criterion))
-        for node, split in splits.items():
-            if stray is None and not split.keeps_missing_values:
-                stray = f"{node_name(node, place)} {missing_values_text(split.fork)}"
+        stray = stray or _first_stray(splits, place)
+        if X is None and not doubt and has_midpoints(tree):
+            doubt = _first_long_threshold(splits, place)
+    if doubt:
+        warn(
+            f"{doubt}, which has more digits than scikit-learn's float32. A row that lies on such "
+            "a threshold, as is common in scaled whole numbers, may change sides. Pass your rows, "
+            "as in to_sklearn(model, X), and they will all come out the same."
+        )
     if stray:
         _refuse_missing_values(members, stray)
     return members
+
+
+def _first_stray(splits: Mapping[int, Split], tree: int | None) -> str | None:
+    for node, split in splits.items():
+        if not split.keeps_missing_values:
+            return f"{node_name(node, tree)} {missing_values_text(split.fork)}"
+    return None
+
+
+def _first_long_threshold(splits: Mapping[int, Split], tree: int | None) -> str | None:
+    for node, split in splits.items():
+        if not is_short(split.test.value):
+            return f"{node_name(node, tree)} cuts {split.test.feature!r} at {split.test.value!r}"
+    return None
 
 
 def _needs_tilt(model: Tree | Forest) -> bool:

@@ -56,6 +56,11 @@ def parts_long_integers(test: Threshold) -> bool:
     return bool(is_long and test.value % 0.5 == 0 and float(_rounded(test.value)) != test.value)
 
 
+def is_short(threshold: float) -> bool:
+    """Whether float32 has enough digits for a threshold, but for the rounding of its sum."""
+    return math.isinf(threshold) or math.isclose(_decimal(threshold), threshold, rel_tol=_NEAR)
+
+
 def _rounded(value: float) -> np.float32:
     return np.float32(min(max(value, -_LARGEST), _LARGEST))
 
@@ -65,9 +70,12 @@ def _likely_value(threshold: float, is_midpoint: bool) -> float:
     if not is_midpoint:
         return threshold
     # The raw midpoint of 0.1 and 0.7 is 0.39999999999999997, and a new row will hold 0.4.
-    cell = _rounded(threshold)
-    decimal = float(np.format_float_scientific(cell))
-    return decimal if math.isclose(decimal, threshold, rel_tol=_NEAR) else float(cell)
+    return _decimal(threshold) if is_short(threshold) else float(_rounded(threshold))
+
+
+def _decimal(threshold: float) -> float:
+    """The shortest decimal in a threshold's cell."""
+    return float(np.format_float_scientific(_rounded(threshold)))
 
 
 def _sides_in_cell(values: Floats, cell: np.float32, limit: float) -> set[bool]:
