@@ -58,10 +58,11 @@ def cross_validation_text(study: "Study", algorithm: str, dataset: str) -> str:
     return f"{text}\n\n{_confusions(list(counts.index), counts.to_numpy())}"
 
 
-def comparison_text(study: "Study") -> str:
+def comparison_text(study: "Study", asked: list[str]) -> str:
     """A table of means for each data set, and for several of them, ranks and tests."""
-    means = {name: study.means(name) for name in _measures(study)}
-    first = next(iter(means.values()))
+    metrics = study.table.columns.drop(["dataset", "algorithm", "repeat", "fold", "error"])
+    means = {name: study.means(name) for name in metrics if name != "seconds" or name in asked}
+    first = means[metrics[0]]
     parts = []
     for dataset in first.index:
         rows = [
@@ -70,11 +71,11 @@ def comparison_text(study: "Study") -> str:
         ]
         parts.append(_table([dataset, *means], rows))
     if min(first.shape) > 1 and not len(study.failures):
-        parts += _significance(study)
+        parts += _significance(study, metrics[0])
     return "\n\n".join(parts)
 
 
-def _significance(study: "Study") -> list[str]:
+def _significance(study: "Study", metric: str) -> list[str]:
     ranks = study.ranks()
     ranked = [[str(name), f"{rank:.2f}"] for name, rank in ranks.items()]
     pairs = [
@@ -86,7 +87,7 @@ def _significance(study: "Study") -> list[str]:
         for pair in study.wilcoxon().to_dict("records")
     ]
     return [
-        _table([f"by {_measures(study)[0]}", "mean rank"], ranked),
+        _table([f"by {metric}", "mean rank"], ranked),
         *([f"Friedman's test: p = {study.friedman().p:.3g}"] if len(ranks) > 2 else []),
         _table(["Wilcoxon's test", *_OUTCOMES, "p (Holm)"], pairs),
     ]

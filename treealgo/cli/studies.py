@@ -13,7 +13,7 @@ from treealgo.cli.forests import forest_options, forest_to_race
 from treealgo.cli.notation import Notation
 from treealgo.cli.reading.frames import Frame, read_training
 from treealgo.cli.reading.summary import summary
-from treealgo.cli.scores import _score, _table
+from treealgo.cli.scores import comparison_text
 from treealgo.cli.terminal import check_output, csv_text, emit, note, progress_bar
 from treealgo.contracts import Algorithm
 from treealgo.contracts.algorithm import side_columns
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from treealgo.study.contestants import Contestant
 
 _CLASSICS = ["id3", "c45", "cart"]
-_OUTCOMES = ("wins", "ties", "losses")
 
 
 @options.reads_tables
@@ -105,44 +104,9 @@ def compare(
         study.diagram().savefig(picture := io.StringIO(), format="svg")
         emit(picture.getvalue(), output)
     else:
-        emit(_comparison_text(study, metric or []), output)
+        emit(comparison_text(study, metric or []), output)
     if len(study.failures):
         raise Exit(1)
-
-
-def _comparison_text(study: "Study", asked: list[str]) -> str:
-    """A table of means for each data set, and for several of them, ranks and tests."""
-    metrics = study.table.columns.drop(["dataset", "algorithm", "repeat", "fold", "error"])
-    means = {name: study.means(name) for name in metrics if name != "seconds" or name in asked}
-    first = means[metrics[0]]
-    parts = []
-    for dataset in first.index:
-        rows = [
-            [algorithm, *(_score(name, each[algorithm][dataset]) for name, each in means.items())]
-            for algorithm in first.columns
-        ]
-        parts.append(_table([dataset, *means], rows))
-    if min(first.shape) > 1 and not len(study.failures):
-        parts += _significance(study, metrics[0])
-    return "\n\n".join(parts)
-
-
-def _significance(study: "Study", metric: str) -> list[str]:
-    ranks = study.ranks()
-    ranked = [[str(name), f"{rank:.2f}"] for name, rank in ranks.items()]
-    pairs = [
-        [
-            f"{pair['first']} against {pair['second']}",
-            *(str(pair[outcome]) for outcome in _OUTCOMES),
-            f"{pair['p_holm']:.3g}",
-        ]
-        for pair in study.wilcoxon().to_dict("records")
-    ]
-    return [
-        _table([f"by {metric}", "mean rank"], ranked),
-        *([f"Friedman's test: p = {study.friedman().p:.3g}"] if len(ranks) > 2 else []),
-        _table(["Wilcoxon's test", *_OUTCOMES, "p (Holm)"], pairs),
-    ]
 
 
 def read_for(
