@@ -79,3 +79,13 @@ def test_a_tree_3000_deep_has_importances():
 def test_a_split_is_credited_for_its_known_rows_even_without_surrogates():
     tree = ta.grow({"x": [1, 2, 3, 4, None, None]}, list("aabbab"), ta.rpart(minsplit=2))
     assert ta.importances(tree, normalize=False) == pytest.approx({"x": 2.0})
+
+
+def test_an_infinite_impurity_gives_way_to_a_measure_that_a_warning_names():
+    @ta.impurity(statistic=ta.criteria.moments)
+    def log_variance(means):
+        return np.log(np.maximum(means[..., 2] - means[..., 1] ** 2, 0))
+
+    tree = ta.grow({"x": [1, 2, 3]}, [1, 1, 4], ta.cart(criterion=log_variance))
+    with pytest.warns(ta.TreeAlgoWarning, match="fall in variance"):
+        assert dict(ta.importances(tree)) == {"x": 1}

@@ -182,3 +182,9 @@ def test_a_damaged_value_is_refused(kind, damage, message):
     damage(document)
     with pytest.raises(ta.FormatError, match=message):
         ta.from_json(json.dumps(document))
+
+
+def test_class_shares_are_refused_in_a_regression():
+    algorithm = ta.cart(criterion="squared_error", leaf=ta.leaf_model(lambda nodes: nodes.shares))
+    with pytest.raises(ta.PolicyError, match="no class shares"):
+        ta.grow({"x": [1, 2]}, [0.5, 1.5], algorithm)

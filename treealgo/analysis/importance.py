@@ -81,7 +81,7 @@ def _improvements(trees: Sequence[Tree], given: Algorithm | str | None) -> Float
 
 def _lacks_impurity(tree: Tree) -> bool:
     arrays = node_arrays(tree)
-    return bool(np.isnan(arrays.impurity[arrays.weight > 0]).any())
+    return not np.isfinite(arrays.impurity[arrays.weight > 0]).all()
 
 
 def _weighted_scores(trees: Sequence[Tree]) -> Floats | None:
@@ -111,8 +111,8 @@ def _decreases(trees: Sequence[Tree], impurities: Callable[[Tree], Floats]) -> F
 def _default_decreases(trees: Sequence[Tree]) -> Floats:
     """The fall in another measure than the criterion's, which a warning names."""
     trouble = (
-        "The tree's criterion has no impurity, and its scores cannot be added up, because some "
-        "are negative or absent."
+        "The tree's criterion has no finite impurity, and its scores cannot be added up, because "
+        "some are negative, infinite or absent."
     )
     first = trees[0]
     model = output_of(first).model

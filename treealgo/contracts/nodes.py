@@ -193,6 +193,8 @@ class Nodes(Batch):
     @property
     def shares(self) -> Floats:
         """Each class's share of the `adjusted_counts`: (nodes, classes)."""
+        if not self.counts.shape[1]:
+            raise PolicyError("The nodes of a regression have no class shares. Use `mean`.")
         return read_only(class_shares(self.root.targets, self.adjusted_counts))
 
     @property

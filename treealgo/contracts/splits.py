@@ -199,7 +199,10 @@ class Splits(Batch):
     def raw(self) -> Iterator[RawRows]:
         """The rows themselves, for all the candidates in order. This costs candidates × rows."""
         if self._raw is None:
-            raise PolicyError("There are no raw rows here. A criterion must declare `raw=True`.")
+            raise PolicyError(
+                "There are no raw rows here. A criterion must declare `raw=True`, and must be "
+                "tried by growing a tree, since a batch from `Splits.of` holds only sums."
+            )
         return self._raw(np.arange(len(self)))
 
     def take(self, chosen: Ints) -> "Splits":

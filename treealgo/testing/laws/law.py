@@ -75,8 +75,12 @@ def law(function: Callable[[Algorithm, Table], None]) -> Law:
 
 
 def broken(function: Callable[..., Any], error: Exception, evidence: str) -> AssertionError:
-    statement = (function.__doc__ or "").partition("\n")[0]
-    detail = error if isinstance(error, AssertionError) else f"{type(error).__name__}: {error}"
+    if isinstance(error, AssertionError):
+        statement = (function.__doc__ or "").partition("\n")[0]
+        detail = str(error)
+    else:  # What the law says would only mislead: any law would have met this error.
+        statement = "Trying it raised an error."
+        detail = f"{type(error).__name__}: {error}"
     message = f"The law {function.__name__} is broken. {statement}\n\n{detail}\n\n{evidence}"
     return AssertionError(message.strip())
 
