@@ -21,6 +21,7 @@ from treealgo.errors import ArgumentError
 from treealgo.leaf_models.choosing import leaf_of
 from treealgo.model.conditions import Groups, Test
 from treealgo.model.nodes import AnyNode, Fork, Leaf, with_children
+from treealgo.model.reasons import CUT, REFIT
 from treealgo.model.schema import Column, Name, Schema
 from treealgo.model.tree import Tree, all_tests, fold, node_arrays, relabelled, require_tree, walk
 from treealgo.model.withholding import in_withheld_order, is_withheld
@@ -51,7 +52,7 @@ def cut(tree: Tree, path: Sequence[int]) -> Tree:
     *above, node = _along(tree, path)
     if isinstance(node, Leaf):
         return tree
-    root = _grafted(above, path, node.as_leaf("cut"))
+    root = _grafted(above, path, node.as_leaf(CUT))
     return noted(evolve(tree, root=root), f"cut at {_text(path)}")
 
 
@@ -114,7 +115,7 @@ def refit(
     sample = _with_priors(tree, sample)
     every_node = np.ones(len(node_arrays(tree)), bool)
     tree = relabelled(tree, schema=evolve(sample.schema, output=tree.schema.output))
-    result = recount(tree, sample, criterion, leaf, every_node, "refit")
+    result = recount(tree, sample, criterion, leaf, every_node, REFIT)
     return noted(result, f"refitted on {len(sample)} rows")
 
 

@@ -1,6 +1,6 @@
 """Ways to choose the features that a node searches, and its split among their offers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from attrs import evolve, field, frozen
@@ -92,11 +92,14 @@ class above_average_gain(Selector):
 
     def reasons(self, features: Features, offers: Offers) -> Sequence[str]:
         average = self._average(offers)
-        reason = f"its gain is below the average, {average[0]:.3g}"
+        reason = "its gain is below the average"
         if np.isnan(average[0]):
             reason = "it has too many levels to set the average gain, and no other offer sets it"
         falls_short = (offers.made & ~self._gain_enough(offers, average))[0]
         return [reason if is_short else "" for is_short in falls_short]
+
+    def workings(self, offers: Offers) -> Mapping[str, Floats]:
+        return {"average gain": self._average(offers)}
 
     def _average(self, offers: Offers) -> Floats:
         root = offers.nodes.root
@@ -119,6 +122,9 @@ class _Wrapper(Selector):
 
     __slots__ = ()
     then: Selector
+
+    def workings(self, offers: Offers) -> Mapping[str, Floats]:
+        return self.then.workings(offers)
 
     def mirrors(self, splits: Splits, criterion: Criterion) -> Bools:
         return self.then.mirrors(splits, criterion)
@@ -221,6 +227,11 @@ class forced(_Wrapper):
             return self.then.reasons(features, offers)
         reason = f"{features.nodes.root.features[possible.argmax()]} is forced at this depth"
         return ["" if is_forced else reason for is_forced in possible]
+
+    def workings(self, offers: Offers) -> Mapping[str, Floats]:
+        is_forced = (self._wanted(offers.nodes) & offers.made).any(1)
+        unforced = self.then.workings(offers)
+        return {name: np.where(is_forced, np.nan, each) for name, each in unforced.items()}
 
     def _wanted(self, nodes: Nodes) -> Bools:
         """Whether each feature is the one for each node's depth."""

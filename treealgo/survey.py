@@ -1,127 +1,201 @@
-"""One search of one node, in full: what `explain` shows."""
+"""Searching the nodes of a finished tree again, to find the offers that `explain` shows.
+
+The nodes of one depth are searched together, each as a root with just its own rows, as the trees
+of `grow_many` are. Policies still see each node at its place in the tree, with its path.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import evolve
 
-from treealgo.contracts import Algorithm, Offers
-from treealgo.contracts.selector import ask_reasons
-from treealgo.contracts.statistic import ROWS, STATS, WEIGHT
+from treealgo import selection, stopping
+from treealgo.arrays import Bools, Floats
+from treealgo.contracts import Algorithm, Offers, Selector, Splits
+from treealgo.contracts.asking import ask, overrides
+from treealgo.contracts.selector import ask_reasons, ask_selector_workings
 from treealgo.data.sample import Sample
-from treealgo.engine.coded_tests import UNPLACED
-from treealgo.engine.decoding import TWO_WAYS, decode_tests
+from treealgo.engine.binned.binning import find_bins
+from treealgo.engine.costs import Priors
 from treealgo.engine.entries import Entries
+from treealgo.engine.exact.partition import ExactPartition
+from treealgo.engine.exact.sorting import sort_bins
 from treealgo.engine.generation import set_tolerance
 from treealgo.engine.nodes import NumberedNodes
-from treealgo.engine.planting import for_targets_of, partition_of_roots
-from treealgo.engine.replaying import generations
+from treealgo.engine.planting import for_targets_of
+from treealgo.engine.replaying import entries_at, generations, with_kin
 from treealgo.engine.search import Search
+from treealgo.engine.shards import in_shards
 from treealgo.engine.shortlist import as_features
-from treealgo.engine.slivers import Fractions, may_make_slivers, with_row_weight
-from treealgo.engine.table import TrainingSets
+from treealgo.engine.table import EncodedTable, TrainingSets
 from treealgo.engine.values import Valuer
 from treealgo.engine.winners import why_no_offer
+from treealgo.engine.worked import WorkedSplit, work_out
 from treealgo.growth import best_split_per_feature
 from treealgo.leaf_models.choosing import leaf_of
-from treealgo.model.conditions import Test
-from treealgo.model.schema import Name
-from treealgo.model.tree import Tree, node_arrays
+from treealgo.model.tree import Tree
 from treealgo.prediction.sending import Ends
 from treealgo.threads import Threads
 
+# A batch has a weight for each of its nodes and rows. It has at most this many, or else one node.
+_MOST_WEIGHTS = 2**17
 
-@frozen
-class Offer:
-    """A feature's best candidate at a node, or in `reason` why it has none.
 
-    `stats`, `weights` and `rows` have an entry for each of the test's conditions, and then one for
-    the missing values if they have a branch of their own. `gaps` is the branch that holds them.
+class Finding(NamedTuple):
+    """A feature's best `split` at a node. If there is a `reason`, it could not be offered.
+
     `remark` is what the selector has to say of the feature.
     """
 
-    feature: Name
-    test: Test | None = None
-    score: float | None = None
-    gain: float | None = None
-    stats: tuple[tuple[float, ...], ...] = ()
-    weights: tuple[float, ...] = ()
-    rows: tuple[int, ...] = ()
-    gaps: int | None = None
-    reason: str = ""
-    remark: str = ""
+    split: WorkedSplit | None
+    reason: str
+    remark: str
 
 
-class Surveyor:
-    """Searches the nodes of a tree again. Its `training` rows have these `ends` in it.
+class Survey(NamedTuple):
+    """The search of one node: a finding for each feature, and the selector's `workings`."""
 
-    `training` is as `rows_grown_on` leaves it.
+    number: int
+    findings: list[Finding]
+    workings: dict[str, float]
+
+
+def survey(
+    tree: Tree, training: Sample, ends: Ends, algorithm: Algorithm, wanted: Bools
+) -> Iterator[Survey]:
+    """Search those of the `wanted` nodes that some rows reach, from the root down.
+
+    `training` is as `rows_grown_on` leaves it, and its rows have these `ends` in the tree.
     """
-
-    def __init__(self, tree: Tree, training: Sample, ends: Ends, algorithm: Algorithm) -> None:
-        self._training = training
-        self._ends = ends
-        self._whole = TrainingSets.of(training)
-        self._algorithm = for_targets_of(self._whole, algorithm)
-        criterion = self._algorithm.criterion
+    with Threads(None) as threads:
+        surveyor = _Surveyor(training, algorithm, threads)
+        criterion = surveyor.algorithm.criterion
         valuer = Valuer(leaf_of(algorithm), criterion, training.schema)
-        every_node = np.arange(len(node_arrays(tree)))
-        self._generations = generations(
-            tree, training, ends, criterion, valuer, every_node, algorithm.seed
-        )
-        self._known: dict[int, tuple[NumberedNodes, int]] = {}
+        kin = with_kin(tree, wanted)
+        depths = generations(tree, training, ends, criterion, valuer, kin, algorithm.seed)
+        for numbers, generation in depths:
+            nodes = evolve(generation.nodes(), number=numbers)
+            with np.errstate(all="ignore"):
+                set_tolerance(generation, nodes, surveyor.algorithm)
+            nodes = nodes.take(np.flatnonzero(wanted[numbers]))
+            for some in _batches(nodes.rows):
+                batch = nodes.batch(some)
+                yield from surveyor.search(batch, entries_at(ends, batch.number))
+
+
+class _Surveyor:
+    """Holds what every search takes from the whole training set: the priors and any bins."""
+
+    def __init__(self, training: Sample, algorithm: Algorithm, threads: Threads) -> None:
+        whole = TrainingSets.of(training)
+        self.algorithm = for_targets_of(whole, algorithm)
+        self._training = training
+        self._threads = threads
+        self._priors = Priors.of(whole.schemas, lambda: whole.target_sums().sums.total())
+        self._bins = None
+        if max_bins := algorithm.numeric.max_bins:
+            self._bins = find_bins(in_shards(training, threads), training.schema, max_bins)
 
     @np.errstate(all="ignore")
-    def offers(self, number: int) -> list[Offer]:
-        """Each feature's offer at the node with this number, which some rows must reach."""
-        algorithm = self._algorithm
-        rows, weights = self._ends.at(number)
-        sample = evolve(self._training.take(rows), weights=np.asarray(weights, float))
-        with Threads(None) as pool:
-            partition = partition_of_roots(TrainingSets.of(sample), algorithm, pool, self._whole)
-            node = next(partition.batches(self._node(number)))
-            if may_make_slivers(algorithm):  # To this partition, a fraction looks like a whole row.
-                entries = Entries.of_roots(sample.weights[None])
-                node = with_row_weight(node, Fractions.of(entries, self._training.weights[rows]))
-            search = best_split_per_feature(partition, node, algorithm)
-            offers = search.final_offers()
-            remarks = ask_reasons(algorithm.selector, as_features(partition, search), offers)
-            return [
-                evolve(_offer(search, offers, feature), remark=remark)
-                for feature, remark in enumerate(remarks)
-            ]
+    def search(self, nodes: NumberedNodes, entries: Entries) -> list[Survey]:
+        """Search some nodes of one depth, which have these entries."""
+        sample = self._training.take(entries.row)
+        rows = self._partition(sample, entries)
+        roots = evolve(nodes, position=np.arange(len(nodes)))
+        return [each for batch in rows.batches(roots) for each in self._search(rows, sample, batch)]
 
-    def _node(self, number: int) -> NumberedNodes:
-        """The node with its path, as growth showed it to policies, but first in its partition."""
-        while number not in self._known:
-            numbers, generation = next(self._generations)
-            nodes = generation.nodes()
-            set_tolerance(generation, nodes, self._algorithm)
-            self._known |= {each: (nodes, place) for place, each in enumerate(numbers.tolist())}
-        nodes, place = self._known[number]
-        return evolve(nodes.take(np.array([place])), position=np.array([0]))
+    def _partition(self, sample: Sample, entries: Entries) -> ExactPartition:
+        """A root for each node. The `sample` has a row for each of the `entries`."""
+        nodes = len(entries.start) - 1
+        weights = np.zeros((nodes, len(entries)))
+        weights[entries.nodes(), np.arange(len(entries))] = entries.weight
+        table = EncodedTable(sample, is_shared=nodes > 1)
+        sets = TrainingSets(table, weights, [sample.schema] * nodes)
+        if self._bins:
+            columns = sort_bins(self._bins.codes(sample), self._bins.codebooks, self._threads)
+        else:
+            columns = table.sorted_columns(self._threads)
+        rows = ExactPartition.of_roots(
+            sets, columns, self.algorithm, self._priors, self._threads, sample.weights[None]
+        )
+        if self._bins:  # They are the whole tree's, whichever of them a node has.
+            rows.encoding = evolve(rows.encoding, present=None)
+        return rows
+
+    def _search(self, rows: ExactPartition, sample: Sample, nodes: NumberedNodes) -> list[Survey]:
+        selector = self.algorithm.selector
+        search = best_split_per_feature(rows, nodes, self.algorithm)
+        offers = search.final_offers()
+        reasons = _reasons(search, offers)
+        remarks = _remarks(rows, search, offers)
+        workings = ask_selector_workings(selector, offers)
+
+        splits = work_out(rows, sample, search, offers)
+        if (is_forbidden := search.is_listed & (search.tried == 0)).any():
+            unruled = best_split_per_feature(rows, nodes, _unruled(self.algorithm, is_forbidden))
+            splits |= work_out(rows, sample, unruled, unruled.final_offers())
+
+        return [
+            Survey(
+                number,
+                [
+                    Finding(splits.get((node, feature)), reason, remarks[node][feature])
+                    for feature, reason in enumerate(reasons[node])
+                ],
+                {name: each.item(node) for name, each in workings.items()},
+            )
+            for node, number in enumerate(nodes.number.tolist())
+        ]
 
 
-def _offer(search: Search, offers: Offers, feature: int) -> Offer:
-    name = search.encoding.columns[feature].name
-    cell = np.array([0]), np.array([feature])
-    if not search.is_listed[0, feature]:
-        return Offer(name, reason=repr(search.algorithm.selector))
-    if offers.score[0, feature] == -np.inf:
-        return Offer(name, reason=why_no_offer(search, cell[0], search.tried[cell])[0])
-    ((_, source),) = search.by_source(*cell)
-    coded = source.tests(*cell)
-    packed, unusual = decode_tests(coded, cell[0], search.encoding, search.algorithm, primary=True)
-    (test,) = packed.tests(search.encoding.schemas[0])
-    leads = unusual.get(0, TWO_WAYS)
-    tables = source.splits(*cell).tables[0]
-    leads += tuple(range(max(leads) + 1, len(tables)))
-    tables = np.vstack([tables, np.zeros(tables.shape[1])])[list(leads)]  # NO_ROWS is the last.
-    return Offer(
-        name,
-        test,
-        score=float(offers.score[0, feature]),
-        gain=float(offers.gain[0, feature]),
-        stats=tuple(map(tuple, tables[:, STATS].tolist())),
-        weights=tuple(tables[:, WEIGHT].tolist()),
-        rows=tuple(tables[:, ROWS].astype(int).tolist()),
-        gaps=None if coded.missing[0] == UNPLACED else leads.index(coded.missing[0]),
-    )
+def _batches(rows: Floats) -> Iterator[slice]:
+    """Divide nodes that have so many `rows` into batches, to bound the memory."""
+    first = total = 0
+    for node, own in enumerate(rows.tolist()):
+        if node > first and (node + 1 - first) * (total + own) > _MOST_WEIGHTS:
+            yield slice(first, node)
+            first, total = node, 0
+        total += own
+    if len(rows):
+        yield slice(first, len(rows))
+
+
+def _reasons(search: Search, offers: Offers) -> list[list[str]]:
+    """For each node and feature, why it made no offer, or "" if it did."""
+    reasons = np.full(search.score.shape, "", object)
+    node, feature = np.nonzero(~offers.made)
+    reasons[node, feature] = why_no_offer(search, node, search.tried[node, feature])
+    reasons[~search.is_listed] = repr(search.algorithm.selector)
+    texts: list[list[str]] = reasons.tolist()
+    return texts
+
+
+def _remarks(rows: ExactPartition, search: Search, offers: Offers) -> list[list[str]]:
+    """What the selector says of each node and feature. It is asked about one node at a time."""
+    selector = search.algorithm.selector
+    if not overrides(selector, Selector, "reasons"):
+        return [[""] * search.score.shape[1]] * len(offers)
+    features = as_features(rows, search)
+    remarks = []
+    for node in np.arange(len(offers))[:, None]:
+        own = features._take(node)
+        own_offers = Offers(own.nodes, offers.score[node], offers.gain[node])
+        remarks.append(ask_reasons(selector, own, own_offers))
+    return remarks
+
+
+def _unruled(algorithm: Algorithm, wanted: Bools) -> Algorithm:
+    """An algorithm that searches just the `wanted` pairs, and lets no rule forbid a candidate."""
+    criterion = algorithm.criterion
+
+    @stopping.forbids
+    def has_no_score(splits: Splits) -> Bools:  # A criterion may count on a rule to avoid 0/0.
+        score, gain = (ask(each.score, splits, float) for each in (criterion, criterion.gain))
+        is_nan: Bools = np.isnan(score) | np.isnan(gain)
+        return is_nan
+
+    # A leaf model may forbid candidates too, as a monotonic one does.
+    plain_leaf = "majority" if criterion.statistic.task == "classification" else "mean"
+    selector = selection.shortlist(lambda features: wanted)
+    return evolve(algorithm, selector=selector, stop=has_no_score, leaf=plain_leaf, prune=None)

@@ -1,36 +1,37 @@
 """The offers that the features made at a node, found again from the training rows."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
-from treealgo import survey
-from treealgo.arrays import Floats, Ints
+from treealgo.arrays import Bools
 from treealgo.contracts import Algorithm, Criterion
 from treealgo.contracts.algorithm import side_columns
 from treealgo.contracts.recipes import algorithm_of, unknown_algorithm
 from treealgo.criteria.targets import for_targets
+from treealgo.data.cells import Cells
 from treealgo.data.matching import read_sample_like, require_known_levels
 from treealgo.data.sample import Sample
 from treealgo.engine.weighing import rows_grown_on
+from treealgo.engine.worked import WorkedSplit
 from treealgo.errors import ArgumentError, DataError
 from treealgo.model.conditions import Test
-from treealgo.model.nodes import AnyNode, Fork, Leaf, Route
+from treealgo.model.nodes import AnyNode, Fork, Leaf
 from treealgo.model.schema import Name
-from treealgo.model.targets import by_target
-from treealgo.model.tree import Tree
-from treealgo.prediction.predict import apply
+from treealgo.model.tree import Tree, child_numbers, derived
 from treealgo.prediction.sending import Ends, send_down
 from treealgo.stopping import pure
-from treealgo.wording.conditions import edge_texts
+from treealgo.survey import Finding, survey
+from treealgo.wording.conditions import edge_texts, offer_texts
 from treealgo.wording.outputs import predicts_means
 from treealgo.wording.values import count_text, number_text
 
 # Weights may have been through a file or a float32 since the tree was grown.
 _SAME_WEIGHT = 1e-6
+_PURE = repr(pure())
 
 
 @frozen
@@ -69,6 +70,9 @@ class Offer:
     - `branches`: the rows of each branch, and last any missing values that the search set aside.
     - `reason`: why the feature has no split, or else empty.
     - `remark`: what the selector says of the feature, such as why it left it out, or else empty.
+    - `workings`: the figures that the score is worked out from, by name. For gain ratio, those
+      are the information gain and the split information.
+    - `ruled_out`: if there is a `reason`, the offer that the feature would have made but for it.
 
     >>> X, y = {"x": [1, 2, 3, 4]}, ["no", "no", "yes", "yes"]
     >>> [offer] = ta.explain(ta.grow(X, y), X, y).offers
@@ -83,43 +87,87 @@ class Offer:
     branches: tuple[Branch, ...] = ()
     reason: str = ""
     remark: str = ""
+    workings: Mapping[str, float | None] = field(factory=dict, hash=False)
+    ruled_out: "Offer | None" = None
+
+
+def _as_it_is(test: Test) -> Test:
+    return test
 
 
 @frozen(eq=False)
 class Replay:
-    """A tree's training rows, sent down it again. `criterion` applies to all their targets."""
+    """A tree's training rows, sent down it again. `criterion` applies to all their targets.
 
+    `sample` has the rows that grew the tree, and `held_out` those that pruners kept from growth.
+    `restate` may give each offer's test in another form that parts those rows in the same way.
+    """
+
+    tree: Tree
     algorithm: Algorithm
     criterion: Criterion
     sample: Sample
+    held_out: Sequence[Sample]
     ends: Ends
-    surveyor: survey.Surveyor
     is_honest: bool
+    restate: Callable[[Test], Test] = _as_it_is
 
-    def offers(self, number: int, node: AnyNode) -> tuple[Offer, ...]:
-        """There are none at a leaf that is pure or fits all its rows: nothing can be gained."""
-        rows, weights = self.ends.at(number)
-        is_perfect = isinstance(node, Leaf) and (node.risk == 0 or node.reason == repr(pure()))
-        if not len(rows) or is_perfect:
-            return ()
-        here = evolve(self.sample.take(rows), weights=weights)
-        found = self.surveyor.offers(number)
-        offers = []
-        for each in found:
-            if each.test is None:
-                offers.append(Offer(each.feature, reason=each.reason, remark=each.remark))
-                continue
-            sums = np.column_stack([each.stats, each.weights, each.rows])
-            with np.errstate(all="ignore"):
-                impurities = self.criterion.impurity(sums)
-            stump = _stump(node, each.test, len(sums), each.gaps)
-            stump, branch_of = _partition(stump, node, here)
-            branches = _branches(stump, branch_of, here, impurities)
-            if isinstance(node, Fork):
-                branches = _with_predictions(branches, stump.test, node)
-            offer = Offer(each.feature, stump.test, each.score, each.gain, branches)
-            offers.append(evolve(offer, remark=each.remark))
-        return tuple(offers)
+    def offers(
+        self, nodes: Mapping[int, AnyNode]
+    ) -> Iterator[tuple[int, tuple[Offer, ...], Mapping[str, float]]]:
+        """The number of each of some nodes, its offers and the selector's workings, in any order.
+
+        A node that no row reaches has none. Nor has a leaf with nothing to gain.
+        """
+        wanted = np.zeros(len(self.ends.after), bool)
+        wanted[[number for number, node in nodes.items() if not _is_perfect(node)]] = True
+        wanted &= np.less(*self.ends.through(np.arange(len(wanted))))
+        yield from ((number, (), {}) for number in nodes if not wanted[number])
+        for found in survey(self.tree, self.sample, self.ends, self.algorithm, wanted):
+            node = nodes[found.number]
+            pairs = zip(self.sample.features, found.findings, strict=True)
+            offers = tuple(self._offer(found.number, node, *pair) for pair in pairs)
+            workings = {name: x for name, x in found.workings.items() if not math.isnan(x)}
+            yield found.number, offers, workings
+
+    def _offer(self, number: int, node: AnyNode, cells: Cells, finding: Finding) -> Offer:
+        name = cells.column.name
+        split, reason, remark = finding
+        if split is None:
+            return Offer(name, reason=reason, remark=remark)
+        test = self.restate(split.test)
+        if isinstance(node, Fork) and node.test.feature == name:
+            test = node.test if self._cuts_alike(number, node, cells, test, split) else test
+            branches = _with_predictions(_branches(test, split), test, node)
+        else:
+            branches = _branches(test, split)
+        score, gain = _unless_refused(split.score), _unless_refused(split.gain)
+        workings = {name: _unless_refused(figure) for name, figure in split.workings.items()}
+        if not reason:
+            return Offer(name, test, score, gain, branches, remark=remark, workings=workings)
+        ruled_out = Offer(name, test, score, gain, branches, workings=workings)
+        return Offer(name, reason=reason, remark=remark, ruled_out=ruled_out)
+
+    def _cuts_alike(
+        self, number: int, fork: Fork, cells: Cells, test: Test, split: WorkedSplit
+    ) -> bool:
+        """Whether an offer's cuts lie at other values than the fork's, but part its rows alike.
+
+        Some splitters move a cut to a value from elsewhere in the training set.
+        """
+        is_comparable = not cells.column.has_levels and len(fork.children) == len(split.branches)
+        if test == fork.test or not is_comparable or _direction(test) != _direction(fork.test):
+            return False
+
+        def missing_at(node: int) -> Bools:
+            return cells.take(self.ends.at(node)[0]).gaps()
+
+        # Cuts of one column in one direction part rows alike if they part as many.
+        known = [share.rows for share in split.branches]
+        if split.missing is not None:
+            known[split.missing] -= int(missing_at(number).sum())
+        children = derived(self.tree, child_numbers)[number]
+        return known == [int((~missing_at(child)).sum()) for child in children]
 
 
 def replay(
@@ -140,10 +188,8 @@ def replay(
         _check_totals(tree.root, sample)
     require_known_levels(sample)
     ends = send_down(tree, sample, learning=True)
-    surveyor = survey.Surveyor(tree, sample, ends, algorithm)
-    return Replay(
-        algorithm, for_targets(algorithm.criterion, sample), sample, ends, surveyor, is_honest
-    )
+    criterion = for_targets(algorithm.criterion, sample)
+    return Replay(tree, algorithm, criterion, sample, held_out, ends, is_honest)
 
 
 def recorded_offer(tree: Tree, fork: Fork) -> Offer:
@@ -170,61 +216,29 @@ def _with_predictions(branches: Sequence[Branch], test: Test, fork: Fork) -> tup
     return tuple(evolve(branch, prediction=predictions.get(each)) for branch, each in pairs)
 
 
-def _stump(node: AnyNode, test: Test, branches: int, missing_branch: int | None) -> Fork:
-    """A fork that serves only to apply a test at a node. Rows that it does not place stay."""
-    figures = node.prediction, 0, 0, (), 0, None, ()
-    missing: Route = "stay" if missing_branch is None else missing_branch
-    return Fork(*figures, test, (Leaf(*figures, ""),) * branches, None, missing, "stay")
+def _branches(test: Test, split: WorkedSplit) -> tuple[Branch, ...]:
+    labels = offer_texts(test, len(split.branches), split.missing)
+    branches = list(zip(labels, split.branches, split.impurities, strict=True))
+    if split.aside.rows:
+        branches.append(("missing (set aside)", split.aside, None))
+    return tuple(
+        Branch(label, share.weight, share.counts, share.mean, impurity)
+        for label, share, impurity in branches
+    )
 
 
-def _partition(stump: Fork, node: AnyNode, here: Sample) -> tuple[Fork, Ints]:
-    """The stump to show, and the branch that each row takes in it.
-
-    Some splitters move a cut to a value from elsewhere in the training set. So the node's own test
-    is shown if it parts the rows in the same way.
-    """
-    branch_of = _branch_of(stump, here)
-    if isinstance(node, Fork) and node.test.feature == stump.test.feature:
-        own = evolve(stump, test=node.test)
-        if len(node.children) == len(own.children) and (_branch_of(own, here) == branch_of).all():
-            return own, branch_of
-    return stump, branch_of
+def _direction(test: Test) -> list[bool]:
+    """For each branch, whether it has the lowest values."""
+    return [getattr(condition, "low", None) is None for condition in test.conditions()]
 
 
-def _branch_of(stump: Fork, here: Sample) -> Ints:
-    """The branch that each row takes, or one past the last for a row that stays."""
-    numbers = apply(Tree(stump, here.schema), here)
-    return np.where(numbers == 0, len(stump.children), numbers - 1)
+def _is_perfect(node: AnyNode) -> bool:
+    return isinstance(node, Leaf) and (node.risk == 0 or node.reason == _PURE)
 
 
-def _branches(
-    stump: Fork, branch_of: Ints, here: Sample, impurities: Floats | None
-) -> tuple[Branch, ...]:
-    labels = edge_texts(stump, always_mark_missing=True)
-    order = branch_of.argsort(kind="stable")
-    *groups, aside = np.split(order, branch_of[order].searchsorted(np.arange(len(labels)) + 1))
-    figures = [None] * len(labels) if impurities is None else impurities.tolist()
-    branches = [
-        _branch(label, here, rows, impurity)
-        for label, rows, impurity in zip(labels, groups, figures, strict=True)
-    ]
-    if len(aside):
-        branches.append(_branch("missing (set aside)", here, aside, None))
-    return tuple(branches)
-
-
-def _branch(label: str, here: Sample, rows: Ints, impurity: float | None) -> Branch:
-    y = here.y[rows]
-    weights = here.weights[rows]
-    counts: list[float] = []
-    means = []
-    for target, own in zip(here.schema.targets, by_target(y), strict=True):
-        if target.levels:
-            counts += np.bincount(own, weights, len(target.levels)).astype(float).tolist()
-        elif len(own):
-            means.append(float(np.average(own, weights=weights)))
-    mean = means[0] if len(means) == 1 else tuple(means) or None
-    return Branch(label, float(weights.sum()), tuple(counts), mean, impurity if len(y) else None)
+def _unless_refused(figure: float) -> float | None:
+    """`None` in place of -inf, by which a criterion refuses a split, and of NaN."""
+    return figure if figure > -math.inf else None
 
 
 def _has_totals_of(root: AnyNode, sample: Sample) -> bool:

@@ -25,7 +25,9 @@ class Worksheet:
     after: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        blocks = (self.before, self._grid() if self.rows else (), self.after)
+        if not self.rows:
+            return "\n".join((*self.before, *self.after))
+        blocks = (self.before, self._grid(), self.after)
         return "\n\n".join("\n".join(block) for block in blocks if block)
 
     def _grid(self) -> list[str]:

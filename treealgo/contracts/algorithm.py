@@ -162,5 +162,9 @@ class _LeafRule(Stop):
     def __repr__(self) -> str:
         return repr(self.leaf)
 
+    @property
+    def reason(self) -> str:
+        return f"the leaf model “{self.leaf._title}” allows none of the splits"
+
     def forbids(self, splits: Splits) -> Bools:
         return self.leaf.forbids(splits, self.algorithm)

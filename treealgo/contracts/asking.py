@@ -1,6 +1,6 @@
 """Calling a policy: what it is shown is read-only, and what it answers is checked."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from operator import attrgetter
 from typing import Any, ClassVar, Self, TypeVar
@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self, TypeVar
 import attrs
 import numpy as np
 
-from treealgo.arrays import Array, Ints
+from treealgo.arrays import Array, Floats, Ints
 from treealgo.errors import PolicyError, TreeAlgoError
 
 
@@ -82,6 +82,18 @@ def ask_each(question: Callable[..., Any], batch: B, *more: Any) -> Array:
             answers = [np.asarray(question(each, *more)) for each in batches]
         joined: Array = np.concatenate(answers)
         return joined[np.concatenate(members).argsort()] if len(joined) == len(batch) else joined
+
+
+def one_for_each(policy: object, workings: Mapping[str, Any], batch: Batch) -> dict[str, Floats]:
+    """A policy's `workings`, checked to have a number under each name for each member."""
+    checked = {str(name): np.asarray(figures, float) for name, figures in workings.items()}
+    for name, figures in checked.items():
+        if figures.shape != (len(batch),):
+            raise PolicyError(
+                f"The workings of {policy!r} have shape {figures.shape} under {name!r}. "
+                f"They must have one number for each {batch._member}: shape ({len(batch)},)."
+            )
+    return checked
 
 
 _KINDS: dict[type, str] = {bool: "b", int: "iu", float: "biuf"}

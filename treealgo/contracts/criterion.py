@@ -1,12 +1,13 @@
 """A criterion is a statistic, and a score over a batch of candidates."""
 
+from collections.abc import Mapping
 from functools import cache
 
 import numpy as np
 from attrs import frozen
 
 from treealgo.arrays import Array, Bools, Floats
-from treealgo.contracts.asking import ask, overrides
+from treealgo.contracts.asking import ask, naming_errors, one_for_each, overrides
 from treealgo.contracts.claims import reset_if_outdated
 from treealgo.contracts.leaf_model import LeafModel
 from treealgo.contracts.nodes import Nodes
@@ -38,6 +39,8 @@ class Criterion(Policy):
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         reset_if_outdated(cls, Criterion, "concave", about=("score", "of_means", "statistic"))
+        reset_if_outdated(cls, Criterion, "score_name", about=("score",))
+        reset_if_outdated(cls, Criterion, "impurity_name", about=("impurity", "of_means"))
 
     def score(self, splits: Splits) -> Floats:
         """One number for each candidate."""
@@ -86,6 +89,28 @@ class Criterion(Policy):
         """The leaf model for an algorithm that names none, in place of the majority or the mean."""
         describes = self.raw and overrides(self, Criterion, "describe")
         return Described(self) if describes and self.statistic.task == "regression" else None
+
+    @property
+    def score_name(self) -> str:
+        """What explanations call the score. By default it is the criterion's name, in words."""
+        return self._title
+
+    @property
+    def impurity_name(self) -> str:
+        """What explanations call the impurity."""
+        return "impurity"
+
+    @property
+    def reason(self) -> str:
+        """If it can give -inf: plain words to follow "It is a leaf because", for when it does."""
+        return ""
+
+    def workings(self, splits: Splits) -> Mapping[str, Floats]:
+        """For explanations: the figures that each score is worked out from, by name and in order.
+
+        By default that is the gain, if it is not the score itself.
+        """
+        return {} if self.gain is self else {"gain": ask(self.gain.score, splits, float)}
 
     def impurity(self, tables: Floats) -> Floats | None:
         """The impurity of each of some tables, if the criterion has such a thing."""
@@ -146,6 +171,11 @@ class Impurity(Criterion):
         """Reduce the last axis: class proportions, or the means of another statistic."""
         raise NotImplementedError
 
+    @property
+    def score_name(self) -> str:
+        name = self.impurity_name
+        return "information gain" if name == "entropy" else f"fall in {name}"
+
     def impurity(self, tables: Floats) -> Floats:
         return self._impurity(tables, self.statistic.size(tables))
 
@@ -201,6 +231,11 @@ def ask_scores(criterion: Criterion, splits: Splits, forbidden: Bools | None = N
         bad = int(np.isnan(scores).argmax())
         raise nan_error(criterion, splits.feature[bad], splits.stats[bad])
     return scores
+
+
+def ask_workings(criterion: Criterion, splits: Splits) -> dict[str, Floats]:
+    with naming_errors(criterion):
+        return one_for_each(criterion, criterion.workings(splits), splits)
 
 
 def nan_error(criterion: Criterion, feature: Name, stats: Floats) -> PolicyError:

@@ -4,6 +4,7 @@ import inspect
 import math
 import numbers
 import pkgutil
+import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial, reduce
@@ -40,6 +41,15 @@ class Policy:
             elif each.default is attrs.NOTHING or value != each.default:
                 shown.append(f"{each.alias}={value!r}")
         return f"{type(self).__name__}({', '.join(shown)})"
+
+    @property
+    def _title(self) -> str:
+        """Its name in words, for readers who do not program."""
+        return _in_words(type(self).__name__)
+
+    @property
+    def _docstring(self) -> str | None:
+        return type(self).__doc__
 
     @classmethod
     def of(cls, value: Any) -> Self:
@@ -94,6 +104,15 @@ class FromFunction(Policy):
         name = getattr(self.function, "__name__", None) or repr(self.function)
         return f"{self.decorator}({name})"
 
+    @property
+    def _title(self) -> str:
+        name = getattr(self.function, "__name__", "")
+        return _in_words(name) if name.isidentifier() else "unnamed"
+
+    @property
+    def _docstring(self) -> str | None:
+        return self.function.__doc__ if inspect.isroutine(self.function) else None
+
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
         fields = [each for each in attrs.fields(type(self)) if each.init]
         arguments = {each.alias: getattr(self, each.name) for each in fields}
@@ -107,6 +126,18 @@ class FromFunction(Policy):
         # Older protocols would reach a dotted name by pickling its first part: this very policy.
         fetch = partial(pkgutil.resolve_name, f"{module}:{name}.function")
         return _rebuild_around, (type(self), fetch, arguments)
+
+
+def _in_words(name: str) -> str:
+    """Both `GainRatio` and `gain_ratio` become `gain ratio`."""
+    return re.sub(r"_+|(?<=[a-z])(?=[A-Z])", " ", name).strip().lower()
+
+
+def default_reason(policy: Policy, kind: str) -> str:
+    """What a policy with no `reason` of its own says: its name, and its docstring's first line."""
+    reason = f"the {kind} “{policy._title}” says so"
+    lines = (policy._docstring or "").strip().splitlines()
+    return f"{reason}: “{lines[0].removesuffix('.')}”" if lines else reason
 
 
 def _home(function: object) -> tuple[str, str]:

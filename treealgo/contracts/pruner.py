@@ -7,9 +7,10 @@ from attrs import evolve, frozen
 from treealgo.arrays import Bools, Floats
 from treealgo.compiling import expect_work
 from treealgo.contracts.asking import naming_errors, overrides
+from treealgo.contracts.claims import reset_if_outdated
 from treealgo.contracts.criterion import Criterion
 from treealgo.contracts.leaf_model import LeafModel
-from treealgo.contracts.policy import Policy
+from treealgo.contracts.policy import Policy, default_reason
 from treealgo.data.sample import Sample
 from treealgo.errors import ArgumentError, PolicyError
 from treealgo.model.tree import Tree, node_arrays, relabelled, require_tree
@@ -49,6 +50,10 @@ class Pruner(Policy):
     __slots__ = ()
     role = "pruning"
 
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        reset_if_outdated(cls, Pruner, "reason", about=("prune",))
+
     def __call__(self, tree: Tree) -> Tree:
         """The smaller tree. A pruner that needs rows gets them through `treealgo.prune`."""
         return prune_further(tree, self, None)
@@ -61,6 +66,11 @@ class Pruner(Policy):
     def needs_rows(self) -> bool:
         """Whether `prune` reads its `training`."""
         return False
+
+    @property
+    def reason(self) -> str:
+        """Plain words to follow "It is a leaf because". By default they quote the docstring."""
+        return default_reason(self, "pruner")
 
     def reserve(self, sample: Sample) -> Bools | None:
         """The rows to keep out of growth. This pruner then gets those, and no others."""

@@ -1,13 +1,13 @@
 """A selector says which features are searched at each node, and picks among their offers."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 from attrs import evolve, frozen
 
 from treealgo.arrays import Bools, Floats, Ints, read_only
 from treealgo.contracts.argmax import argmax_of_rows
-from treealgo.contracts.asking import Batch, ask, ask_each, naming_errors, overrides
+from treealgo.contracts.asking import Batch, ask, ask_each, naming_errors, one_for_each, overrides
 from treealgo.contracts.criterion import Criterion
 from treealgo.contracts.nodes import Nodes
 from treealgo.contracts.policy import Policy
@@ -41,6 +41,10 @@ class Features(Batch):
     def among(self, eligible: Bools) -> "Features":
         """With fewer features eligible, to hand on to another selector."""
         return evolve(self, eligible=self.eligible & eligible)
+
+    def _take(self, chosen: Ints) -> "Features":
+        nodes = self.nodes.take(chosen)
+        return Features(nodes, self.eligible[chosen], self._node[chosen], self._histograms)
 
     def _by_tree(self) -> list[tuple[Ints, "Features"]]:
         return [
@@ -115,6 +119,10 @@ class Selector(Policy):
         """For `explain`, about one node: a few words on each feature, or "" for none."""
         return [""] * features.eligible.shape[1]
 
+    def workings(self, offers: Offers) -> Mapping[str, Floats]:
+        """For `explain`: the figures that `select` goes by, by name. Each has shape (nodes,)."""
+        return {}
+
     def mirrors(self, splits: Splits, criterion: Criterion) -> Bools:
         """Which of the two-way winners have their branches swapped."""
         return np.zeros(len(splits), bool)
@@ -155,6 +163,11 @@ def ask_reasons(selector: Selector, features: Features, offers: Offers) -> list[
             f"{selector!r} must give one reason for each feature, not {reasons!r:.80}."
         )
     return reasons
+
+
+def ask_selector_workings(selector: Selector, offers: Offers) -> dict[str, Floats]:
+    with naming_errors(selector):
+        return one_for_each(selector, selector.workings(offers), offers)
 
 
 def ask_selector(selector: Selector, offers: Offers) -> Ints:

@@ -11,7 +11,7 @@ from treealgo.contracts.asking import ask, overrides
 from treealgo.contracts.claims import reset_if_outdated
 from treealgo.contracts.criterion import Criterion
 from treealgo.contracts.nodes import Nodes
-from treealgo.contracts.policy import Policy
+from treealgo.contracts.policy import Policy, default_reason
 from treealgo.contracts.splits import Splits
 
 Point: TypeAlias = Literal["before", "forbids", "after", "budget"]
@@ -31,6 +31,15 @@ class Stop(Policy):
 
     __slots__ = ()
     role = "stopping"
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        reset_if_outdated(cls, Stop, "reason", about=("before", "forbids", "after", "budget"))
+
+    @property
+    def reason(self) -> str:
+        """Plain words to follow "It is a leaf because". By default they quote the docstring."""
+        return default_reason(self, "stopping rule")
 
     def before(self, nodes: Nodes) -> Bools:
         """Which nodes become leaves without a search."""
@@ -88,6 +97,10 @@ class _Combined(Stop):
 class AnyOf(_Combined):
     """What `|` makes."""
 
+    @property
+    def reason(self) -> str:
+        return ", or ".join(rule.reason for rule in self.rules)
+
     def __repr__(self) -> str:
         return " | ".join(map(repr, self.rules))
 
@@ -106,6 +119,10 @@ class AnyOf(_Combined):
 @frozen
 class AllOf(_Combined):
     """What `&` makes. It acts at the last point where one of its rules does."""
+
+    @property
+    def reason(self) -> str:
+        return ", and ".join(rule.reason for rule in self.rules)
 
     def __repr__(self) -> str:
         return " & ".join(f"({rule})" if type(rule) is AnyOf else repr(rule) for rule in self.rules)

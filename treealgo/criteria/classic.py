@@ -27,6 +27,7 @@ class Gini(Named, Impurity):
     """
 
     concave = True
+    impurity_name = "Gini impurity"
 
     def of_means(self, p: Floats) -> Floats:
         impurity: Floats = 1 - (p * p).sum(-1)
@@ -42,6 +43,7 @@ class Entropy(Named, Impurity):
     """
 
     concave = True
+    impurity_name = "entropy"
 
     def of_means(self, p: Floats) -> Floats:
         return bits(p)
@@ -60,6 +62,7 @@ class SquaredError(Named, Impurity):
 
     concave = True
     statistic = moments
+    impurity_name = "variance"
 
     def of_means(self, p: Floats) -> Floats:
         variance: Floats = np.maximum(p[..., 2] - p[..., 1] ** 2, 0)

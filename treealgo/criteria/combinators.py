@@ -1,5 +1,6 @@
 """Criteria made of other criteria. A candidate that any part forbids stays forbidden."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -71,6 +72,21 @@ class charged(OfOne):
 
     pays_for_cuts = True
 
+    @property
+    def score_name(self) -> str:
+        return self.criterion.score_name
+
+    @property
+    def reason(self) -> str:
+        return "no cut gains more than the penalty for choosing it"
+
+    def workings(self, splits: Splits) -> Mapping[str, Floats]:
+        workings = dict(self.criterion.workings(splits))
+        if splits.charge is not None:
+            workings["gain before penalty"] = score_of(self.criterion, splits)
+            workings["cut penalty"] = splits.charge
+        return workings
+
     def score(self, splits: Splits) -> Floats:
         gain = score_of(self.criterion, splits)
         if splits.charge is None:
@@ -136,9 +152,14 @@ class by_depth(OfMany):
     [1.0, 0.5, 0.5]
     """
 
+    score_name = "score"
+
     @property
     def concave(self) -> bool:
         return all(part.concave for part in self.criteria)
+
+    def workings(self, splits: Splits) -> Mapping[str, Floats]:
+        return {}  # Only one part has a say at each node, and the score is its own.
 
     def score(self, splits: Splits) -> Floats:
         turn, scores = np.minimum(splits.depth, len(self.criteria) - 1), np.empty(len(splits))
@@ -182,6 +203,17 @@ class constrained(OfOne):
     def symmetric(self) -> bool:
         on_sizes = all(map(is_on_sizes, alternatives(self.rule)))
         return on_sizes and self.criterion.symmetric
+
+    @property
+    def score_name(self) -> str:
+        return self.criterion.score_name
+
+    @property
+    def reason(self) -> str:
+        return self.rule.reason
+
+    def workings(self, splits: Splits) -> Mapping[str, Floats]:
+        return self.criterion.workings(splits)
 
     def score(self, splits: Splits) -> Floats:
         forbidden = ask(self.rule.forbids, splits, bool)

@@ -1,6 +1,7 @@
 """What all criteria made of other criteria share."""
 
 import math
+from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
@@ -93,6 +94,24 @@ class Composite(Criterion):
     @property
     def pays_for_cuts(self) -> bool:
         return any(part.pays_for_cuts for part in self.parts)
+
+    @property
+    def impurity_name(self) -> str:
+        return self.parts[0].impurity_name
+
+    @property
+    def reason(self) -> str:
+        return ", or ".join(filter(None, (part.reason for part in self.parts)))
+
+    def workings(self, splits: Splits) -> Mapping[str, Floats]:
+        """The workings and then the score of each part in turn."""
+        workings: dict[str, Floats] = {}
+        for part in self.parts:
+            steps = [*part.workings(splits).items(), (part.score_name, score_of(part, splits))]
+            for name, figures in steps:
+                primes = sum(other.rstrip("′") == name for other in workings)  # Parts may be alike.
+                workings[name + "′" * primes] = figures
+        return workings
 
     def impurity(self, tables: Floats) -> Floats | None:
         return self.parts[0].impurity(tables)

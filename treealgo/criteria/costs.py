@@ -48,6 +48,10 @@ class per_cost(OfOne):
             raise ArgumentError(self._not_bits())
 
     @property
+    def score_name(self) -> str:
+        return "score for the cost"
+
+    @property
     def gain(self) -> Criterion:
         return self.criterion.gain
 

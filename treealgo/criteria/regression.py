@@ -111,6 +111,7 @@ class AbsoluteError(Named, Criterion):
 
     raw = True
     statistic = moments
+    score_name = "fall in absolute error"
 
     def score(self, splits: Splits) -> Floats:
         return np.concatenate([self._fall(rows, splits.stats.shape[1]) for rows in splits.raw()])

@@ -1,6 +1,6 @@
 """Any criterion on several targets: it scores each apart, and the scores are averaged."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Literal
 
@@ -74,6 +74,25 @@ class EachTarget(Criterion):
     @property
     def leaf(self) -> LeafModel | None:
         return self.criterion.leaf
+
+    @property
+    def score_name(self) -> str:
+        return f"mean {self.criterion.score_name}"
+
+    @property
+    def impurity_name(self) -> str:
+        return f"mean {self.criterion.impurity_name}"
+
+    @property
+    def reason(self) -> str:
+        return self.criterion.reason
+
+    def workings(self, splits: Splits) -> Mapping[str, Floats]:
+        of_each = [self.criterion.workings(each.splits(splits)) for each in self._stacks]
+        return {
+            f"mean {name}": _mean_by_member([each[name] for each in of_each], len(splits))
+            for name in of_each[0]
+        }
 
     def score(self, splits: Splits) -> Floats:
         scores = [score_of(self.criterion, each.splits(splits)) for each in self._stacks]

@@ -42,16 +42,10 @@ def for_targets_of(sets: TrainingSets | ShardedSet, algorithm: Algorithm) -> Alg
 
 
 def partition_of_roots(
-    sets: TrainingSets | ShardedSet,
-    algorithm: Algorithm,
-    threads: Threads,
-    whole: TrainingSets | None = None,
+    sets: TrainingSets | ShardedSet, algorithm: Algorithm, threads: Threads
 ) -> Partition:
-    """The partition in which each training set is a root.
-
-    If the one set is only a node of a `whole` training set, the bins and priors are the whole's.
-    """
-    priors = Priors.of(sets.schemas, lambda: (whole or sets).target_sums().sums.total())
+    """The partition in which each training set is a root."""
+    priors = Priors.of(sets.schemas, lambda: sets.target_sums().sums.total())
     max_bins = algorithm.numeric.max_bins
     if isinstance(sets, ShardedSet):
         (schema,) = sets.schemas
@@ -65,7 +59,7 @@ def partition_of_roots(
         return ExactPartition.of_roots(sets, columns, algorithm, priors, threads)
 
     sample = sets.table.sample
-    bins = find_bins(in_shards((whole or sets).table.sample, threads), sample.schema, max_bins)
+    bins = find_bins(in_shards(sample, threads), sample.schema, max_bins)
     if not bins.suit_grids(len(sample.schema.classes)):
         columns = sort_bins(bins.codes(sample), bins.codebooks, threads)
         return ExactPartition.of_roots(sets, columns, algorithm, priors, threads)

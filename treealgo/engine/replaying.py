@@ -47,8 +47,9 @@ def describer(
     """A function that makes a generation of some nodes, from the rows that pass through them."""
     priors = Priors.of([sample.schema], lambda: TrainingSets.of(sample).target_sums().sums.total())
 
+    @np.errstate(all="ignore")  # As in growth, NumPy need not warn of 0/0 in a policy.
     def describe(nodes: Ints, origin: Descent | Sequence[int]) -> Generation:
-        entries = _entries_at(ends, nodes)
+        entries = entries_at(ends, nodes)
         statistics, _ = summarise(sample, entries, criterion, priors)
         generation = Generation(statistics, [sample.schema], origin)
         valuer.fill_in(generation, in_memory(sample, entries))
@@ -67,7 +68,8 @@ def with_kin(tree: Tree, wanted: Bools) -> Ints:
     return np.flatnonzero(is_kin)
 
 
-def _entries_at(ends: Ends, nodes: Ints) -> Entries:
+def entries_at(ends: Ends, nodes: Ints) -> Entries:
+    """The rows that pass through each of some nodes."""
     rows, weights = zip(*map(ends.between, *ends.through(nodes)), strict=True)
     start = offsets(np.array([len(some) for some in rows]))
     return Entries(np.concatenate(rows, dtype=np.int32), np.hstack(weights), start)

@@ -62,6 +62,7 @@ class Search:
         self.place = np.empty(shape, np.int64)
         self.sources: list[Source] = []
         self.is_listed = np.ones(shape, bool)
+        self._charges = [is_charged(algorithm, each) for each in _splitters(algorithm)]
 
     def by_splitter(self, features: Ints) -> Iterator[tuple[Splitter, Ints]]:
         """Some features, grouped by the splitter that the algorithm has for them."""
@@ -98,6 +99,14 @@ class Search:
         source = self.source[node, feature]
         return [(some, self.sources[source[some[0]]]) for some in groups(source)]
 
+    def tests(self, node: Ints, feature: Ints) -> CodedTests:
+        """The tests of some offers, in the order in which they are asked for."""
+        parts = self.by_source(node, feature)
+        tests = CodedTests.join([source.tests(node[some], feature[some]) for some, source in parts])
+        if len(parts) == 1:
+            return tests
+        return tests.take(np.concatenate([some for some, _ in parts]).argsort())
+
     def final_offers(self) -> Offers:
         """The final score and gain of each feature's best candidate.
 
@@ -105,24 +114,29 @@ class Search:
         its choice. Then the criterion scores the best of each feature once more.
         """
         criterion = self.algorithm.criterion
-        charges = [is_charged(self.algorithm, each) for each in _splitters(self.algorithm)]
-        if not any(charges) and criterion.gain is criterion:
+        if not any(self._charges) and criterion.gain is criterion:
             return Offers(self.nodes, self.score.view(), self.score.view())
         score = self.score.copy()
         gain = self.score.copy()
         is_made = score > -np.inf
-        pays = np.take(charges, self.encoding.role)
+        pays = np.take(self._charges, self.encoding.role)
 
-        for cells, splits in self._splits(is_made & pays):
-            cases = (self.nodes.weight / self.nodes.case_weight)[cells[0]]
-            splits = evolve(splits, charge=np.log2(self.tried[cells]) / cases)
+        for cells, splits in self.best_splits(is_made & pays):
             gain[cells] = ask_scores(criterion.gain, splits)
             splits = evolve(splits, gain=gain[cells], gain_by=criterion.gain)
             score[cells] = ask_scores(criterion, splits)
         if criterion.gain is not criterion:
-            for cells, splits in self._splits(is_made & ~pays):
+            for cells, splits in self.best_splits(is_made & ~pays):
                 gain[cells] = ask_scores(criterion.gain, splits)
         return Offers(self.nodes, score, np.where(score > -np.inf, gain, -np.inf))
+
+    def best_splits(self, wanted: Bools) -> Iterator[tuple[tuple[Ints, Ints], Splits]]:
+        """The best candidates of some pairs, in batches, with the `charge` of those that pay it."""
+        pays = np.take(self._charges, self.encoding.role)
+        for cells, splits in self._splits(wanted & pays):
+            cases = (self.nodes.weight / self.nodes.case_weight)[cells[0]]
+            yield cells, evolve(splits, charge=np.log2(self.tried[cells]) / cases)
+        yield from self._splits(wanted & ~pays)
 
     def _splits(self, wanted: Bools) -> Iterator[tuple[tuple[Ints, Ints], Splits]]:
         node, feature = np.ascontiguousarray(wanted.nonzero())

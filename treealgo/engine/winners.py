@@ -45,11 +45,7 @@ class Winners:
     def tests(self, nodes: NumberedNodes) -> CodedTests:
         """The test of each winner, with its branches in the order that the selector wants."""
         node = self._find(nodes)
-        feature = self.feature[node]
-        parts = self.search.by_source(node, feature)
-        tests = CodedTests.join([source.tests(node[some], feature[some]) for some, source in parts])
-        if len(parts) > 1:
-            tests = tests.take(np.concatenate([some for some, _ in parts]).argsort())
+        tests = self.search.tests(node, self.feature[node])
         algorithm = self.search.algorithm
         if algorithm.selector._may_mirror:
             wanted = self.ask(algorithm.selector.mirrors, nodes, bool, algorithm.criterion)

@@ -6,3 +6,7 @@ INSEPARABLE = "inseparable"
 EMPTY = "empty"
 # Every split would leave a branch with only fractions of rows that weigh less than one row.
 SLIVERS = "slivers"
+# `edits.cut` made a leaf of a fork.
+CUT = "cut"
+# The leaf has other rows than it grew with, so its first reason no longer holds.
+REFIT = "refit"

@@ -45,6 +45,10 @@ class cost_complexity(Pruner):
     on: Cost = field(default="risk", converter=as_cost, kw_only=True)
 
     @property
+    def reason(self) -> str:
+        return f"pruning found that more leaves here do not repay their cost of {self.alpha:g} each"
+
+    @property
     def _needs_loss(self) -> bool:
         return self.on == "risk"
 
@@ -64,6 +68,10 @@ class entropy_loss(Pruner):
     """
 
     alpha: float = number(most=1e100)
+
+    @property
+    def reason(self) -> str:
+        return f"pruning found that more leaves here do not save {self.alpha:g} bits each"
 
     def prune(self, tree: Tree, training: Training | None) -> Tree:
         counts = cases(tree, self)

@@ -34,6 +34,10 @@ class error_based(Pruner):
     subtree_raising: bool = field(default=True)
     slack: float = number(0, kw_only=True)
 
+    @property
+    def reason(self) -> str:
+        return "pruning expects that splitting it would not reduce the errors on new rows"
+
     def __attrs_post_init__(self) -> None:
         if not self.confidence:
             raise ArgumentError("error_based got confidence=0. Give a number above 0, up to 0.5.")
@@ -68,6 +72,10 @@ class pessimistic(Pruner):
 
     standard_errors: float = number(1)
 
+    @property
+    def reason(self) -> str:
+        return "pruning found that splitting it saves too few errors to be trusted on new rows"
+
     def prune(self, tree: Tree, training: Training | None) -> Tree:
         counts = cases(tree, self)
         n = counts.sum(1)
@@ -92,6 +100,10 @@ class minimum_error(Pruner):
     """
 
     m: float | None = number(None, most=1e100)
+
+    @property
+    def reason(self) -> str:
+        return "pruning expects that splitting it would not reduce the errors on new rows"
 
     def prune(self, tree: Tree, training: Training | None) -> Tree:
         counts = cases(tree, self)

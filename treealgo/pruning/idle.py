@@ -30,6 +30,10 @@ class collapse(Pruner):
 
     _needs_loss = True
 
+    @property
+    def reason(self) -> str:
+        return "splitting it did not reduce the errors on the training rows"
+
     def prune(self, tree: Tree, training: Training | None) -> Tree:
         risk = risks(tree, repr(self))
         slack = self.slack * tree.schema.costs.case_weight
@@ -46,6 +50,10 @@ class merge_alike(Pruner):
     >>> ta.pruning.merge_alike()(tree)
     <Tree for 'y': leaves=1, depth=0>
     """
+
+    @property
+    def reason(self) -> str:
+        return "all the leaves below it made the same prediction"
 
     def prune(self, tree: Tree, training: Training | None) -> Tree:
         # A fork goes if no node differs from its parent from the fork's first child to its end.

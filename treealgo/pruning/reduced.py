@@ -37,6 +37,10 @@ class reduced_error(Pruner, Extensible):
 
     needs_rows = True
 
+    @property
+    def reason(self) -> str:
+        return "splitting it did not help on the rows that were held out for pruning"
+
     def __attrs_post_init__(self) -> None:
         if self.share in (0, 1):
             raise ArgumentError(

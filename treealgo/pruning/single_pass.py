@@ -33,6 +33,10 @@ class complexity_pass(Pruner):
 
     _needs_loss = True
 
+    @property
+    def reason(self) -> str:
+        return f"splits here would each save at most {100 * self.cp:g}% of the root's error"
+
     def prune(self, tree: Tree, training: Training | None) -> Tree:
         found = self.complexities(tree)
         return found.pruned(found.floor, repr(self))

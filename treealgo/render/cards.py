@@ -62,7 +62,7 @@ class Card:
 def make_card(tree: Tree, shown: Shown) -> Card:
     """An open fork is white and names its feature. Other nodes give a prediction, in its colour."""
     node = shown.node
-    chart = _chart(tree, node)
+    chart = make_chart(tree, node)
     tooltip = f"Node {shown.number}, {summary_text(tree, node)}"
     if isinstance(node, Fork) and not shown.folded:
         heading = name_text(node.test.feature)
@@ -93,7 +93,7 @@ def legend(tree: Tree) -> list[tuple[str, str]]:
     return [(_colour(k), text) for k, text in enumerate(class_texts(output.targets))]
 
 
-def _chart(tree: Tree, node: AnyNode) -> Chart:
+def make_chart(tree: Tree, node: AnyNode) -> Chart:
     match output := output_of(tree):
         case Curve(entries=[scale, *_]):
             x = derived(tree, _abscissas)

@@ -37,6 +37,10 @@ class significance(_OnClasses):
 
     alpha: float = number(0.05, most=1)
 
+    @property
+    def reason(self) -> str:
+        return f"its best split could be chance: a χ² test does not give p < {self.alpha:g}"
+
     def after(self, splits: Splits) -> Bools:
         counts = splits.stats / splits.case_weight
         freedom = (counts.shape[1] - 1) * (counts.any(1).sum(-1) - 1)
@@ -53,6 +57,10 @@ class mdl(_OnClasses):
     >>> ta.grow({"x": [1, 2, 3, 4]}, list("abab"), ta.cart(stop="mdl")).root.reason
     'mdl()'
     """
+
+    @property
+    def reason(self) -> str:
+        return "its best split saves fewer bits than it takes to describe"
 
     def after(self, splits: Splits) -> Bools:
         counts = splits.stats / splits.case_weight

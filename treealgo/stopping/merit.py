@@ -10,6 +10,9 @@ from treealgo.contracts import Nodes, Splits, Stop, number
 from treealgo.errors import ArgumentError, PolicyError
 from treealgo.rounding import TIE
 
+# A slack below this only allows for rounding, as J48's does.
+_NEGLIGIBLE_CASES = 1e-3
+
 
 @frozen
 class pure(Stop):
@@ -22,6 +25,12 @@ class pure(Stop):
     """
 
     slack: float = number(0, kw_only=True)
+
+    @property
+    def reason(self) -> str:
+        if self.slack < _NEGLIGIBLE_CASES:
+            return "its rows all have the same outcome"
+        return f"fewer than {self.slack:g} of its cases differ from the rest"
 
     def before(self, nodes: Nodes) -> Bools:
         if not self.slack:
@@ -40,6 +49,10 @@ class min_impurity(Stop):
     """
 
     impurity: float = number(least=-math.inf)
+
+    @property
+    def reason(self) -> str:
+        return f"its impurity is already below {self.impurity:g}"
 
     def before(self, nodes: Nodes) -> Bools:
         if np.isnan(nodes.impurity).any():
@@ -61,6 +74,12 @@ class min_risk(Stop):
     """
 
     share: float = number()
+
+    @property
+    def reason(self) -> str:
+        if not self.share:
+            return "it makes no error on its rows"
+        return f"its error is at most {100 * self.share:g}% of the root's, so little can be gained"
 
     def before(self, nodes: Nodes) -> Bools:
         if not self.share:
@@ -87,6 +106,11 @@ class min_gain(Stop):
     gain: float = number(least=-math.inf)
     weighted: bool = field(default=False, kw_only=True)
 
+    @property
+    def reason(self) -> str:
+        times = ", times its share of the training weight," if self.weighted else ""
+        return f"the score of its best split{times} is below {self.gain:g}"
+
     def after(self, splits: Splits) -> Bools:
         nodes = splits.nodes
         share = nodes.weight / nodes.root.weight if self.weighted else 1
@@ -101,6 +125,10 @@ class no_gain(Stop):
     >>> ta.grow(xor, list("abba"), ta.cart(stop="no_gain")).root.reason
     'no_gain()'
     """
+
+    @property
+    def reason(self) -> str:
+        return "its best split gains nothing"
 
     def after(self, splits: Splits) -> Bools:
         nil: Bools = np.abs(splits.score) <= splits.tolerance

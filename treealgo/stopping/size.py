@@ -19,6 +19,10 @@ class max_depth(Stop):
 
     depth: int = number(whole=True)
 
+    @property
+    def reason(self) -> str:
+        return f"the tree may not grow past depth {self.depth}"
+
     def before(self, nodes: Nodes) -> Bools:
         return nodes.depth >= self.depth
 
@@ -32,6 +36,10 @@ class max_leaves(Stop):
     """
 
     leaves: int = number(least=1, whole=True)
+
+    @property
+    def reason(self) -> str:
+        return f"the tree has reached its limit on leaves, which is {self.leaves}"
 
     def after(self, splits: Splits) -> Bools:
         return np.full(len(splits), self.leaves < 2)
@@ -50,6 +58,10 @@ class min_node_size(Stop):
 
     rows: int = number(whole=True)
 
+    @property
+    def reason(self) -> str:
+        return f"it has fewer than the {self.rows} rows that a split needs"
+
     def before(self, nodes: Nodes) -> Bools:
         return nodes.rows < self.rows
 
@@ -63,6 +75,10 @@ class min_leaf_size(OnSizes):
     """
 
     rows: int = number(whole=True)
+
+    @property
+    def reason(self) -> str:
+        return f"no split leaves {self.rows} or more rows in every branch"
 
     def before(self, nodes: Nodes) -> Bools:
         return nodes.rows < 2 * self.rows
@@ -82,6 +98,10 @@ class min_leaf_weight(OnSizes):
     """
 
     weight: float = number()
+
+    @property
+    def reason(self) -> str:
+        return f"no split leaves a weight of {self.weight:g} or more in every branch"
 
     def before(self, nodes: Nodes) -> Bools:
         return nodes.weight < 2 * self.weight * (1 - TIE)
@@ -106,6 +126,10 @@ class min_cases(OnSizes):
     cases: float = number()
     slack: float = number(0, kw_only=True)
     count_rows: bool = field(default=False, kw_only=True)
+
+    @property
+    def reason(self) -> str:
+        return f"no split leaves enough cases in two branches (at least {self.cases:g} in each)"
 
     def before(self, nodes: Nodes) -> Bools:
         return nodes.weight / nodes.root.case_weight < _just_under(2 * self.cases, self.slack)

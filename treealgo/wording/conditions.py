@@ -1,6 +1,6 @@
 """Conditions, branches and the routes of missing values in words."""
 
-from treealgo.model.conditions import Among, Between, Condition, Known, Surrogate
+from treealgo.model.conditions import Among, Between, Condition, Known, Surrogate, Test
 from treealgo.model.nodes import Fork, Route
 from treealgo.model.schema import Schema
 from treealgo.prediction.answers import heaviest
@@ -34,10 +34,20 @@ def branch_texts(fork: Fork) -> list[str]:
     return _mark_missing(fork, texts, f"{name_text(fork.test.feature)} is missing")
 
 
-def edge_texts(fork: Fork, always_mark_missing: bool = False) -> list[str]:
+def edge_texts(fork: Fork) -> list[str]:
     """As `branch_texts`, for pictures, in which the fork itself names the feature."""
     texts = [_edge_text(condition) for condition in fork.test.conditions()]
-    return _mark_missing(fork, texts, "missing", always_mark_missing)
+    return _mark_missing(fork, texts, "missing")
+
+
+def offer_texts(test: Test, branches: int, missing: int | None) -> list[str]:
+    """As `edge_texts`, for a test that no fork has made. It always marks the `missing` branch."""
+    texts = [_edge_text(condition) for condition in test.conditions()]
+    if len(texts) < branches:
+        return [*texts, "missing"]
+    if missing is not None:
+        texts[missing] += OR_MISSING
+    return texts
 
 
 def fallback_texts(fork: Fork, schema: Schema) -> list[str]:
@@ -75,13 +85,13 @@ def _edge_text(condition: Condition) -> str:
             return "known"
 
 
-def _mark_missing(fork: Fork, texts: list[str], own_branch: str, always: bool = False) -> list[str]:
+def _mark_missing(fork: Fork, texts: list[str], own_branch: str) -> list[str]:
     """Name missing values where they have a branch, or join one other than the heaviest."""
     if len(texts) < len(fork.children):
         return [*texts, own_branch]
     if isinstance(fork.missing, int) and not fork.surrogates:
         expected = heaviest([child.weight for child in fork.children])
-        if always or fork.missing != expected:
+        if fork.missing != expected:
             texts[fork.missing] += OR_MISSING
     return texts
 
@@ -93,7 +103,7 @@ def _route_text(fork: Fork, route: Route) -> str:
         return "stop here"
     conditions = fork.test.conditions()
     if route == len(conditions):
-        return "the branch for gaps"
+        return "the branch for missing values"
     return f"as {condition_text(conditions[route])}"
 
 

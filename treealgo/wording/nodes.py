@@ -5,7 +5,13 @@ from collections.abc import Sequence
 from treealgo.model.nodes import AnyNode
 from treealgo.model.tree import Tree
 from treealgo.wording.outputs import by_class_text, output_of
-from treealgo.wording.values import and_text, count_text, percent_text, weight_text
+from treealgo.wording.values import (
+    and_text,
+    count_text,
+    percent_text,
+    weight_text,
+    whole_percent_text,
+)
 from treealgo.wording.weighting import class_rows, is_weighted, total_of
 
 
@@ -26,17 +32,40 @@ def evidence_texts(tree: Tree, node: AnyNode) -> tuple[str, ...]:
     A weighted tree has two parts, such as `weight 3118 of 4629` and `1655 of 3875 rows`. A leaf
     model's own probability comes last, since the counts alone may speak for another label.
     """
+    texts = count_texts(tree, node)
+    if node.weight and node.probabilities is not None:
+        places = output_of(tree).places(node.prediction)
+        texts += (f"probability {and_text(percent_text(node.probabilities[k]) for k in places)}",)
+    return texts
+
+
+def count_texts(tree: Tree, node: AnyNode) -> tuple[str, ...]:
+    """The part of `evidence_texts` that counts the training rows."""
     if not node.weight:
         return ("no rows",)
     places = output_of(tree).places(node.prediction)
     weight = _part_text(node.counts, places, node.weight)
     if is_weighted(tree):
-        texts = [f"weight {weight}", rows_text(tree, node)]
-    else:
-        texts = [weight if places else rows_text(tree, node)]
+        return f"weight {weight}", rows_text(tree, node)
+    return (weight if places else rows_text(tree, node),)
+
+
+def answer_text(tree: Tree, node: AnyNode) -> str:
+    """A prediction, with the share or the probability of each label, as in `Chinstrap, 98%`."""
+    output = output_of(tree)
+    if not (shares := label_shares(tree, node)):
+        return output.brief_text(node.prediction)
+    kind = "" if node.probabilities is None else "probability "
+    pairs = zip(output.parts(node.prediction), shares, strict=True)
+    return "; ".join(f"{label}, {kind}{whole_percent_text(share)}" for label, share in pairs)
+
+
+def label_shares(tree: Tree, node: AnyNode) -> list[float]:
+    """Each predicted label's share of the node's weight, or a leaf model's probability for it."""
+    places = output_of(tree).places(node.prediction) if node.weight else []
     if node.probabilities is not None:
-        texts.append(f"probability {and_text(percent_text(node.probabilities[k]) for k in places)}")
-    return tuple(texts)
+        return [node.probabilities[k] for k in places]
+    return [node.counts[k] / node.weight for k in places]
 
 
 def size_texts(tree: Tree, node: AnyNode) -> tuple[str, ...]:

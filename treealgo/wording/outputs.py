@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from treealgo.arrays import Floats
 from treealgo.model.nodes import AnyNode
@@ -47,6 +47,10 @@ class Predicted(ABC):
 
     def text(self, prediction: Any) -> str:
         return ", ".join(self.parts(prediction))
+
+    def brief_text(self, prediction: Any) -> str:
+        """As `text`, for a place where a chart shows the rest."""
+        return self.text(prediction)
 
     def statement(self, prediction: Any) -> str:
         """For example, `species = Adelie`. Several values carry their own names."""
@@ -190,7 +194,21 @@ class Numbers(Predicted):
 
 @frozen
 class Curve(Numbers):
-    """A long vector. A few evenly spaced entries stand for it, and all share one range."""
+    """A long vector. A few evenly spaced entries stand for it, and all share one range.
+
+    `telling` is the position among them of the one in which the nodes differ most.
+    """
+
+    telling: int = 0
+
+    @classmethod
+    def of(cls, targets: tuple[Column, ...], output: Output, values: Floats, **more: str) -> Self:
+        curve = super().of(targets, output, values, **more)
+        spreads = values[:, [entry.place for entry in curve.entries]].std(0)
+        return evolve(curve, telling=int(spreads.argmax()))
+
+    def brief_text(self, prediction: Any) -> str:
+        return self.parts(prediction)[self.telling]
 
     def text(self, prediction: Any) -> str:
         return " … ".join(self.parts(prediction))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from datetime import datetime, time, timedelta
+from functools import lru_cache
 from typing import Any
 
 from treealgo.model.schema import Name
@@ -10,8 +11,11 @@ from treealgo.rounding import TIE
 
 # Text that would be misread if it stood bare: as nothing, as a list, or as one of our own words.
 _MISLEADING = re.compile(r"""^$|^[\s'"]|\s$|[,{}]|\b(missing|unseen)$|^x\[\d+\]$""")
+# A page writes the same few names and counts many thousands of times.
+_REMEMBERED = 1024
 
 
+@lru_cache(_REMEMBERED, typed=True)
 def name_text(name: Name) -> str:
     """A column's name. The numbered columns of an array are `x[0]`, `x[1]` and so on."""
     return value_text(name) if isinstance(name, str) else f"x[{name}]"
@@ -55,6 +59,7 @@ def number_text(number: float, digits: int = 4) -> str:
     return f"{number + 0.0:.{digits}g}"
 
 
+@lru_cache(_REMEMBERED)
 def weight_text(weight: float) -> str:
     """A weight or a count that may be fractional, with no more digits than a reader needs."""
     return number_text(round(weight, 2)) if weight >= 1 else number_text(weight, 3)
@@ -65,6 +70,13 @@ def percent_text(share: float) -> str:
     if 0 < share < 0.0005:
         return "<0.1%"
     return ">99.9%" if 0.9995 <= share < 1 - TIE else f"{round(share * 100, 1):g}%"
+
+
+def whole_percent_text(share: float) -> str:
+    """As `percent_text`, without decimals."""
+    if 0 < share <= 0.005:
+        return "<1%"
+    return ">99%" if 0.995 <= share < 1 - TIE else f"{share:.0%}"
 
 
 def count_text(count: int, noun: str) -> str:

@@ -93,8 +93,13 @@ class ExactPartition:
         algorithm: Algorithm,
         priors: Priors,
         threads: Threads,
+        whole_rows: Floats | None = None,
     ) -> "ExactPartition":
-        """A tree that has the table to itself takes over the keys of the `columns`."""
+        """A tree that has the table to itself takes over the keys of the `columns`.
+
+        If the sets are nodes of one tree, they may hold fractions of rows. `whole_rows` then has
+        the weight of each row in that tree: (1, rows).
+        """
         sample = sets.table.sample
         entries = Entries.of_roots(sets.weights)
         is_used = sets.weights > 0 if sets.table.is_shared else None
@@ -111,7 +116,7 @@ class ExactPartition:
             keys = PresortedKeys.of_roots(columns.keys, is_used, entries, threads)
         shared = _Shared(
             sample=sample,
-            weights=sets.weights,
+            weights=sets.weights if whole_rows is None else whole_rows,
             rows=len(entries),
             encoding=encoding,
             has_missing=has_missing,
@@ -172,6 +177,10 @@ class ExactPartition:
         self._assign(self._forks, tests)
         leaves_some = self._shared.has_missing[tests.feature] & (tests.missing == UNPLACED)
         self.all_are_assigned = not leaves_some.any()
+
+    def assigned(self) -> tuple[Entries, Ints]:
+        """After `assign`: the entries of the forks, and the branch of each or `UNPLACED`."""
+        return self._entries.take(self._forks), self._branch[self._entries.at(self._forks)]
 
     def branches(self) -> Branches:
         sums = self._entries.branch_sums(self._forks, self._branch, self._tests.branches)

@@ -1,10 +1,17 @@
 "use strict";
 // The user's text reaches the page only as text nodes. Nodes are in preorder, so a subtree is the
-// stretch from a node up to its `end`. The outline is a flat list, since trees can be very deep.
-const page = JSON.parse(document.getElementById("data").textContent);
+// stretch from a node up to its `end`. The tree is drawn as a flat list, since it can be very deep.
+const byId = (id) => document.getElementById(id);
+const page = JSON.parse(byId("data").textContent);
 const nodes = page.nodes;
-const outline = document.getElementById("tree");
-let chosen = 0;
+const isFork = (number) => nodes[number].end > number + 1;
+
+// Indents stop telling the depth at about this one, so deeper lines give it as a number.
+const DEEP = 16;
+// The list of leaves draws this many at first, and more as the reader comes near its end.
+const LEAVES_AT_ONCE = 200;
+
+// Parts that the lines and the details share.
 
 function element(tag, className, ...children) {
   const made = document.createElement(tag);
@@ -36,130 +43,387 @@ function curve(node) {
 }
 
 function chart(node) {
-  return element("span", "chart", ...(node.line.length ? [curve(node)] : node.bars.map(bar)));
+  const made = element("span", "chart", ...(node.line.length ? [curve(node)] : node.bars.map(bar)));
+  made.ariaHidden = true; // The words beside it say as much.
+  return made;
 }
 
-const isFork = (number) => nodes[number].end > number + 1;
-
-function row(number) {
-  const node = nodes[number];
-  if (node.row) return node.row;
-  const toggle = element("span", "toggle");
+// Such as "Chinstrap, 98% (58 of 59)".
+function result(node) {
   const answer = element("span", "answer", node.answer);
-  const label = element("span", "label", element("bdi", "", node.label), " ", answer);
-  const note = element("span", "note", node.note);
-  node.row = element("div", "", element("span", "guides"), toggle, label, note, chart(node));
-  Object.assign(node.row, { id: `node-${number}`, role: "treeitem", ariaLevel: node.depth + 1 });
-  node.row.ariaSelected = false;
-  node.row.style.setProperty("--depth", node.depth);
-  node.row.style.setProperty("--colour", node.colour);
-  node.row.onclick = (event) => {
-    if (event.target === toggle) setOpen(number, !node.open);
-    choose(number);
-  };
-  node.row.ondblclick = (event) => event.target === toggle || setOpen(number, !node.open);
-  return node.row;
+  answer.style.setProperty("--colour", node.colour);
+  return element("span", "result", answer, " ", element("span", "count note", node.count));
 }
 
-function shown() {
-  const numbers = [];
-  for (let at = 0; at < nodes.length; at = nodes[at].open ? at + 1 : nodes[at].end) {
-    numbers.push(at);
-  }
-  return numbers;
+function line(number, label, ...before) {
+  const node = nodes[number];
+  const text = element("span", "text", label, " ", result(node));
+  const made = element("div", "line", ...before, text, chart(node));
+  made.ariaSelected = number === chosen;
+  made.onclick = () => choose(number);
+  return made;
 }
 
-// Rows are made when first shown, and stay in place so that focus and double clicks survive.
-function draw() {
-  const numbers = shown();
-  const rows = new Set(numbers.map(row));
-  for (const each of [...outline.children]) if (!rows.has(each)) each.remove();
-  let next = outline.firstChild;
-  for (const each of rows) {
+// The two views. Each has the `numbers` of the nodes that it shows, in order, and makes the line
+// of a node when that is first drawn.
+
+const treeView = {
+  list: byId("tree"),
+  numbers: [],
+  lines: new Map(),
+
+  makeLine(number) {
+    const node = nodes[number];
+    const label = element("span", "label", element("bdi", "", node.label));
+    if (node.depth > DEEP) label.prepend(element("span", "depth note", `depth ${node.depth}`));
+    const toggle = element("span", "toggle");
+    const made = line(number, label, element("span", "guides"), toggle);
+    Object.assign(made, { id: `node-${number}`, role: "treeitem", ariaLevel: node.depth + 1 });
+    made.ariaPosInSet = node.place;
+    made.ariaSetSize = number ? nodes[node.parent].branches : 1;
+    made.style.setProperty("--depth", node.depth);
+    toggle.onclick = () => setOpen(number, !node.open);
+    made.ondblclick = (event) => event.target === toggle || setOpen(number, !node.open);
+    return made;
+  },
+
+  draw() {
+    this.numbers = [];
+    let deepest = 1;
+    for (let at = 0; at < nodes.length; at = nodes[at].open ? at + 1 : nodes[at].end) {
+      this.numbers.push(at);
+      deepest = Math.max(deepest, nodes[at].depth);
+      if (isFork(at)) lineOf(this, at).ariaExpanded = nodes[at].open;
+    }
+    this.list.style.setProperty("--deepest", deepest);
+    place(this, this.numbers);
+  },
+
+  reveal(number) {
+    if (this.lines.get(number)?.isConnected) return;
+    for (let at = nodes[number].parent; at >= 0; at = nodes[at].parent) nodes[at].open = true;
+    this.draw();
+  },
+};
+
+const leavesView = {
+  list: byId("leaves"),
+  numbers: [],
+  lines: new Map(),
+
+  makeLine(number) {
+    const made = line(number, element("span", "label", element("bdi", "", nodes[number].where)));
+    return Object.assign(made, { id: `leaf-${number}`, role: "option" });
+  },
+
+  draw() {
+    const wanted = byId("class").value;
+    const words = byId("search").value.toLowerCase().split(/\s+/);
+    const matches = ({ classes, where, answer }) => {
+      const text = `${where} ${answer}`.toLowerCase();
+      return (!wanted || classes.includes(+wanted)) && words.every((word) => text.includes(word));
+    };
+    const leaves = [...nodes.keys()].filter((number) => !isFork(number));
+    this.numbers = leaves.filter((number) => matches(nodes[number]));
+    this.numbers.sort(orders[byId("order").selectedIndex].compare);
+    const noun = leaves.length === 1 ? "leaf" : "leaves";
+    byId("found").textContent = `${this.numbers.length} of ${leaves.length} ${noun}`;
+    this.drawFirst(LEAVES_AT_ONCE);
+    this.list.scrollTop = 0;
+    pointAtChosen(this);
+  },
+
+  drawFirst(count) {
+    const numbers = this.numbers.slice(0, count);
+    place(this, numbers);
+    numbers.forEach((number, i) => {
+      Object.assign(lineOf(this, number), { ariaPosInSet: i + 1, ariaSetSize: this.numbers.length });
+    });
+  },
+
+  reveal(number) {
+    const needed = this.numbers.indexOf(number) + 1;
+    if (needed > this.list.childElementCount) this.drawFirst(needed + LEAVES_AT_ONCE);
+  },
+
+  drawMoreIfNearEnd() {
+    const { scrollHeight, scrollTop, clientHeight, childElementCount } = this.list;
+    if (scrollHeight - scrollTop < 3 * clientHeight && childElementCount < this.numbers.length) {
+      this.drawFirst(childElementCount + LEAVES_AT_ONCE);
+    }
+  },
+};
+
+const orders = [
+  ...page.measures.flatMap((name, i) => {
+    const rising = (a, b) => nodes[a].measures[i] - nodes[b].measures[i];
+    const larger = (a, b) => nodes[b].measures[0] - nodes[a].measures[0];
+    return [
+      { name: `By ${name}, high to low`, compare: (a, b) => rising(b, a) || larger(a, b) },
+      { name: `By ${name}, low to high`, compare: (a, b) => rising(a, b) || larger(a, b) },
+    ];
+  }),
+  { name: "As in the tree", compare: (a, b) => a - b },
+];
+
+let view = treeView;
+let chosen = 0;
+
+function lineOf(view, number) {
+  if (!view.lines.has(number)) view.lines.set(number, view.makeLine(number));
+  return view.lines.get(number);
+}
+
+// Lines that stay are not moved, so that a double click survives.
+function place(view, numbers) {
+  const lines = new Set(numbers.map((number) => lineOf(view, number)));
+  for (const each of [...view.list.children]) if (!lines.has(each)) each.remove();
+  let next = view.list.firstChild;
+  for (const each of lines) {
     if (each === next) next = next.nextSibling;
-    else outline.insertBefore(each, next);
+    else view.list.insertBefore(each, next);
   }
-  for (const number of numbers.filter(isFork)) row(number).ariaExpanded = nodes[number].open;
+}
+
+function show(wanted) {
+  view = wanted;
+  const isTree = view === treeView;
+  byId("show-tree").ariaPressed = isTree;
+  byId("show-leaves").ariaPressed = !isTree;
+  byId("tree").hidden = byId("tree-tools").hidden = !isTree;
+  byId("leaves").hidden = byId("leaf-tools").hidden = isTree;
+  view.draw();
+  revealChosen();
 }
 
 function setOpen(number, open) {
   if (isFork(number)) nodes[number].open = open;
-  draw();
+  treeView.draw();
 }
 
 function setAll(open) {
   nodes.forEach((node, number) => (node.open = isFork(number) && (open || number === 0)));
-  draw();
-  choose(shown().findLast((number) => number <= chosen));
+  treeView.draw();
+  choose(treeView.numbers.findLast((number) => number <= chosen));
 }
 
-function sheet({ before, header, rows, words, marked, after }) {
-  const line = (tag, texts) => {
-    const cells = texts.map((text, i) => element(tag, words.includes(i) ? "words" : "", text));
+// The details of the chosen node.
+
+function paragraphs(texts, className = "") {
+  return texts.map((text) => element("p", className, text));
+}
+
+function link(number, text) {
+  const made = Object.assign(element("a", "", text), { href: `#node-${number}` });
+  made.onclick = (event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault(); // In a notebook's frame, the link would load the notebook.
+    goTo(number);
+    treeView.list.focus();
+  };
+  return made;
+}
+
+async function copy(text) {
+  try {
+    await navigator.clipboard.writeText(text);
+    return true;
+  } catch {
+    // Frames and plain http have no clipboard object, but still obey the older command.
+    const write = (event) => {
+      event.clipboardData.setData("text/plain", text);
+      event.preventDefault();
+    };
+    document.addEventListener("copy", write);
+    const isCopied = document.execCommand("copy");
+    document.removeEventListener("copy", write);
+    return isCopied;
+  }
+}
+
+function ruleParts({ rule, caveats }) {
+  if (!rule) return paragraphs(["Every row starts here."]);
+  const shown = Object.assign(element("p", "", rule), { id: "rule" });
+  const status = Object.assign(element("span"), { role: "status" });
+  const button = Object.assign(element("button", "", "Copy the rule"), { id: "copy" });
+  button.onclick = async () => {
+    const isCopied = await copy([rule, ...caveats.map((text) => `# ${text}`)].join("\n"));
+    if (!isCopied) getSelection().selectAllChildren(shown);
+    status.textContent = isCopied ? "Copied." : "The browser refused. Press Ctrl+C or ⌘C to copy.";
+  };
+  const notes = caveats.length ? [caveats.join(" ")] : [];
+  if (/\bunseen\b/.test(rule + notes)) notes.push("An unseen value is one that training never had.");
+  return [shown, ...paragraphs(notes, "note"), element("div", "actions", button, status)];
+}
+
+function table({ header, rows, words, marked }) {
+  const tableRow = (tag, texts) => {
+    const cells = texts.map((text, i) =>
+      words.includes(i) ? element(tag, "words", element("span", "", text)) : element(tag, "", text),
+    );
     if (texts.length < header.length) {
-      Object.assign(cells.at(-1), { colSpan: header.length - texts.length + 1 });
-      cells.at(-1).className = "words note";
+      const runOn = element(tag, "words note", element("span", "", texts.at(-1)));
+      cells[texts.length - 1] = Object.assign(runOn, { colSpan: header.length - texts.length + 1 });
     }
-    return element("tr", texts[0] ? "first" : "", ...cells);
+    return element("tr", tag === "td" && texts[0] ? "first" : "", ...cells);
   };
   const body = element("tbody");
-  for (const texts of rows) body.append(line("td", texts));
+  for (const texts of rows) body.append(tableRow("td", texts));
   for (const number of marked) body.children[number].classList.add("marked");
-  const table = element("table", "", element("thead", "", line("th", header)), body);
-  const paragraphs = (texts) => texts.map((text) => element("p", "", text));
-  // The verdict goes above the table, which may be long.
-  return [...paragraphs([...before, ...after]), ...(rows.length ? [table] : [])];
+  const head = element("thead", "", tableRow("th", header));
+  const whole = element("table", "", element("caption", "", page.headings.table), head, body);
+  const scroller = element("div", "sheet", whole);
+  return Object.assign(scroller, { tabIndex: 0, role: "group", ariaLabel: page.headings.table });
 }
 
-function choose(number) {
-  row(chosen).ariaSelected = false;
-  row((chosen = number)).ariaSelected = true;
-  outline.setAttribute("aria-activedescendant", row(number).id);
-  row(number).querySelector(".label").scrollIntoView({ block: "nearest", inline: "nearest" });
-  const node = nodes[number];
-  document.getElementById("detail").replaceChildren(
-    element("h2", "", `Node ${number}: ${node.label}`),
-    element("h3", "", "Rule"),
-    element("p", "rule", node.rule),
-    ...node.fates.map((text) => element("p", "fate", text)),
+function showDetails() {
+  const node = nodes[chosen];
+  const { before, after, rows } = node.why;
+  const title = `${isFork(chosen) ? "Node" : "Leaf"} ${chosen}: ${node.label}`;
+  const links = [link(chosen, "Link to this node")];
+  if (chosen) links.push(" · ", link(node.parent, "Go to its parent"));
+  byId("detail").replaceChildren(
+    Object.assign(element("h2", "", title), { id: "chosen" }),
+    element("p", "", result(node)),
+    element("p", "note", ...links),
+    element("h3", "", isFork(chosen) ? "Which rows come here" : "Rule"),
+    ...ruleParts(node),
     element("h3", "", "Training rows"),
     chart(node),
     element("p", "", node.counts),
-    element("h3", "", isFork(number) ? "Why this split" : "Why it is a leaf"),
-    ...sheet(node.why),
+    element("h3", "", isFork(chosen) ? "Why this split" : "Why it is a leaf"),
+    // The verdict goes above the table, which may be long.
+    ...paragraphs([...after, ...before]),
+    ...(rows.length ? [table(node.why)] : []),
   );
+  byId("detail").scrollTo(0, 0);
+}
+
+// Choosing a node, by a click, a key or the address.
+
+function pointAtChosen(view) {
+  const own = view.lines.get(chosen);
+  if (own?.isConnected) view.list.setAttribute("aria-activedescendant", own.id);
+  else view.list.removeAttribute("aria-activedescendant");
+  return own;
+}
+
+function revealChosen(block = "nearest") {
+  view.reveal(chosen);
+  const own = pointAtChosen(view);
+  if (!own?.isConnected) return;
+  // Lines far from view have only a guessed height, so the first scroll may fall short.
+  const scroll = (tries) => {
+    if (own.ariaSelected !== "true") return;
+    own.scrollIntoView({ block });
+    if (tries) requestAnimationFrame(() => scroll(tries - 1));
+  };
+  scroll(3);
+}
+
+function select(number) {
+  for (const { lines } of [treeView, leavesView]) {
+    lines.get(chosen)?.setAttribute("aria-selected", false);
+    lines.get(number)?.setAttribute("aria-selected", true);
+  }
+  chosen = number;
+  showDetails();
+}
+
+function choose(number, block) {
+  select(number);
+  revealChosen(block);
+  try {
+    history.replaceState(null, "", `#node-${number}`);
+  } catch {
+    // A page in a frame may have no address of its own to change.
+  }
+}
+
+function goTo(number) {
+  if (view !== treeView) show(treeView);
+  choose(number, "center");
+}
+
+function followAddress() {
+  const number = Number(/^#node-(\d+)$/.exec(location.hash)?.[1]);
+  if (number < nodes.length) goTo(number);
 }
 
 function move(steps) {
-  const numbers = shown();
-  choose(numbers[Math.min(Math.max(numbers.indexOf(chosen) + steps, 0), numbers.length - 1)]);
+  const { numbers } = view;
+  const at = Math.min(Math.max(numbers.indexOf(chosen) + steps, 0), numbers.length - 1);
+  if (numbers.length) choose(numbers[at]);
 }
 
-const keys = {
+// How many lines are in view, less one to keep the reader's place.
+function linesInPage() {
+  const { top, bottom } = view.list.getBoundingClientRect();
+  const inView = [...view.list.children].filter((each) => {
+    const box = each.getBoundingClientRect();
+    return box.top >= top && box.bottom <= bottom;
+  });
+  return Math.max(1, inView.length - 1);
+}
+
+const moves = {
   ArrowDown: () => move(1),
   ArrowUp: () => move(-1),
+  PageDown: () => move(linesInPage()),
+  PageUp: () => move(-linesInPage()),
   Home: () => move(-Infinity),
   End: () => move(Infinity),
+};
+treeView.keys = {
+  ...moves,
   ArrowRight: (node) => (node.open ? move(1) : setOpen(chosen, true)),
   ArrowLeft: (node) => (node.open ? setOpen(chosen, false) : choose(Math.max(node.parent, 0))),
   Enter: (node) => setOpen(chosen, !node.open),
   " ": (node) => setOpen(chosen, !node.open),
 };
-
-outline.onkeydown = (event) => {
-  if (!Object.hasOwn(keys, event.key) || event.altKey || event.ctrlKey || event.metaKey) return;
-  event.preventDefault();
-  keys[event.key](nodes[chosen]);
+leavesView.keys = {
+  ...moves,
+  Enter: () => {
+    goTo(chosen);
+    treeView.list.focus();
+  },
 };
-document.getElementById("unfold").onclick = () => setAll(true);
-document.getElementById("fold").onclick = () => setAll(false);
+
+// The keys work from the start, and wherever the focus is on nothing that has a use for them.
+document.onkeydown = (event) => {
+  const { key, target } = event;
+  if (!Object.hasOwn(view.keys, key) || event.altKey || event.ctrlKey || event.metaKey) return;
+  const isPress = target.closest("button") && (key === "Enter" || key === " ");
+  if (isPress || target.closest("input, select, #detail, #legend")) return;
+  event.preventDefault();
+  view.list.focus();
+  view.keys[key](nodes[chosen]);
+};
+window.onhashchange = followAddress;
+byId("show-tree").onclick = () => show(treeView);
+byId("show-leaves").onclick = () => show(leavesView);
+byId("unfold").onclick = () => setAll(true);
+byId("fold").onclick = () => setAll(false);
+byId("leaf-tools").oninput = () => leavesView.draw();
+leavesView.list.onscroll = () => leavesView.drawMoreIfNearEnd();
 
 for (let number = nodes.length - 1; number >= 0; number--) {
   nodes[number].end ??= number + 1;
   if (number) nodes[nodes[number].parent].end ??= nodes[number].end;
 }
-for (const [colour, text] of page.legend) {
-  document.getElementById("legend").append(element("span", "", coloured("swatch", colour), text));
+for (const node of nodes) {
+  node.branches = 0;
+  node.place = node.parent < 0 ? 1 : ++nodes[node.parent].branches;
 }
-draw();
-choose(0);
+for (const [colour, text] of page.legend) {
+  byId("legend").append(element("span", "", coloured("swatch", colour), text));
+}
+byId("headings").querySelector(".result").textContent = page.headings.answer;
+byId("headings").querySelector(".chart").textContent = page.headings.chart;
+for (const { name } of orders) byId("order").add(new Option(name));
+page.classes.forEach((text, place) => byId("class").add(new Option(text, place)));
+byId("class").hidden = !page.classes.length;
+
+select(0);
+show(treeView);
+followAddress();
