@@ -16,8 +16,8 @@ def test_the_root_of_the_loan_tree_shows_the_books_figures():
     assert [branch.counts for branch in why.offers[2].branches] == [(6, 3), (0, 6)]
     lines = str(why).splitlines()
     assert "Criterion: entropy. Impurity: 0.971." in lines
-    assert "  feature       score  branch  否  是  impurity" in lines
-    assert "* 有自己的房子  0.420  否       6   3     0.918" in lines
+    assert "  feature       information gain  branch  否  是  entropy" in lines
+    assert "* 有自己的房子             0.420  否       6   3    0.918" in lines
     assert "有自己的房子 wins, with the best score." in lines
 
 
@@ -57,10 +57,13 @@ def test_every_fork_is_the_offer_that_its_feature_made(name, algorithm):
 
 def test_a_feature_says_why_it_made_no_offer():
     used_up = ta.explain(loan_tree(), example("loan"), node=1)
-    assert "有自己的房子         no offer: it does not tell these rows apart" in str(used_up)
+    assert "有自己的房子  no offer: it does not tell these rows apart" in str(used_up)
     too_small = str(ta.explain(mileage_tree(), *reference("car.test.frame"), node=2))
-    assert "no offer: ruled out by min_leaf_size(7)" in too_small
-    assert too_small.endswith("It is a leaf because of min_node_size(20).")
+    assert "ruled out by min_leaf_size(7): no split leaves 7 or more rows" in too_small
+    assert too_small.splitlines()[-2:] == [
+        "It is a leaf because it has fewer than the 20 rows that a split needs.",
+        "Policy: min_node_size(20).",
+    ]
 
 
 def test_a_tie_and_an_offer_passed_over_are_named():

@@ -74,9 +74,9 @@ def test_plain_means_are_left_out_where_a_side_column_is_read():
     assert "mean" not in str(ta.explain(grown, table, TABLE["price"]))
 
 
-def test_a_leaf_with_no_loss_is_not_said_to_fit_its_rows():
+def test_a_pure_leaf_with_no_loss_is_not_searched():
     why = ta.explain(stump("number from classes"), *training("number from classes"), node=1)
-    assert why.offers == () and str(why).endswith("It is a leaf because of pure().")
+    assert why.offers == () and str(why).endswith("have the same outcome.\nPolicy: pure().")
 
 
 class wary(ta.contracts.Selector):
