@@ -168,10 +168,7 @@ def test_condition_answer_count_and_bar_stay_whole(show, name):
     page.dispatch_event("#unfold", "click")
     for view in ("tree", "leaves"):
         page.dispatch_event(f"#show-{view}", "click")
-        # A browser lays out only the lines near the view, unless it is told otherwise.
-        lines = page.locator(f"#{view} > *")
-        lines.evaluate_all("(all) => all.map((line) => (line.style.contentVisibility = 'visible'))")
-        assert lines.count() >= 3
+        assert page.locator(f"#{view} > *").count() >= 3
         for width in (390, 1280):
             page.set_viewport_size({"width": width, "height": 700})
             assert page.eval_on_selector(f"#{view}", BROKEN_PARTS) == []

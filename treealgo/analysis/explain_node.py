@@ -99,17 +99,18 @@ def worksheet(explanation: NodeExplanation, verdicts: Verdicts) -> Worksheet:
         f"The {line_text(name)} is {score_format([figure])(figure)}."
         for name, figure in explanation.workings.items()
     ]
+    routes: tuple[str, ...] = ()
     if isinstance(node, Leaf):
         after += [*verdicts.on_leaf(node), *verdicts.remarks(offers)]
     else:
-        first, *rest = fallback_texts(node, tree.schema)
         after += [verdicts.on_fork(node, offers, score_text), *verdicts.remarks(offers)]
-        after += [first[0].upper() + first[1:], *rest]
+        first, *rest = fallback_texts(node, tree.schema)
+        routes = first[0].upper() + first[1:], *rest
 
     if not offers and isinstance(node, Leaf):
         return Worksheet(before, after=tuple(after))
     table = offers_table(node, offers, verdicts, score_text)
-    return evolve(table, before=before, after=tuple(after))
+    return evolve(table, before=before, after=tuple(after), routes=routes)
 
 
 def _recorded_offers(

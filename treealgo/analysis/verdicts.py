@@ -98,7 +98,7 @@ class Verdicts:
             for other, score in scores.items()
             if score > own and not _is_tie(score, own, fork)
         ]
-        best = f"the best {'score' if self._names_policies else self.score_name}"
+        best = "the best score" if self._names_policies else f"the highest {self.score_name}"
         if better:
             return f"{name} wins, because {self._selector_name} passed over {', '.join(better)}."
         if tied:

@@ -14,7 +14,8 @@ class Worksheet:
     """A table with lines `before` and `after` it. The page from `to_html` reads these fields too.
 
     `words` has the positions of the columns of text; the others hold figures. A row may be short,
-    and its last cell then runs on to the end. `marked` rows stand out.
+    and its last cell then runs on to the end. `marked` rows stand out. Last come the `routes`
+    of missing values.
     """
 
     before: tuple[str, ...] = ()
@@ -23,11 +24,12 @@ class Worksheet:
     words: tuple[int, ...] = ()
     marked: tuple[int, ...] = ()
     after: tuple[str, ...] = ()
+    routes: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         if not self.rows:
             return "\n".join((*self.before, *self.after))
-        blocks = (self.before, self._grid(), self.after)
+        blocks = (self.before, self._grid(), (*self.after, *self.routes))
         return "\n\n".join("\n".join(block) for block in blocks if block)
 
     def _grid(self) -> list[str]:

@@ -10,6 +10,8 @@ const isFork = (number) => nodes[number].end > number + 1;
 const DEEP = 16;
 // The list of leaves draws this many at first, and more as the reader comes near its end.
 const LEAVES_AT_ONCE = 200;
+// In a list of more lines than this, the browser lays out only those near the view.
+const LONG = 500;
 
 // Parts that the lines and the details share.
 
@@ -178,6 +180,7 @@ function lineOf(view, number) {
 function place(view, numbers) {
   const lines = new Set(numbers.map((number) => lineOf(view, number)));
   for (const each of [...view.list.children]) if (!lines.has(each)) each.remove();
+  view.list.classList.toggle("long", lines.size > LONG);
   let next = view.list.firstChild;
   for (const each of lines) {
     if (each === next) next = next.nextSibling;
@@ -256,29 +259,35 @@ function ruleParts({ rule, caveats }) {
   return [shown, ...paragraphs(notes, "note"), element("div", "actions", button, status)];
 }
 
+// A feature's name heads its rows. As a column of its own it would push the counts out of view.
 function table({ header, rows, words, marked }) {
+  const spanning = (cell, first) => Object.assign(cell, { colSpan: header.length - first });
   const tableRow = (tag, texts) => {
-    const cells = texts.map((text, i) =>
-      words.includes(i) ? element(tag, "words", element("span", "", text)) : element(tag, "", text),
-    );
-    if (texts.length < header.length) {
-      const runOn = element(tag, "words note", element("span", "", texts.at(-1)));
-      cells[texts.length - 1] = Object.assign(runOn, { colSpan: header.length - texts.length + 1 });
-    }
-    return element("tr", tag === "td" && texts[0] ? "first" : "", ...cells);
+    const cells = texts.map((text, i) => {
+      const isRunOn = i === texts.length - 1 && texts.length < header.length;
+      if (isRunOn) return spanning(element(tag, "words note", text), i);
+      return element(tag, words.includes(i) ? "words" : "", element("span", "", text));
+    });
+    return element("tr", "", ...cells.slice(1));
   };
-  const body = element("tbody");
-  for (const texts of rows) body.append(tableRow("td", texts));
-  for (const number of marked) body.children[number].classList.add("marked");
   const head = element("thead", "", tableRow("th", header));
-  const whole = element("table", "", element("caption", "", page.headings.table), head, body);
+  const whole = element("table", "", element("caption", "", page.headings.table), head);
+  rows.forEach((texts, i) => {
+    if (texts[0]) {
+      const isChosen = marked.includes(i);
+      const name = element("th", "words", texts[0], isChosen ? " (chosen)" : "");
+      name.scope = "rowgroup";
+      whole.append(element("tbody", isChosen ? "marked" : "", element("tr", "", spanning(name, 1))));
+    }
+    whole.lastChild.append(tableRow("td", texts));
+  });
   const scroller = element("div", "sheet", whole);
   return Object.assign(scroller, { tabIndex: 0, role: "group", ariaLabel: page.headings.table });
 }
 
 function showDetails() {
   const node = nodes[chosen];
-  const { before, after, rows } = node.why;
+  const { before, after, rows, routes } = node.why;
   const title = `${isFork(chosen) ? "Node" : "Leaf"} ${chosen}: ${node.label}`;
   const links = [link(chosen, "Link to this node")];
   if (chosen) links.push(" · ", link(node.parent, "Go to its parent"));
@@ -295,6 +304,7 @@ function showDetails() {
     // The verdict goes above the table, which may be long.
     ...paragraphs([...after, ...before]),
     ...(rows.length ? [table(node.why)] : []),
+    ...(routes.length ? [element("h3", "", "Missing values"), ...paragraphs(routes)] : []),
   );
   byId("detail").scrollTo(0, 0);
 }
@@ -312,13 +322,13 @@ function revealChosen(block = "nearest") {
   view.reveal(chosen);
   const own = pointAtChosen(view);
   if (!own?.isConnected) return;
-  // Lines far from view have only a guessed height, so the first scroll may fall short.
+  // In a long list, most lines have only a guessed height, so the first scroll may fall short.
   const scroll = (tries) => {
     if (own.ariaSelected !== "true") return;
     own.scrollIntoView({ block });
     if (tries) requestAnimationFrame(() => scroll(tries - 1));
   };
-  scroll(3);
+  scroll(view.list.classList.contains("long") ? 3 : 0);
 }
 
 function select(number) {
