@@ -95,6 +95,13 @@ def test_a_rule_says_that_held_out_rows_are_not_counted():
     assert "some rows were held out" in page_nodes(grown)[1]["caveats"][0]
 
 
+def test_a_rule_says_that_ignored_rows_are_not_counted():
+    X, y = {"x": [1, 2, 3, None]}, list("aabb")
+    grown = ta.grow(X, y, ta.rpart(minsplit=2))
+    assert "leave out 1 row that training ignored" in page_nodes(grown, X, y)[1]["caveats"][0]
+    assert "leave out any rows that training ignored" in page_nodes(grown)[1]["caveats"][0]
+
+
 def test_a_leaf_gives_its_share_and_never_rounds_to_pure():
     test = ta.Intervals("x", (1.0, 2.5))
     nodes = page_nodes(tree(fork(test, leaf(1, 58), leaf(1, 999), leaf(4, 0))))

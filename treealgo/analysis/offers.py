@@ -100,6 +100,7 @@ class Replay:
     """A tree's training rows, sent down it again. `criterion` applies to all their targets.
 
     `sample` has the rows that grew the tree, and `held_out` those that pruners kept from growth.
+    The missing-value policy `ignored` so many others.
     `restate` may give each offer's test in another form that parts those rows in the same way.
     """
 
@@ -110,6 +111,7 @@ class Replay:
     held_out: Sequence[Sample]
     ends: Ends
     is_honest: bool
+    ignored: int
     restate: Callable[[Test], Test] = _as_it_is
 
     def offers(
@@ -181,15 +183,16 @@ def replay(
     if (algorithm := algorithm_of(tree, given)) is None:
         raise unknown_algorithm(tree)
     side = side_columns(algorithm)
-    sample = read_sample_like(tree.schema, X, y, weights=weights, side=side)
-    sample, held_out = rows_grown_on(sample, algorithm)
+    table = read_sample_like(tree.schema, X, y, weights=weights, side=side)
+    sample, held_out = rows_grown_on(table, algorithm)
+    ignored = len(table) - len(sample) - sum(map(len, held_out))
     is_honest = any(_has_totals_of(tree.root, rows) for rows in held_out)
     if not is_honest:  # An honest tree has the figures of rows that were held out.
         _check_totals(tree.root, sample)
     require_known_levels(sample)
     ends = send_down(tree, sample, learning=True)
     criterion = for_targets(algorithm.criterion, sample)
-    return Replay(tree, algorithm, criterion, sample, held_out, ends, is_honest)
+    return Replay(tree, algorithm, criterion, sample, held_out, ends, is_honest, ignored)
 
 
 def recorded_offer(tree: Tree, fork: Fork) -> Offer:

@@ -11,6 +11,8 @@ import numpy as np
 
 from treealgo.analysis.clauses import Clause, Share
 from treealgo.analysis.offers import Replay
+from treealgo.contracts import Missing
+from treealgo.contracts.asking import overrides
 from treealgo.contracts.pruner import reserves_rows
 from treealgo.model.conditions import Known
 from treealgo.model.nodes import AnyNode
@@ -56,13 +58,21 @@ def caveats(
         left_out = _rows_left_out(replay, number, clauses)
         some = f"{node.rows - left_out} of the {count_text(node.rows, 'row')}"
         sentences.append(f"It selects {some if left_out else 'all the rows'} counted here.")
+    return sentences + _on_rows_not_counted(tree, replay)
+
+
+def _on_rows_not_counted(tree: Tree, replay: Replay | None) -> list[str]:
+    """Sentences on the rows of the training table that the tree's counts leave out."""
     algorithm = replay.algorithm if replay else tree.algorithm
+    causes = []
     if algorithm and any(map(reserves_rows, algorithm.prune)):
-        sentences.append(
-            "The counts are of only part of the training table, since some rows were held out. "
-            "In the whole table the rule may select more."
-        )
-    return sentences
+        causes.append("The counts leave out part of the table, since some rows were held out.")
+    if replay and replay.ignored:
+        rows = count_text(replay.ignored, "row")
+        causes.append(f"The counts leave out {rows} that training ignored for missing values.")
+    if not replay and algorithm and overrides(algorithm.missing, Missing, "ignores"):
+        causes.append("The counts leave out any rows that training ignored for missing values.")
+    return [*causes, "The rule may select those too."] if causes else []
 
 
 def _cases_left_out(clause: Clause) -> list[tuple[str, Share]]:
