@@ -52,6 +52,10 @@ class cross_validated(Pruner, Extensible):
     needs_rows = True
 
     @property
+    def reason(self) -> str:
+        return "cross-validation found that more leaves here do not predict clearly better"
+
+    @property
     def _needs_loss(self) -> bool:
         return self.loss is None
 

@@ -19,6 +19,10 @@ class min_split(Stop):
 
     cases: float = number()
 
+    @property
+    def reason(self) -> str:
+        return f"it has fewer than the {self.cases:g} cases that a split needs"
+
     def before(self, nodes: Nodes) -> NDArray[np.bool_]:
         return _cases(nodes.weight, nodes.root.case_weight) < self.cases
 
@@ -35,6 +39,10 @@ class min_bucket(Stop):
 
     cases: float = number()
     share: float = number(0, most=1, kw_only=True)
+
+    @property
+    def reason(self) -> str:
+        return "no split leaves enough cases in every branch"
 
     def forbids(self, splits: Splits) -> NDArray[np.bool_]:
         in_node = _cases(splits.weights.sum(-1) + splits.missing_weight, splits.case_weight)

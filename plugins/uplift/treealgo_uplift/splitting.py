@@ -100,6 +100,10 @@ class min_arm(Stop):
 
     weight: float = number(30)
 
+    @property
+    def reason(self) -> str:
+        return f"no split leaves {self.weight:g} or more cases of each arm in every branch"
+
     def check(self, criterion: Criterion) -> None:
         if not isinstance(criterion.statistic, Arms):
             raise ta.ArgumentError(
