@@ -27,6 +27,20 @@ JUNK = [
     *({"duration": text} for text in ("0", "-9223372036854775808", "9" * 30)),
 ]
 
+_TABLE = {"x": [1, 2, None, 4, 5, 6], "z": [6, 5, 4, 3, 1, 2], "c": list("ppqqrr")}
+_LABELS, _NUMBERS = list("aabbab"), [1.0, 2.0, 4.0, 8.0, 3.0, 9.0]
+# What `random_case` does not make: the target and the algorithm of other kinds of tree.
+KINDS = {
+    "probabilities": (_LABELS, "cart(leaf=laplace, missing=fractional)"),
+    "vector": (_NUMBERS, "cart(criterion=squared_error, leaf=quantile((0.1, 0.9)))"),
+    "several classes": ({"v": _LABELS, "w": list("xyzxyy")}, "cart(missing=surrogates)"),
+    "several numbers": ({"v": _NUMBERS, "w": _NUMBERS[::-1]}, "cart(criterion=squared_error)"),
+}
+
+
+def grown(kind):
+    return ta.to_json(ta.grow(_TABLE, *KINDS[kind]))
+
 
 def damaged(seed, text=None):
     """The saved `text`, or else that of a random tree, with a few random faults."""
@@ -74,9 +88,11 @@ def check(text):
         rows = {each.name: [None, *(each.levels or [None])[:1]] for each in tree.schema.features}
         for row in [{name: cells[:1] for name, cells in rows.items()}, rows] if rows else []:
             assert len(ta.predict(tree, row)) == len(ta.apply(tree, row))
-            if tree.classes:
-                np.testing.assert_allclose(ta.predict_proba(tree, row).sum(1), 1)
+            if tree.schema.output.kind == "class":
+                totals = ta.predict_proba(tree, row).sum(1)
+                np.testing.assert_allclose(totals, len(tree.schema.targets), rtol=1e-5)
     for each in tree.trees if isinstance(tree, ta.Forest) else [tree]:
+        assert str(each)
         compile(ta.to_python(each), "tree", "exec")
     return True
 

@@ -8,11 +8,11 @@ from pathlib import Path
 import attrs
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import treealgo as ta
-from tests.formats.damage import check, damaged
+from tests.formats.damage import KINDS, check, damaged, grown
 from tests.handmade import LARGE, cases, chain, fork, leaf, tree_of
 from treealgo.model.schema import Column
 from treealgo.model.tree import saved_schema
@@ -136,6 +136,8 @@ def changed(place, value):
         ("nodes 2 counts", [1, 1e300], "too large for the prior factors"),
         ("nodes 2 weight", -1, "a number from 0"),
         ("nodes 2 weight", math.nan, "JSON has no NaN"),
+        ("nodes 2 risk", {"float": "nan"}, "other than NaN"),
+        ("nodes 0 surrogates 0 adjusted", {"float": "inf"}, r"adjusted is .* a number from"),
         ("nodes 2", 7, "should be an object"),
         ("features 2 name", 0, "two columns of one name"),
         ("features 0 levels", ["blue", "green", "red", 1], "of one type"),
@@ -176,6 +178,27 @@ def test_a_tree_that_would_not_open_again_is_not_saved():
 def test_a_damaged_document_is_refused_or_is_a_sound_tree(seeds):
     for seed in seeds:
         check(damaged(seed))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_damaged_document_of_every_kind_is_refused_or_is_sound(kind):
+    text = grown(kind)
+    assert check(text)
+    for seed in range(2 * settings().max_examples):
+        check(damaged(seed, text))
+
+
+def test_the_counts_of_several_targets_must_have_one_total():
+    document = json.loads(grown("several classes"))
+    document["nodes"][0]["counts"][-1] += 1
+    with pytest.raises(ta.FormatError, match="the same total for each target"):
+        ta.from_json(json.dumps(document))
+
+
+def test_a_recipe_that_could_not_have_grown_the_tree_names_no_algorithm():
+    tree = ta.from_json(changed("recipe", "cart(criterion=absolute_error)"))
+    assert tree.algorithm is None
+    assert ta.from_json(ta.to_json(tree)) == tree
 
 
 @given(st.one_of(st.binary(), st.text(), st.text('{}[]",:0-e.\\untrfa')))

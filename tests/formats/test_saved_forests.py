@@ -1,5 +1,6 @@
 import json
 import pickle
+import tracemalloc
 import zlib
 
 import numpy as np
@@ -57,12 +58,55 @@ def test_the_bags_and_the_checksum_are_as_the_format_says():
     """If these changed, saved forests would give wrong out-of-bag predictions, or none."""
     table = {"x": [0.5, None, -0.0, 4, 9], "word": ["q", "p", "p", None, "q"]}
     forest = ta.grow_forest(table, list("abcde"), trees=20, weights=[1, 1, 1, 1, 0])
-    bagging = json.loads(ta.to_json(forest))["bagging"]
+    document = json.loads(ta.to_json(forest))
     columns = np.array([[0.5, np.nan, 0, 4], [1, 0, 0, np.nan]], "<f8")
-    assert bagging["checksum"] == zlib.crc32(columns.tobytes())
-    raw = np.random.PCG64(bagging["seeds"][3]).random_raw(4).tolist()
+    assert document["bagging"]["checksum"] == zlib.crc32(columns.tobytes())
+    raw = np.random.PCG64(document["trees"][3]["seed"]).random_raw(4).tolist()
     drawn = [number % 4 for number in raw]
     assert forest.trees[3].root.counts == tuple(map(drawn.count, range(4)))
+
+
+@pytest.mark.filterwarnings("ignore:.*drawn by every tree")
+@pytest.mark.parametrize("kept", [[3, 2, 1, 0], [0, 2, 3]])
+def test_trees_that_are_reordered_or_removed_in_the_document_keep_their_own_bags(kept):
+    document = json.loads(SAVED)
+    loaded = ta.from_json(json.dumps(document | {"trees": [document["trees"][i] for i in kept]}))
+    is_out = np.array([FOREST.bagging.counts(i) == 0 for i in kept])
+    shares = np.array([ta.predict_proba(FOREST.trees[i], TABLE)[:, 1] for i in kept])
+    expected = np.ma.array(shares, mask=~is_out).mean(0).filled(np.nan)
+    np.testing.assert_allclose(ta.predict_proba(loaded, TABLE, out_of_bag=True)[:, 1], expected)
+    assert [tree.recipe for tree in loaded.trees] == [FOREST.trees[i].recipe for i in kept]
+
+
+def test_recipes_too_long_to_share_keep_their_seeds():
+    algorithm = ta.cart(class_weight={"a" * 5000: 2, "b": 1})
+    forest = ta.grow_forest({"x": [1, 2]}, ["a" * 5000, "b"], algorithm, trees=2, replace=False)
+    recipes = [tree.recipe for tree in ta.from_json(ta.to_json(forest)).trees]
+    assert recipes == [tree.recipe for tree in forest.trees]
+    assert len(set(recipes)) == 2
+
+
+def test_a_huge_number_of_rows_allocates_nothing_before_the_table_is_refused():
+    forest = ta.from_json(changed("bagging rows", 2**53))
+    with pytest.raises(ta.DataError, match="X has 24 rows"):
+        ta.predict(forest, TABLE, out_of_bag=True)
+
+
+def test_what_the_trees_share_takes_memory_only_once():
+    document = json.loads(SAVED)
+    first = document["trees"][0]
+    document["trees"] = [
+        first | {"costs": first["costs"] | {"case_weight": 1 / n}} for n in range(1, 101)
+    ]
+    document["features"] += [document["features"][0] | {"name": n} for n in range(2000)]
+    text = json.dumps(document | {"recipe": "x" * 10**5 + "seed=SEED)"})
+    tracemalloc.start()
+    try:
+        repr(ta.from_json(text))
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 15 * len(text)
 
 
 def changed(place, value):
@@ -81,7 +125,7 @@ def changed(place, value):
         ("trees 1", 7, r"trees\[1\] is 7"),
         ("trees 2 nodes 0 children", [0, 0], r"trees\[2\].nodes\[0\].children .* cycle"),
         ("trees 3 costs loss", None, "the same in every tree"),
-        ("bagging seeds", [1, 2, 3], "a list of 4"),
+        ("trees 1 seed", -1, r"trees\[1\].seed is -1"),
         ("bagging size", 24, "from 1 to 23"),
         ("bagging unused", [24], "from 0 to 23"),
         ("bagging unused", [3, 3], "ascending"),

@@ -36,9 +36,12 @@ def unknown_algorithm(tree: Tree) -> ArgumentError:
 def read_recipe(tree: Tree) -> Algorithm | None:
     """The algorithm that the recipe describes, unless some part has no registered name."""
     try:
-        algorithm = Algorithm.of(tree.recipe)
+        return _with_saved_leaves(Algorithm.of(tree.recipe), tree)
     except TreeAlgoError:
         return None
+
+
+def _with_saved_leaves(algorithm: Algorithm, tree: Tree) -> Algorithm:
     # A plugin's criterion may have gained a leaf model since a tree with plain leaves was saved.
     own = algorithm.criterion.leaf
     is_newer = own is not None and own._name and not isinstance(own, Described)
@@ -52,7 +55,7 @@ def recipe_to_save(tree: Tree) -> str:
 
     That happens where a user's own policy has the name of a registered one.
     """
-    if derived(tree, read_recipe) in (None, tree.algorithm):
+    if tree._algorithm is None or derived(tree, read_recipe) in (None, tree.algorithm):
         return tree.recipe
     algorithm, then, steps = tree.recipe.partition(THEN)
     return f"unregistered({algorithm}){then}{steps}"

@@ -10,7 +10,7 @@ from attrs import evolve, field, frozen
 from treealgo.arrays import Ints
 from treealgo.errors import ArgumentError
 from treealgo.model.nodes import AnyNode
-from treealgo.model.schema import Column, Costs, Name, Schema
+from treealgo.model.schema import Column, Costs, Name, Schema, with_other_costs
 from treealgo.model.tree import Tree, depth, derived, features_read, leaf_count, require_tree
 from treealgo.model.versions import FORMAT_VERSION, require_known_version
 from treealgo.model.withholding import is_withheld, withhold_text, without_levels
@@ -158,7 +158,7 @@ def derived_from(forest: Forest, compute: Callable[[Forest], T]) -> T:
 def with_costs(schema: Schema, costs: Costs) -> Schema:
     """The schema of one tree. Most share the forest's, however wide the table is."""
     is_same = costs == schema.costs and costs.case_weight == schema.costs.case_weight
-    return schema if is_same else evolve(schema, costs=costs)
+    return schema if is_same else with_other_costs(schema, costs)
 
 
 def saved_forest_schema(forest: Forest) -> Schema:

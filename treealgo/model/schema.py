@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from treealgo.arrays import Floats, Ints
 from treealgo.model.spelling import Spelling
@@ -167,15 +167,10 @@ class Schema(Extensible):
     left_out: tuple[int, ...] = field(default=(), eq=False, repr=False, kw_only=True)
     _targets: tuple[Column, ...] = field(default=(), repr=False, kw_only=True)
     output: Output = field(repr=False, kw_only=True)
-    _by_name: dict[Name, Column] = field(init=False, eq=False, repr=False)
 
     @output.default
     def _plain_output(self) -> Output:
         return plain_output(self.targets)
-
-    @_by_name.default
-    def _index(self) -> dict[Name, Column]:
-        return {column.name: column for column in self.features}
 
     def __setstate__(self, state: Mapping[str, Any]) -> None:
         # A pickle of version 1 has one target, and no output.
@@ -194,7 +189,7 @@ class Schema(Extensible):
         return self.target.levels
 
     def feature(self, name: Name) -> Column:
-        return self._by_name[name]
+        return self.features[self._positions[name]]
 
     @cached_property
     def _positions(self) -> dict[Name, int]:
@@ -203,6 +198,14 @@ class Schema(Extensible):
     @cached_property
     def _numeric(self) -> frozenset[Name]:
         return frozenset(column.name for column in self.features if column.kind == "numeric")
+
+
+def with_other_costs(schema: Schema, costs: Costs) -> Schema:
+    """As `evolve`, but the two share their indexes, so a wide table costs a forest only once."""
+    other = evolve(schema, costs=costs)
+    object.__setattr__(other, "_positions", schema._positions)
+    object.__setattr__(other, "_numeric", schema._numeric)
+    return other
 
 
 def feature_positions(schema: Schema) -> Mapping[Name, int]:

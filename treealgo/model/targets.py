@@ -49,6 +49,12 @@ def class_shares(targets: Sequence[Column], counts: Floats) -> Floats:
     return shares
 
 
+def have_one_total(targets: Sequence[Column], counts: Sequence[float]) -> bool:
+    """Whether every target's counts add up alike, as `class_shares` takes them to."""
+    totals = [sum(counts[own]) for own in class_slices(targets)]
+    return max(totals) - min(totals) <= _SUM_TOLERANCE * max(totals)
+
+
 def are_probabilities(targets: Sequence[Column], values: Floats) -> bool:
     """Whether each row's numbers add up to 1 for each target, and none is negative."""
     totals = np.add.reduceat(values, [own.start for own in class_slices(targets)], axis=1)

@@ -15,6 +15,8 @@ from treealgo.model.schema import EXACT_IN_FLOAT, MICROSECOND
 T = TypeVar("T")
 
 _ANY_SEED = "seed=SEED)"
+# Each tree gets a copy of a recipe with a seed, so a long one would let a small file fill memory.
+_LONGEST_SHARED_RECIPE = 4_000
 
 
 def write_value(value: Any) -> Any:
@@ -43,8 +45,10 @@ def without_seed(recipe: str, seed: int | None) -> str:
 
 
 def with_seed(recipe: str, seed: int | None) -> str:
-    """The reverse of `without_seed`."""
-    return recipe if seed is None else recipe.replace(_ANY_SEED, f"seed={seed})")
+    """The reverse of `without_seed`. A long recipe stays as it is, so each tree saves its own."""
+    if seed is None or len(recipe) > _LONGEST_SHARED_RECIPE:
+        return recipe
+    return recipe.replace(_ANY_SEED, f"seed={seed})")
 
 
 def _within(low: int, high: int, whole: int) -> int:

@@ -3,6 +3,7 @@
 Prediction's kernels do not check their indices, so no tree may leave here with a wrong one.
 """
 
+import math
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 from itertools import pairwise
@@ -26,7 +27,7 @@ from treealgo.model.forest import Bagging, Forest, set_bagging, with_costs
 from treealgo.model.nodes import AnyNode, Fork, Leaf, Route
 from treealgo.model.schema import Column, Costs, Kind, Name, Output, Schema, plain_output
 from treealgo.model.spelling import Spelling
-from treealgo.model.targets import are_probabilities, schema_of
+from treealgo.model.targets import are_probabilities, have_one_total, schema_of
 from treealgo.model.tree import Tree
 
 # Sums of numbers up to this size stay finite.
@@ -43,7 +44,7 @@ def read_model(top: Part) -> Tree | Forest:
 def _forest(top: Part, reader: "_NodeReader") -> Forest:
     if not (parts := top["trees"].items()):
         raise top["trees"].expected("at least one tree")
-    bagging = top["bagging"].optional(lambda part: _bagging(part, len(parts)))
+    bagging = top["bagging"].optional(lambda part: _bagging(part, parts))
     shared = top["recipe"].text()
     trees: list[Tree] = []
     for part, seed in zip(parts, bagging.seeds if bagging else [None] * len(parts), strict=True):
@@ -54,14 +55,14 @@ def _forest(top: Part, reader: "_NodeReader") -> Forest:
     return set_bagging(Forest(trees), bagging)
 
 
-def _bagging(part: Part, trees: int) -> Bagging:
+def _bagging(part: Part, trees: Sequence[Part]) -> Bagging:
     rows = part["rows"].count(least=1)
     unused = _positions(part["unused"], rows)
     return Bagging(
         rows,
         size=part["size"].count(1, rows - len(unused)),
         replace=part["replace"].flag(),
-        seeds=part["seeds"].each(Part.count, trees),
+        seeds=tuple(tree["seed"].count() for tree in trees),
         unused=unused,
         checksum=part["checksum"].count(0, 2**32 - 1),
     )
@@ -256,7 +257,7 @@ class _NodeReader:
             part["rows"].count(),
             _amount(part["weight"]),
             self._counts(part["counts"]),
-            part["risk"].optional(Part.number),
+            part["risk"].optional(_not_nan),
             part["impurity"].optional(Part.number),
             part["stats"].each(Part.number),
         )
@@ -299,6 +300,8 @@ class _NodeReader:
         factors = self.schema.costs.prior_factors
         if factors is not None and max(map(mul, counts, factors)) > _LARGEST:
             raise part.error("is too large for the prior factors")
+        if counts and len(self.targets) > 1 and not have_one_total(self.schema.targets, counts):
+            raise part.expected("amounts with the same total for each target")
         return counts
 
     def _test(self, part: Part) -> Test:
@@ -317,7 +320,7 @@ class _NodeReader:
     def _surrogate(self, part: Part, children: int) -> Surrogate:
         test = self._test(part["test"])
         branches = part["branches"].each(lambda b: b.count(0, children - 1), len(test.conditions()))
-        return Surrogate(test, branches, part["agreement"].number(), part["adjusted"].number())
+        return Surrogate(test, branches, _bounded(part["agreement"]), _bounded(part["adjusted"]))
 
 
 def _route(part: Part, children: int) -> Route:
@@ -338,6 +341,12 @@ def _known(part: Part) -> Any:
     if (value := part.value()) != value:
         raise part.expected("a known value")
     return value
+
+
+def _not_nan(part: Part) -> float:
+    if math.isnan(number := part.number()):
+        raise part.expected("a number other than NaN")
+    return number
 
 
 def _bounded(part: Part, least: float = -_LARGEST) -> float:

@@ -21,11 +21,14 @@ def write_forest(forest: Forest) -> dict[str, Any]:
     seeds = bagging.seeds if bagging else [None] * len(forest.trees)
     recipes = [recipe_to_save(tree) for tree in forest.trees]
     shared = without_seed(recipes[0], seeds[0])
-    trees = [
-        _own(tree) if recipe == with_seed(shared, seed) else {"recipe": recipe, **_own(tree)}
-        for tree, recipe, seed in zip(forest.trees, recipes, seeds, strict=True)
-    ]
-    draws = bagging and _members(bagging, "rows", "size", "replace", "seeds", "unused", "checksum")
+    trees = []
+    for tree, recipe, seed in zip(forest.trees, recipes, seeds, strict=True):
+        # A seed stands with its tree, so that no edit of the list can pair it with another.
+        members: dict[str, Any] = {} if seed is None else {"seed": seed}
+        if recipe != with_seed(shared, seed):
+            members["recipe"] = recipe
+        trees.append(members | _own(tree))
+    draws = bagging and _members(bagging, "rows", "size", "replace", "unused", "checksum")
     schema = _schema(saved_forest_schema(forest))
     return {"recipe": shared, **schema, "bagging": draws, "trees": trees}
 
