@@ -68,6 +68,20 @@ def test_they_are_saved_refitted_and_grown_together(y, algorithm):
     assert ta.grow_many(PENGUINS, y, algorithm, weights=weights) == alone
 
 
+def test_each_of_many_trees_knows_only_its_own_classes_of_every_target():
+    X, Y = {"x": [1, 2, 3, 4]}, {"p": list("abab"), "q": list("uvwu")}
+    weights = [[1, 1, 1, 1], [1, 1, 0, 1]]
+    alone = [ta.grow(X, Y, weights=own) for own in weights]
+    assert ta.grow_many(X, Y, weights=weights) == alone
+
+
+def test_each_quantile_of_each_target_stands_under_its_own_name():
+    algorithm = ta.cart(criterion="squared_error", leaf="quantile([0, 1])")
+    tree = ta.grow({"x": [0, 0]}, {"p": [1, 2], "q": [30, 40]}, algorithm)
+    named = dict(zip(tree.schema.output.names, tree.root.prediction, strict=True))
+    assert named == {"p 0": 1, "p 1": 2, "q 0": 30, "q 1": 40}
+
+
 def test_labels_keep_their_types_and_each_target_has_its_own_probabilities():
     tree = ta.grow(PENGUINS, LABELS)
     assert ta.predict(tree, PENGUINS[:1]).tolist() == [["Adelie", "male", 2007]]

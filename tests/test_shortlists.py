@@ -112,3 +112,19 @@ def test_enough_holds_without_a_shortlist():
 
     X = {"constant": [0, 0, 0, 0], "weak": [1, 1, 1, 2], "perfect": [1, 1, 2, 2]}
     assert ta.grow(X, list("aabb"), ta.cart(selector=first_offer())).root.test.feature == "weak"
+
+
+@pytest.mark.parametrize("width", [7, 40, 300])
+def test_of_features_with_equal_priority_the_earlier_is_searched_first(width):
+    priority = np.append(np.random.default_rng(0).permutation(np.arange(width - 1) % 2), -1.0)
+
+    class first_listed(contracts.Selector):
+        def shortlist(self, features):
+            return priority * features.eligible
+
+        def enough(self, features):
+            return 1
+
+    X = np.tile([[1.0], [2.0]], width)
+    tree = ta.grow(X, ["a", "b"], ta.cart(selector=first_listed()))
+    assert tree.root.test.feature == priority.argmax()

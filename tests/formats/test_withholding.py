@@ -1,6 +1,7 @@
 """Nothing that is saved holds the values of a text column that no test reads."""
 
 import pickle
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -64,6 +65,13 @@ def test_a_loaded_tree_takes_the_levels_and_their_order_from_its_training_rows(l
     assert ta.cp_table(loaded, TABLE, folds=3) == ta.cp_table(STUMP, TABLE, folds=3)
     assert ta.edits.refit(loaded, TABLE).schema == STUMP.schema
     assert ta.edits.refit(loaded, TABLE[:2]) == ta.edits.refit(STUMP, TABLE[:2])
+
+
+@pytest.mark.parametrize("order", list(permutations(SIZES)))
+def test_every_order_of_withheld_levels_comes_back(order):
+    stump = ta.grow(TABLE, "y", ta.cart(stop="max_depth(1)"), kinds={"size": list(order)})
+    refitted = ta.edits.refit(ta.from_json(ta.to_json(stump)), TABLE)
+    assert refitted.schema.feature("size").levels == order
 
 
 def test_an_order_that_the_rows_cannot_supply_is_asked_for():

@@ -33,8 +33,9 @@ def test_laplace_and_the_m_estimate_follow_their_formulas_and_leave_the_counts_t
         assert [node.counts for node in ta.walk(tree)] == [node.counts for node in ta.walk(plain)]
 
 
-def test_smoothing_counts_cases_and_not_shares_of_a_whole():
-    algorithm = ta.cart(leaf="laplace", stop=SMALL)
+@pytest.mark.parametrize("leaf", ["laplace", "m_estimate", "shrinkage"])
+def test_smoothing_counts_cases_and_not_shares_of_a_whole(leaf):
+    algorithm = ta.cart(leaf=leaf, stop=SMALL)
     light = ta.grow(X, LABEL, algorithm, weights=np.full(len(X), 1 / len(X)))
     expected = ta.predict_proba(ta.grow(X, LABEL, algorithm), X)
     assert ta.predict_proba(light, X) == pytest.approx(expected)
@@ -125,6 +126,13 @@ def test_a_boolean_or_ordered_feature_can_be_constrained_only_if_it_is_cut_in_tw
         assert ta.predict(tree, X).tolist() == (y if y[0] < y[-1] else [3] * 4)
     with pytest.raises(ta.ArgumentError, match=r"cut in two.*ordered='threshold'"):
         ta.grow(sizes, y, regression(rising.leaf, ordered="multiway", stop=None), kinds=sizes)
+
+
+@pytest.mark.parametrize("of_missing", [0, 20])
+def test_the_branch_of_missing_values_is_bounded_by_neither_side(of_missing):
+    algorithm = regression("monotonic({'a': 1})", missing="own_branch", stop=None)
+    X, y = {"a": [1, 2, None]}, [4, 8, of_missing]
+    assert ta.predict(ta.grow(X, y, algorithm), X).tolist() == y
 
 
 def test_a_constrained_feature_is_no_surrogate():

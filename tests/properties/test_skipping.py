@@ -124,6 +124,16 @@ def test_a_chain_of_near_ties_ends_where_it_did(tolerance, monkeypatch):
         )
 
 
+def test_a_cut_that_wins_only_by_the_rounding_of_single_precision_is_not_skipped(monkeypatch):
+    skip_from_the_start(monkeypatch, 2**12)
+    X, y = noisy(200)
+    with compiled(True):
+        assert_declaring_changes_nothing(
+            lambda c: ta.grow(X, y, ta.cart(criterion=c, stop="pure | max_depth(4)")),
+            lambda p: error_rate(p.astype(np.float32)),
+        )
+
+
 def test_skipped_cuts_still_count_in_the_charge(monkeypatch):
     skip_from_the_start(monkeypatch, 2**12)
     with compiled(True):

@@ -96,6 +96,11 @@ def test_entropy_loss_minimises_the_textbooks_loss(alpha):
     assert size(entropy_loss(alpha)(tree)) == best
 
 
+def test_a_split_that_saves_only_by_rounding_is_cut():
+    idle = [drawn([(2, k), (10, 5 * k)]) for k in range(1, 30)]
+    assert {size(entropy_loss(0)(tree)) for tree in idle} == {1}
+
+
 @pytest.mark.parametrize("pruner", [cost_complexity(0.1), complexity_pass(0.2)], ids=repr)
 def test_a_split_that_saves_nothing_stays_if_those_below_pay_for_it(pruner):
     xor = drawn([[(5, 0), (0, 5)], [(0, 5), (5, 0)]])

@@ -60,6 +60,13 @@ def test_a_state_that_leaks_from_another_path_is_caught(state):
         laws.path_states(reading(state), CLASSES)
 
 
+def test_a_state_that_leaks_is_caught_among_sound_ones():
+    first, last = (reading(state).stop for state in SOUND_STATES[:2])
+    algorithm = ta.cart(stop=first | reading(BAD_STATES[0]).stop | last)
+    with pytest.raises(AssertionError, match="and its path alone gives"):
+        laws.path_states(algorithm, CLASSES)
+
+
 @pytest.mark.parametrize("state", SOUND_STATES, ids=repr)
 def test_a_sound_state_is_checked_by_itself(state):
     assert checks(state, **effort(2, state))["path_states"]() == "passed"

@@ -163,6 +163,12 @@ def test_the_tree_and_its_recipe_survive_json(recipe):
     assert loaded.algorithm == ta.Algorithm.of(recipe)
 
 
+def test_the_least_share_of_a_node_counts_the_rows_that_miss_the_feature():
+    table, y = {"x": [*range(10), *[None] * 10]}, list("aabbbbbbbb" + "b" * 10)
+    algorithm = ctree(selector="best", minsplit=2, minbucket=1, minprob=0.2)
+    assert ta.grow(table, y, algorithm).root.test.value == 3  # Four rows are a fifth of all 20.
+
+
 def test_a_saved_tree_predicts_without_the_plugin():
     tree = ta.grow(X[["number", "tied"]], TRAINING.answer, "ctree")
     rows = {"number": [-2, 2], "tied": [0, 3]}
