@@ -15,6 +15,7 @@ import treealgo as ta
 from tests.formats.damage import KINDS, check, damaged, grown
 from tests.handmade import LARGE, cases, chain, fork, leaf, tree_of
 from treealgo.model.schema import Column
+from treealgo.model.spelling import Spelling
 from treealgo.model.tree import saved_schema
 
 COLOUR = Column("颜色", "categorical", ("blue", "green", "red"))
@@ -186,6 +187,22 @@ def test_a_damaged_document_of_every_kind_is_refused_or_is_sound(kind):
     assert check(text)
     for seed in range(2 * settings().max_examples):
         check(damaged(seed, text))
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "message"),
+    [
+        ("missing", ["\ud800"], "half of a surrogate pair"),
+        ("units", ["\udfff"], "half of a surrogate pair"),
+        ("date_format", "\ud800", "half of a surrogate pair"),
+        ("units", ["kg"] * 400, "at most 1,000 characters"),
+        ("date_format", "%d" * 501, "at most 1,000 characters"),
+    ],
+)
+def test_a_spelling_that_no_file_could_be_read_by_is_refused(key, value, message):
+    spelling = attrs.asdict(Spelling()) | {key: value}
+    with pytest.raises(ta.FormatError, match=f"spelling.{key}.* {message}"):
+        ta.from_json(changed("features 1 spelling", spelling))
 
 
 def test_the_counts_of_several_targets_must_have_one_total():

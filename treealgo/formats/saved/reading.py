@@ -32,6 +32,8 @@ from treealgo.model.tree import Tree
 
 # Sums of numbers up to this size stay finite.
 _LARGEST = 1e300
+# Units and date formats become regular expressions, whose size Arrow limits.
+_LONGEST_NOTATION = 1_000
 
 
 def read_model(top: Part) -> Tree | Forest:
@@ -164,14 +166,26 @@ def _column(part: Part) -> Column:
 
 
 def _spelling(part: Part) -> Spelling:
-    return Spelling(
-        missing=part["missing"].each(Part.text),
+    spelling = Spelling(
+        missing=part["missing"].each(_utf8_text),
         decimal=part["decimal"].optional(lambda mark: mark.choice((".", ","))),
         grouped=part["grouped"].flag(),
-        units=part["units"].each(Part.text),
-        date_format=part["date_format"].optional(Part.text),
+        units=part["units"].each(_utf8_text),
+        date_format=part["date_format"].optional(_utf8_text),
         first_year=part["first_year"].optional(lambda year: year.count(1, 9900)),
     )
+    if len(" ".join(spelling.units)) > _LONGEST_NOTATION:
+        raise part["units"].expected(f"at most {_LONGEST_NOTATION:,} characters in all")
+    if len(spelling.date_format or "") > _LONGEST_NOTATION:
+        raise part["date_format"].expected(f"at most {_LONGEST_NOTATION:,} characters")
+    return spelling
+
+
+def _utf8_text(part: Part) -> str:
+    """Text that Arrow can compare with the cells of a file."""
+    if any("\ud800" <= character <= "\udfff" for character in part.text()):
+        raise part.expected("text without half of a surrogate pair")
+    return part.text()
 
 
 def _withheld_order(part: Part, column: Column) -> tuple[int, ...]:
