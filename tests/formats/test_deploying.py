@@ -62,6 +62,13 @@ def test_a_tie_goes_to_the_earliest_class_however_it_rounds(engine, classes):
     assert RUNNERS[engine](tree, {"x": [None, 0.0]}) == ["a", "b"]
 
 
+def test_a_spread_row_gets_the_class_of_least_loss_and_its_plain_probabilities(engine):
+    root = fork(ta.Threshold("x", 0), leaf("a", 3, 0), leaf("b", 0, 1), missing="spread")
+    tree = tree_of(root, loss=((0, 1), (5, 0)))
+    assert RUNNERS[engine](tree, {"x": [None, 0.0]}) == ["b", "a"]
+    assert_equals_predict(engine, tree, {"x": [None, 0.0]})
+
+
 @pytest.mark.parametrize("text", [*filter(None, AWKWARD), "'; DROP TABLE t; --", '"""', "{x}\r"])
 def test_names_levels_and_labels_stay_text(engine, text):
     classes = (text, "")

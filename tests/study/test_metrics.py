@@ -113,6 +113,15 @@ def test_an_infinite_loss_ranks_last():
     assert study.ranks().to_dict() == {"tree": 1, "root": 2}
 
 
+def test_weights_count_in_the_scores_of_probabilities():
+    data = {"d": Dataset(X, Y == 1, weights=1 + np.arange(len(Y)) % 5)}
+    by_name = ["neg_brier_score", "neg_log_loss", "roc_auc"]
+    plain = [metrics.brier_score_loss, metrics.log_loss, metrics.roc_auc_score]
+    table = compare({"a": SHALLOW}, data, metrics=[*by_name, *plain], **OPTIONS).table
+    expected = table[[each.__name__ for each in plain]].to_numpy()
+    assert table[by_name].abs().to_numpy() == pytest.approx(expected)
+
+
 def test_weights_count_in_a_metric_or_it_is_refused():
     data = {"d": Dataset(X, Y, weights=1 + np.arange(len(Y)) % 5)}
     table = compare(RIVALS, data, metrics=["recall_macro"], **OPTIONS).table
