@@ -71,6 +71,9 @@ class lower_mean_first(best):
         return not_lower
 
 
+_LEFT_OUT_OF_AVERAGE = "it is left out of the average, for having so many levels for so few cases"
+
+
 @frozen(kw_only=True)
 class above_average_gain(Selector):
     """The best of the offers whose gain is at least the average, less `slack` (Quinlan, 1993).
@@ -96,21 +99,30 @@ class above_average_gain(Selector):
         if np.isnan(average[0]):
             reason = "it has too many levels to set the average gain, and no other offer sets it"
         falls_short = (offers.made & ~self._gain_enough(offers, average))[0]
-        return [reason if is_short else "" for is_short in falls_short]
+        is_left_out = offers.made[0] & ~self._sets_average(offers) & ~np.isnan(average[0])
+        remarks = {reason: falls_short, _LEFT_OUT_OF_AVERAGE: is_left_out}
+        return [
+            ", and ".join(remark for remark, applies in remarks.items() if applies[feature])
+            for feature in range(len(falls_short))
+        ]
 
     def workings(self, offers: Offers) -> Mapping[str, Floats]:
         return {"average gain": self._average(offers)}
 
     def _average(self, offers: Offers) -> Floats:
+        counted = offers.made & self._sets_average(offers)
+        average: Floats = np.where(counted, offers.gain, 0).sum(1) / counted.sum(1)
+        return average
+
+    def _sets_average(self, offers: Offers) -> Bools:
+        """Which features count towards the average."""
         root = offers.nodes.root
         cases = root.rows if self.count_rows else root.weight / root.case_weight
         many = 0.3 * cases * (1 - TIE)
         usual = np.array(
             [not each.has_levels or len(each.levels) < many for each in offers.columns]
         )
-        counted = offers.made & (usual | ~usual.any())
-        average: Floats = np.where(counted, offers.gain, 0).sum(1) / counted.sum(1)
-        return average
+        return usual if usual.any() else ~usual
 
     def _gain_enough(self, offers: Offers, average: Floats) -> Bools:
         least = average - (self.slack or offers.nodes.tolerance)

@@ -96,7 +96,7 @@ def test_a_leaf_that_the_selector_closed_gives_its_reason_for_each_feature():
     assert "not searched: p = 0.7" in str(why)
     assert str(why).splitlines()[-2:] == [
         "It is a leaf because wary() chose none of the features.",
-        "Each of b and c: p = 0.2.",
+        "For each of b and c: p = 0.2.",
     ]
     assert [offer.remark for offer in why.offers] == ["p = 0.7", "p = 0.2", "p = 0.2"]
 

@@ -28,7 +28,7 @@ def test_c45_shows_the_textbooks_table_for_the_weather():
         "humidity 0.152 1.000 0.152 high 3 4 0.985",
         "windy 0.048 0.985 0.049 TRUE 3 3 1.000",
         "The average gain is 0.119.",
-        "Each of temperature and windy: its gain is below the average.",
+        "For each of temperature and windy: its gain is below the average.",
     } <= set(lines(why))
     table = why.table()
     assert why.workings == {"average gain": pytest.approx(np.mean(table["gain"]))}
@@ -163,3 +163,17 @@ def test_a_pruner_that_is_not_in_the_algorithm_gives_its_reason():
     assert "were cut off by an edit" in str(ta.explain(grown, node=2))
     pruned = ta.from_json(ta.to_json(ta.prune(grown, "cost_complexity(1)")))
     assert "do not repay their cost of 1 each" in str(ta.explain(pruned))
+
+
+def test_the_worked_table_names_a_feature_that_is_left_out_of_the_average_gain():
+    X = {"few": list("aaaabbbb"), "many": list("ppqqrrpq"), "y": list("nnnnyyyy")}
+    explanation = ta.explain(ta.grow(X, "y", "c45"), X)
+    assert explanation.workings == {"average gain": 1}
+    assert ["left out of the average" in each.remark for each in explanation.offers] == [
+        False,
+        True,
+    ]
+
+
+def test_classes_that_are_numbers_do_not_run_into_their_counts():
+    assert "3 rows: class 0: 2, class 1: 1" in str(ta.explain(ta.grow({"x": [1, 2, 3]}, [0, 0, 1])))

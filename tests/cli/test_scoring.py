@@ -1,5 +1,6 @@
 """Probabilities and node numbers, as CSV and as SQL."""
 
+import csv
 import io
 import sqlite3
 from contextlib import closing
@@ -56,9 +57,21 @@ def test_sql_gives_the_probability_of_a_class_and_the_node(run, targets, text, l
         ("--format sql --sql-output probability", ["--label", "'Adelie'"]),
         ("--format sql --sql-output probability --label gentoo", ["Did you mean 'Gentoo'"]),
         ("--format sql --label Gentoo", ["--sql-output probability"]),
-        ("--sql-output node", ["--sql-output does not apply to text"]),
+        ("--sql-output node", ["--sql-output does not apply to text", "--format sql"]),
     ],
 )
 def test_options_for_sql_that_do_not_fit_are_refused(run, options, words):
     saved(run, "--target species")
     run(f"show tree.json {options}").refused(*words)
+
+
+def test_the_python_module_reads_the_missing_values_of_the_file_as_predict_does(run, write):
+    text = "g,y\na,no\na,no\na,no\nb,yes\n,yes\n?,yes\n"
+    exec(run(f"grow {write(text)} --target y --format python").out, module := {})
+    rows = list(csv.DictReader(io.StringIO(text)))
+    assert list(map(module["predict"], rows)) == [row["y"] for row in rows]
+    assert module["predict"]({"g": "new"}) == "no"
+
+
+def test_a_word_without_quotes_in_an_algorithm_is_refused_with_the_cure(run):
+    run(f"{GROW} --target species --algorithm cart(class_weight=balanced)").refused('"balanced"')

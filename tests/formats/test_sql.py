@@ -23,9 +23,9 @@ def stump(name, *others):
 
 
 def test_a_small_tree_reads_like_hand_written_sql():
-    assert ta.to_sql(chain(2, missing=1)) == (
-        "CASE\n  WHEN `x` <= 0.5 THEN 'a'\n  WHEN `x` <= 1.5 THEN 'b'\n  ELSE 'a'\nEND"
-    )
+    opening, guard, *rest = ta.to_sql(chain(2, missing=1)).splitlines()
+    assert (opening, guard.partition(" THEN ")[0]) == ("CASE", "  WHEN typeof(`x`) = 'text'")
+    assert rest == ["  WHEN `x` <= 0.5 THEN 'a'", "  WHEN `x` <= 1.5 THEN 'b'", "  ELSE 'a'", "END"]
 
 
 @pytest.mark.parametrize(
@@ -141,3 +141,14 @@ def test_sqlite_takes_an_empty_column_name():
 def test_an_unknown_dialect_draws_a_suggestion():
     with pytest.raises(ta.ArgumentError, match="Did you mean 'postgres'"):
         ta.to_sql(chain(1), dialect="postgresql")
+
+
+@pytest.mark.parametrize(
+    "algorithm", ["cart", ta.c45(min_cases=1, prune=None)], ids=["cart", "c45"]
+)
+@pytest.mark.parametrize("output", ["prediction", "node"])
+@pytest.mark.parametrize("cells", [[5, 20, 100, 300], [False, False, True, True]])
+def test_sqlite_stops_at_numbers_that_are_stored_as_text(algorithm, output, cells):
+    tree = ta.grow({"it's": cells}, list("aabb"), algorithm)
+    with pytest.raises(sqlite3.OperationalError, match="s should hold numbers, not"):
+        run_sqlite(tree, {"it's": list(map(str, cells))}, output=output)

@@ -120,7 +120,7 @@ class Verdicts:
                 remark = line_text(offer.remark).removesuffix(".")
                 names.setdefault(remark, []).append(name_text(offer.feature))
         return [
-            f"{'Each of ' * (len(features) > 1)}{and_text(features)}: {remark}."
+            f"{'For each of ' * (len(features) > 1)}{and_text(features)}: {remark}."
             for remark, features in names.items()
         ]
 

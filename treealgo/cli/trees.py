@@ -136,7 +136,9 @@ def render(model: Tree | Forest, format: str, training: Frame | None = None, **o
     write = others.get(format) or getattr(ta, f"to_{format}")
     options = {name: value for name, value in options.items() if value is not None}
     if strays := options.keys() - inspect.signature(write).parameters.keys():
-        raise ArgumentError(f"--{min(strays).replace('_', '-')} does not apply to {format} output.")
+        stray = min(strays)
+        cure = " Add --format sql." * (stray in inspect.signature(_sql).parameters)
+        raise ArgumentError(f"--{stray.replace('_', '-')} does not apply to {format} output.{cure}")
     return str(write(model, **options))
 
 

@@ -130,7 +130,7 @@ def _import(point: EntryPoint, owner: str | None = None) -> Any:
         owner = owner or _owner(point)
         raise RegistryError(
             f"The plugin {point.name!r} of {owner} does not load "
-            f"({type(error).__name__}: {error}). Mend or uninstall {owner}."
+            f"({type(error).__name__}: {error}). Repair or uninstall {owner}."
         ) from error
 
 
@@ -144,4 +144,6 @@ def _unknown(name: str, roles: tuple[str, ...]) -> str:
     for role, members in ROLES.items():
         if name in names(role):
             return f"{absent} It is one of the {members}, so give it where those go."
+    if len(roles) > 1:  # It is an argument, which need not be meant as a policy.
+        absent += f' If it is a word and not a policy, put it in quotes: "{name}".'
     return f"{absent} {suggest(name, (each for role in roles for each in sorted(names(role))))}"

@@ -247,9 +247,15 @@ def by_class_text(
     texts = []
     for target, own in zip(targets, class_slices(targets), strict=True):
         pairs = zip(target.levels, figures[own], strict=True)
-        listed = ", ".join(f"{value_text(label)} {text(each)}" for label, each in pairs if each)
+        listed = ", ".join(f"{_before_figure(label)} {text(each)}" for label, each in pairs if each)
         texts.append(listed if len(targets) == 1 else f"{name_text(target.name)} [{listed}]")
     return ", ".join(texts)
+
+
+def _before_figure(label: object) -> str:
+    """A label that is a number would run into its count, as in `0 5917, 1 83`."""
+    text = value_text(label)
+    return f"class {text}:" if text[-1].isdigit() and not isinstance(label, str) else text
 
 
 def _output_of(tree: Tree) -> Predicted:

@@ -34,7 +34,7 @@ _FAULTS_SHOWN = 5
 # The library's cures, as options. `{0}` stands for the name of a column.
 _KEEP = "--categorical {0!r}"
 _KEEP_OR_IGNORE = _KEEP + "; to leave it out in silence, --ignore {0!r}"
-_REGRESS = "pass --criterion squared_error"
+_REGRESS = "pass --criterion squared_error to grow, or --algorithm 'cart(criterion=squared_error)'"
 
 
 @frozen(eq=False)

@@ -104,11 +104,13 @@ def _reading_tables(columns: list[Column]) -> dict[str, dict[str, str]]:
     """What the readers look up by a column's name."""
     named = {_literal(column.name): column for column in columns}
     intervals = {name: readers.intervals(column) for name, column in named.items()}
+    marks = {name: readers.missing_marks(column) for name, column in named.items()}
     return {
         "FEATURES": {name: readers.reader(column) for name, column in named.items()},
         "WANTED": {name: repr(readers.wanted(column)) for name, column in named.items()},
         "ZONED": {name: "True" for name, column in named.items() if readers.is_zoned(column)},
         "INTERVALS": {name: repr(levels) for name, levels in intervals.items() if levels},
+        "MISSING_MARKS": {name: repr(each) for name, each in marks.items() if each},
     }
 
 

@@ -125,6 +125,8 @@ def _number_level(name, value):
 
 _TEXT = r'''def _text(name, value):
     """The interval (0.0, 2.0] is the level (0, 2], since pandas prints edges by their type."""
+    if value in MISSING_MARKS.get(name, ()):
+        return None
     levels = INTERVALS.get(name, ())
     if _checked(name, value, str) in levels or not levels or (edges := _edges(value)) is None:
         return value
@@ -183,6 +185,16 @@ def wanted(column: Column) -> str:
 def is_zoned(column: Column) -> bool:
     first = next(iter(column.levels), None)
     return column.utc or (isinstance(first, datetime) and first.tzinfo is not None)
+
+
+def missing_marks(column: Column) -> list[str]:
+    """The text that stood for a missing value, if a column of text came from a file.
+
+    In any other column such text raises an error. Here it would pass for an unseen level.
+    """
+    if column.spelling is None or reader(column) != "_text":
+        return []
+    return [mark for mark in ("", *column.spelling.missing) if mark not in column.levels]
 
 
 def intervals(column: Column) -> list[str]:

@@ -37,10 +37,10 @@ def to_sql(
       "us" or "ns". `DataFrame.to_sql` writes the unit of the column's dtype.
 
     >>> tree = ta.grow({"x": [1, 1, 2]}, ["no", "yes", "no"])
-    >>> print(ta.to_sql(tree, output="probability", label="yes"))
+    >>> print(ta.to_sql(tree, "duckdb", output="probability", label="yes"))
     CASE
-      WHEN `x` <= 1.5 OR `x` IS NULL THEN 0.5
-      ELSE 0.0
+      WHEN ... <= 1.5e0 OR ... IS NULL THEN 0.5e0
+      ELSE 0.0e0
     END
     """
     require_tree(tree)

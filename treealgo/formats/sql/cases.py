@@ -45,6 +45,8 @@ def nested_cases(tree: Tree, values: Sequence[str], router: Router) -> str:
             raise router.dialect.too_deep()
         top, subtrees = _cut_off(top, router.dialect.case_depth)
         stages.append(subtrees)
+    if guards := router.dialect.guards(router.columns()):
+        top = _make_case("", [*guards, "TRUE"], [*guards.values(), top])
     lines = ["CASE"] * len(stages) + _lines(top)
     for subtrees in reversed(stages):
         for number, subtree in enumerate(subtrees):

@@ -70,6 +70,10 @@ class Dialect:
         """The expression, with whatever must first be done to the columns that it reads."""
         return expression
 
+    def guards(self, columns: Mapping[Name, type]) -> dict[str, str]:
+        """Predicates for the cells that would be misread, each with what then stops the query."""
+        return {}
+
     def operand(self, column: str, holds: type, against: Sequence[Any]) -> str:
         """A column as it is compared `against` some values, with NULL if it is missing."""
         if holds is float:
@@ -237,6 +241,17 @@ class SQLite(Dialect):
             note = f"/* A duration that is a number counts {sqlite_times.UNIT_NAMES[unit]}. */\n"
         listed = ",\n".join(times)
         return f"({note}SELECT {expression}\nFROM (SELECT\n{listed}))"
+
+    def guards(self, columns: Mapping[Name, type]) -> dict[str, str]:
+        """Any column may hold text, as after importing a CSV file, and '20' sorts before '5'."""
+        guards = {}
+        for name, holds in columns.items():
+            if holds in (float, bool):
+                column = self.identifier(name)
+                message = self.text(f"Column {name} should hold numbers, not ")
+                stop = sqlite_times.failure(f"{message} || quote({column})")
+                guards[f"typeof({column}) = 'text'"] = stop
+        return guards
 
     def operand(self, column: str, holds: type, against: Sequence[Any]) -> str:
         return f"{column} COLLATE BINARY" if holds is str else column

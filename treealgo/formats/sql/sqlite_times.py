@@ -33,6 +33,12 @@ def reader(column: str, title: str, holds: type, unit: Unit) -> str:
     return _read(column, title, wanted, _moment(whole_days=holds is date))
 
 
+def failure(message: str) -> str:
+    """An expression that stops the query, with the text that the expression `message` gives."""
+    # Outside a trigger, SQLite has no way to raise an error. But it quotes a bad JSON path.
+    return f"json_extract('[]', {message})"
+
+
 def _read(
     column: str, title: str, wanted: str, steps: list[dict[str, str]], or_missing: str = ""
 ) -> str:
@@ -42,9 +48,7 @@ def _read(
         named = ",\n  ".join(f"{expression} AS {name}" for name, expression in step.items())
         # Without an OFFSET, SQLite would work an expression out afresh wherever it is named.
         source = f"SELECT *,\n  {named}\nFROM ({source}) LIMIT 1 OFFSET 0"
-    # Outside a trigger, SQLite has no way to raise an error. But it quotes a bad JSON path.
-    message = f"'Column ' || {title} || ' should hold {wanted}, and holds ' || quote(cell)"
-    error = f"json_extract('[]', {message})"
+    error = failure(f"'Column ' || {title} || ' should hold {wanted}, and holds ' || quote(cell)")
     value = f"CASE WHEN {or_missing}cell IS NULL THEN NULL ELSE COALESCE(value, {error}) END"
     return f"(SELECT {value}\nFROM ({source}))"
 
