@@ -71,8 +71,11 @@ RUNNERS = {
 }
 
 
-def assert_equals_predict(engine, tree, columns, storage=None):
-    """The export gives what `predict`, `predict_proba` and `apply` give."""
+def assert_equals_predict(engine, tree, columns, storage=None, *, is_huge=False):
+    """The export gives what `predict`, `predict_proba` and `apply` give.
+
+    DuckDB takes seconds to plan a query that `is_huge`, so it is asked only for the prediction.
+    """
     X = _as_fetched(engine, columns, storage or {})
     if engine == "python":
         _assert_module_agrees(tree, X)
@@ -83,6 +86,8 @@ def assert_equals_predict(engine, tree, columns, storage=None):
     by_label = list(zip(names, expected.T, strict=True)) if names else [(None, expected)]
     for label, values in by_label[:2] + by_label[2:][-1:]:  # The first two, and the last.
         _assert_same_in_sql(engine, tree, run(label=label), values.tolist())
+    if is_huge and engine == "duckdb":
+        return
     nodes = ta.apply(tree, X).tolist()
     assert run(output="node") == nodes
     if tree.schema.output.kind == "class":

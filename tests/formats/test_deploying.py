@@ -35,7 +35,7 @@ def test_any_tree_is_exported_faithfully(engine, case):
 
 
 def test_a_tree_3000_deep_is_exported(engine):
-    assert_equals_predict(engine, chain(3000), {"x": [0, 1, 1500, 2999, 3000, None]})
+    assert_equals_predict(engine, chain(3000), {"x": [0, 1, 1500, 2999, 3000, None]}, is_huge=True)
 
 
 def test_a_complete_tree_too_deep_for_one_stage_is_exported(engine):

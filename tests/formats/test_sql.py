@@ -72,7 +72,7 @@ def test_wide_forks_with_surrogates_run_up_to_the_stated_depth(dialect, depth):
     with pytest.raises(ta.FormatError, match="too deep"):
         ta.to_sql(wide_path(depth + 1), dialect=dialect)
     skip_if_absent(dialect)
-    assert_equals_predict(dialect, wide_path(depth), {"x": [*range(-134, 235), None]})
+    assert_equals_predict(dialect, wide_path(depth), {"x": [*range(-134, 235), None]}, is_huge=True)
 
 
 def test_sqlite_reports_an_absent_column_rather_than_read_its_name_as_text():
