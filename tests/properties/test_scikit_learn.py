@@ -65,10 +65,11 @@ def compare(criterion, X, y, weights, least=1):
 def test_on_small_tables_with_gaps_and_weights_only_ties_part_the_trees(criterion, path):
     task = "regression" if criterion == "squared_error" else "classification"
     tables, agreed = strategies.tables(task=task, kinds=["numeric"], extremes=False), 0
-    for table in drawn(tables, *effort(15, criterion, path).values()):
+    examples, seed = effort(15, criterion, path).values()
+    for table in drawn(tables, examples, seed):
         X = np.array(list(table.X.values()), np.float32).T
         agreed += compare(criterion, X, np.array(table.y), table.weights)[0]
-    assert agreed > 15
+    assert agreed > examples
 
 
 @pytest.mark.parametrize("criterion", CRITERIA)

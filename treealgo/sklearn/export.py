@@ -212,6 +212,7 @@ def _estimator(nodes: Any, schema: Schema, criterion: str) -> Any:
     theirs.tree_ = nodes
     theirs.n_features_in_ = theirs.max_features_ = nodes.n_features
     theirs.n_outputs_ = nodes.n_outputs
+    theirs.is_categorical_ = None  # scikit-learn reads it from 1.10 on.
     if classifies:
         _set_classes(theirs, [np.arange(count, dtype=float) for count in nodes.n_classes])
     return theirs

@@ -23,6 +23,9 @@ LOSS_CURE = (
 )
 # SHAP refuses a node of no weight, so one that no row reached gets this part of the lightest's.
 _EMPTY = 1e-9
+# From scikit-learn 1.10 on, trees can test categories, so each node says what kind of test it has.
+_HAS_CATEGORIES = "split_kind" in NODE_DTYPE.names
+_SPLIT_LEAF, _SPLIT_NUMERIC = -1, 0
 
 
 def their_tree(
@@ -40,6 +43,8 @@ def their_tree(
     nodes["impurity"] = impurities
     nodes["n_node_samples"] = arrays.rows
     nodes["weighted_n_node_samples"] = _weights(tree, splits)
+    if _HAS_CATEGORIES:
+        nodes["split_kind"] = np.where(arrays.is_leaf, _SPLIT_LEAF, _SPLIT_NUMERIC)
     forks = list(splits)
     nodes["feature"][forks] = [positions[split.test.feature] for split in splits.values()]
     nodes["threshold"][forks] = [split.threshold for split in splits.values()]
@@ -50,7 +55,9 @@ def their_tree(
     widths = [1] * values.shape[1]
     if tree.schema.output.kind == "class":
         widths = [len(target.levels) for target in tree.schema.targets]
-    theirs = TheirTree(len(positions), np.array(widths, np.intp), len(widths))
+    # A feature's number of categories is -1 if it holds numbers.
+    categories = [np.full(len(positions), -1, np.intp)] if _HAS_CATEGORIES else []
+    theirs = TheirTree(len(positions), np.array(widths, np.intp), len(widths), *categories)
     # Unpickling is the only way to give it nodes.
     state = {"max_depth": depth(tree), "node_count": len(nodes), "nodes": nodes, "values": values}
     theirs.__setstate__(state)
