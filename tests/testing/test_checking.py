@@ -47,6 +47,8 @@ def test_a_broken_variant_is_caught_by_its_law_on_a_minimal_table(name):
 def test_a_lawful_variant_raises_no_alarm(name):
     policy = variants.LAWFUL[name]
     examples = 2 if isinstance(policy, ta.Algorithm) else 4  # A part is tried in four algorithms.
+    if policy is variants.for_two_classes_only:
+        examples *= 4  # It refuses most tables, and some must be left.
     for check in checks(policy, **effort(examples, name)).values():
         check()
 
