@@ -63,7 +63,8 @@ class log_rank(Criterion):
         )
 
     def scale(self, nodes: Nodes) -> Floats:
-        return np.sqrt(nodes.weight / nodes.root.case_weight)
+        patients: Floats = nodes.weight / nodes.root.case_weight
+        return np.sqrt(patients)
 
     def _test(self, rows: RawRows, branches: int, case_weight: float) -> Floats:
         """The statistic of each of some candidates, which share their node and feature."""
