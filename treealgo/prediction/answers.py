@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from attrs import evolve
 
 from treealgo.arrays import Array, Floats, Ints
 from treealgo.errors import ArgumentError
+from treealgo.model.arrays import SPREAD, children_of
 from treealgo.model.forest import Forest
-from treealgo.model.nodes import AnyNode, Fork
+from treealgo.model.nodes import AnyNode
 from treealgo.model.schema import Schema
 from treealgo.model.targets import best_classes, class_shares, class_slices
-from treealgo.model.tree import Tree, derived, fold, node_arrays, parents
+from treealgo.model.tree import Tree, derived, node_arrays, parents
 from treealgo.rounding import at_most
 
 
@@ -28,18 +28,15 @@ def branch_shares(children: Sequence[AnyNode]) -> list[float]:
     return [child.weight / total if total else 1 / len(children) for child in children]
 
 
-def without_spreading(tree: Tree) -> Tree:
-    """The tree in which a row that would be spread takes the heaviest branch, as in `apply`."""
-
-    def rerouted(node: AnyNode, children: list[AnyNode]) -> AnyNode:
-        if not isinstance(node, Fork):
-            return node
-        branch = heaviest(branch_shares(children))
-        missing = branch if node.missing == "spread" else node.missing
-        unseen = branch if node.unseen == "spread" else node.unseen
-        return evolve(node, children=tuple(children), missing=missing, unseen=unseen)
-
-    return Tree(fold(tree, rerouted), tree.schema)
+def heaviest_branches(tree: Tree) -> Ints:
+    """For each fork that spreads rows, the one branch that they take in `apply`. Others have 0."""
+    arrays = node_arrays(tree)
+    branches = np.zeros(len(arrays), np.int64)
+    spreads = ~arrays.is_leaf & ((arrays.missing == SPREAD) | (arrays.unseen == SPREAD))
+    after = arrays.after.tolist() if spreads.any() else []
+    for fork in np.flatnonzero(spreads).tolist():
+        branches[fork] = heaviest(arrays.weight[children_of(after, fork)].tolist())
+    return branches
 
 
 def require_probabilities(model: Tree | Forest, cure: str) -> None:

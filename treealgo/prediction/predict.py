@@ -19,12 +19,12 @@ from treealgo.model.tree import Tree, derived
 from treealgo.prediction.answers import (
     answers,
     decide,
-    heaviest,
+    heaviest_branches,
     predictions,
     require_probabilities,
 )
 from treealgo.prediction.bags import Bags, bagging_of, require_training_table
-from treealgo.prediction.descent import ABSTAINS, CHILD, MISSING, UNSEEN, blend, descend
+from treealgo.prediction.descent import ABSTAINS, MISSING, UNSEEN, blend, descend
 from treealgo.prediction.doubts import warn_of_doubts, warn_of_empty_columns
 from treealgo.prediction.flat import FlatTree, as_floats, cells_read, columns_read, flatten
 from treealgo.prediction.joining import joined, joined_answers
@@ -163,10 +163,8 @@ def _without_spreading(tree: Tree) -> FlatTree:
     flat = derived(tree, flatten)
     routing = flat.routing
     links = routing.links.copy()
-    routes = links[:, MISSING : UNSEEN + 1]
-    for fork in np.flatnonzero((routes == SPREAD).any(1)):
-        shares = routing.shares[links[fork, CHILD] : links[fork + 1, CHILD]]
-        routes[fork, routes[fork] == SPREAD] = heaviest(shares.tolist())
+    routes = links[:-1, MISSING : UNSEEN + 1]  # The last row of links is no node's.
+    routes[:] = np.where(routes == SPREAD, heaviest_branches(tree)[:, None], routes)
     return evolve(flat, routing=routing._replace(links=links))
 
 

@@ -4,7 +4,7 @@ Each fork is a small function and a loop walks them, so no tree is too deep for 
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date, datetime
 from typing import Any
 
@@ -17,7 +17,7 @@ from treealgo.model.nodes import Fork, Route
 from treealgo.model.schema import Column, Name
 from treealgo.model.targets import output_names
 from treealgo.model.tree import Tree, all_tests, child_numbers, derived, walk
-from treealgo.prediction.answers import answers, branch_shares, heaviest
+from treealgo.prediction.answers import answers, branch_shares, heaviest_branches
 from treealgo.prediction.flat import columns_read
 from treealgo.wording.routes import arms, splits
 
@@ -48,7 +48,8 @@ def to_python(tree: Tree) -> str:
     forks = {number: node for number, node in enumerate(nodes) if isinstance(node, Fork)}
     columns = {column.name: column for column in derived(tree, columns_read)}
     ranked = {test.feature for test in all_tests(tree) if _is_by_rank(test, columns[test.feature])}
-    spreads = any("spread" in (fork.missing, fork.unseen) for fork in forks.values())
+    spreading = [n for n, fork in forks.items() if "spread" in (fork.missing, fork.unseen)]
+    spreads = bool(spreading)
 
     functions = interface.sources(tree.schema, spreads)
     functions += readers.sources(columns.values())
@@ -66,7 +67,7 @@ def to_python(tree: Tree) -> str:
     if names := output_names(tree.schema):
         lines.append(f"OUTPUTS = {_literal(names)}")
     if spreads:
-        lines += _table("HEAVIEST", _heaviest_children(forks, children))
+        lines += _table("HEAVIEST", _heaviest_children(tree, spreading))
     if is_class:
         lines += _class_tables(tree, spreads)
     return "\n\n".join([*functions, "\n".join(lines)]) + "\n"
@@ -93,11 +94,10 @@ def _without_zeros(figures: Floats) -> dict[str, str]:
     }
 
 
-def _heaviest_children(forks: dict[int, Fork], children: list[list[int]]) -> dict[str, str]:
-    return {
-        str(number): str(children[number][heaviest(branch_shares(fork.children))])
-        for number, fork in forks.items()
-    }
+def _heaviest_children(tree: Tree, forks: Iterable[int]) -> dict[str, str]:
+    children = derived(tree, child_numbers)
+    branches = heaviest_branches(tree)
+    return {str(number): str(children[number][branches[number]]) for number in forks}
 
 
 def _reading_tables(columns: list[Column]) -> dict[str, dict[str, str]]:

@@ -7,19 +7,23 @@ over several branches, which then gets a weighted sum over the tree.
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+from attrs import evolve
+
 from treealgo.arrays import Floats
 from treealgo.errors import ArgumentError, suggest
 from treealgo.formats.sql.cases import nested_cases
 from treealgo.formats.sql.routes import Router
 from treealgo.formats.sql.weighted_sum import weighted_sum, weighted_vote
+from treealgo.model.arrays import SPREAD
 from treealgo.model.nodes import Fork
 from treealgo.model.targets import by_target, output_names
-from treealgo.model.tree import Tree, derived, walk
+from treealgo.model.tree import Tree, derived, node_arrays, walk, with_arrays
 from treealgo.prediction.answers import (
     answers,
+    heaviest_branches,
     predictions,
     require_probabilities,
-    without_spreading,
 )
 
 
@@ -50,8 +54,15 @@ def _probability(tree: Tree, label: Any, router: Router) -> str:
 def _node(tree: Tree, label: Any, router: Router) -> str:
     if label is not None:
         raise ArgumentError(f"label is {label!r:.80}, and a row ends at one node. Drop label.")
-    numbers = [str(number) for number, _ in enumerate(walk(tree))]
-    return nested_cases(without_spreading(tree), numbers, router)
+    arrays = node_arrays(tree)
+    heaviest = heaviest_branches(tree)
+    unspread = evolve(
+        arrays,
+        missing=np.where(arrays.missing == SPREAD, heaviest, arrays.missing),
+        unseen=np.where(arrays.unseen == SPREAD, heaviest, arrays.unseen),
+    )
+    numbers = list(map(str, range(len(arrays))))
+    return nested_cases(with_arrays(tree, unspread), numbers, router)
 
 
 OUTPUTS = {"prediction": _prediction, "probability": _probability, "node": _node}
