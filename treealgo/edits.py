@@ -22,7 +22,7 @@ from treealgo.engine.weighing import as_training_rows
 from treealgo.errors import ArgumentError, suggest
 from treealgo.leaf_models.choosing import leaf_of
 from treealgo.model.conditions import Groups, Surrogate, Test
-from treealgo.model.forest import Forest, set_bagging, trees_of, with_costs
+from treealgo.model.forest import Forest, trees_of, with_costs, with_trees
 from treealgo.model.nodes import AnyNode, Fork, Leaf, with_children
 from treealgo.model.reasons import CUT, REFIT
 from treealgo.model.schema import Column, Name, Schema
@@ -150,8 +150,7 @@ def rename(tree: Model, names: Iterable[Name] | Mapping[Name, Name]) -> Model:
     features = tuple(evolve(column, name=new[column.name]) for column in tree.schema.features)
     schema = evolve(tree.schema, features=features)
     trees = [_renamed(each, new, schema) for each in trees_of(tree)]
-    renamed = set_bagging(Forest(trees), tree.bagging) if isinstance(tree, Forest) else trees[0]
-    return cast(Model, renamed)
+    return cast(Model, with_trees(tree, trees))
 
 
 def _new_names(schema: Schema, names: Any) -> dict[Name, Name]:

@@ -19,7 +19,7 @@ from treealgo.cli.terminal import emit, note
 from treealgo.contracts.algorithm import side_columns
 from treealgo.contracts.recipes import algorithm_of
 from treealgo.errors import ArgumentError, FormatError, suggest
-from treealgo.model.forest import Forest, set_bagging, trees_of, with_costs
+from treealgo.model.forest import Forest, trees_of, with_costs, with_trees
 from treealgo.model.schema import Column, Name
 from treealgo.model.targets import output_names, schema_of
 from treealgo.model.tree import Tree, derived, features_read, relabelled
@@ -101,7 +101,7 @@ def with_spellings(model: Tree | Forest, frame: Frame) -> Tree | Forest:
     trees = [
         relabelled(tree, schema=with_costs(new, tree.schema.costs)) for tree in trees_of(model)
     ]
-    return set_bagging(Forest(trees), model.bagging) if isinstance(model, Forest) else trees[0]
+    return with_trees(model, trees)
 
 
 def format_for(output: Path | None) -> str:

@@ -132,6 +132,11 @@ def _unpickle(
     return set_bagging(Forest(whole), bagging)
 
 
+def with_trees(model: Tree | Forest, trees: Sequence[Tree]) -> Tree | Forest:
+    """The reverse of `trees_of`, for trees that were changed but drew the same rows."""
+    return set_bagging(Forest(trees), model.bagging) if isinstance(model, Forest) else trees[0]
+
+
 def set_bagging(forest: Forest, bagging: Bagging | None) -> Forest:
     """Finish making a forest whose trees are known to have grown on these draws, in this order."""
     object.__setattr__(forest, "bagging", bagging)

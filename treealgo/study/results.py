@@ -48,7 +48,7 @@ class Study:
 
     table: pd.DataFrame
     _trials: Sequence[tuple[Trial, Outcome]]
-    _higher_is_better: Collection[str] = ("accuracy", "balanced_accuracy", "auc")
+    _higher_is_better: Collection[str]
 
     def __repr__(self) -> str:
         sizes = self.table.nunique()
