@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import treealgo as ta
+from tests.formats.documents import includes
 from tests.formats.engines import RUNNERS, assert_equals_predict, skip_if_absent
 from treealgo.model.tree import features_read
 from treealgo.testing.strategies import tables
@@ -97,17 +98,9 @@ def test_a_tree_saved_by_an_earlier_release_opens_whole_and_predicts_as_recorded
     ):
         if column.holds_text and column.name not in features_read(tree):
             assert (list(column.levels), after["levels"]) == (before.pop("levels"), [])
-    assert _includes(again, saved | {"version": again["version"]})
+    assert includes(again, saved | {"version": again["version"]})
 
 
 def _cell(cell):
     """Times are recorded as [the name of a pandas type, text]."""
     return getattr(pd, cell[0])(cell[1]) if isinstance(cell, list) else cell
-
-
-def _includes(new, old):
-    if isinstance(old, dict):
-        return all(_includes(new[key], value) for key, value in old.items())
-    if isinstance(old, list):
-        return all(_includes(*pair) for pair in zip(new, old, strict=True))
-    return new == old

@@ -9,18 +9,11 @@ import pandas as pd
 import pytest
 
 import treealgo as ta
+from tests.formats.documents import includes
 
 FOLDER = Path(__file__).parent / "saved" / "version-2"
 RECORDS = json.loads((FOLDER / "records.json").read_bytes())
 ROWS = pd.read_csv(FOLDER / "rows.csv")
-
-
-def includes(new, old):
-    if isinstance(old, dict):
-        return all(includes(new[key], value) for key, value in old.items())
-    if isinstance(old, list):
-        return all(includes(*pair) for pair in zip(new, old, strict=True))
-    return new == old
 
 
 @pytest.mark.parametrize("name", RECORDS)
